@@ -1,0 +1,106 @@
+//! The one trait that a hash function implements.
+
+use alloc::{boxed::Box, rc::Rc};
+
+use crate::Simd;
+
+/// A function from bytes to 64 bits.
+///
+/// A name promises its output forever, on every platform: stored filters depend on it.
+///
+/// ```
+/// use bloom_core::HashStrategy;
+///
+/// struct Djb2;
+///
+/// impl HashStrategy for Djb2 {
+///     fn name(&self) -> &str {
+///         "djb2"
+///     }
+///
+///     fn hash(&self, key: &[u8]) -> u64 {
+///         key.iter().fold(5381, |hash, &byte| hash.wrapping_mul(33) ^ u64::from(byte))
+///     }
+/// }
+/// ```
+pub trait HashStrategy {
+    /// The name that files record. It includes every parameter except the seed.
+    fn name(&self) -> &str;
+
+    /// The algorithm's published value for `key`, with no further mixing.
+    fn hash(&self, key: &[u8]) -> u64;
+
+    /// The seed, or 0 for an algorithm that takes none.
+    fn seed(&self) -> u64 {
+        0
+    }
+
+    /// Whether every bit of the hash depends on every bit of the key. If not, filters mix it first.
+    fn is_well_mixed(&self) -> bool {
+        false
+    }
+
+    /// Sets `hashes[i]` to `hash(keys[i])`. The two slices are equally long.
+    ///
+    /// Override it where several keys hash faster together, using no more than `simd` allows.
+    #[inline]
+    fn hash_many(&self, simd: Simd, keys: &[&[u8]], hashes: &mut [u64]) {
+        let _ = simd;
+        for (hash, key) in hashes.iter_mut().zip(keys) {
+            *hash = self.hash(key);
+        }
+    }
+
+    /// Replaces each word by the hash of its 8 little-endian bytes.
+    ///
+    /// The provided loop vectorises when [`hash`](Self::hash) inlines into it.
+    #[inline]
+    fn hash_words(&self, simd: Simd, words: &mut [u64]) {
+        simd.vectorize(
+            #[inline(always)]
+            || {
+                for word in words {
+                    *word = self.hash(&word.to_le_bytes());
+                }
+            },
+        );
+    }
+}
+
+macro_rules! forward_to_pointee {
+    ($($pointer:ty),*) => {$(
+        impl<S: HashStrategy + ?Sized> HashStrategy for $pointer {
+            fn name(&self) -> &str {
+                (**self).name()
+            }
+
+            #[inline]
+            fn hash(&self, key: &[u8]) -> u64 {
+                (**self).hash(key)
+            }
+
+            fn seed(&self) -> u64 {
+                (**self).seed()
+            }
+
+            #[inline]
+            fn is_well_mixed(&self) -> bool {
+                (**self).is_well_mixed()
+            }
+
+            #[inline]
+            fn hash_many(&self, simd: Simd, keys: &[&[u8]], hashes: &mut [u64]) {
+                (**self).hash_many(simd, keys, hashes);
+            }
+
+            #[inline]
+            fn hash_words(&self, simd: Simd, words: &mut [u64]) {
+                (**self).hash_words(simd, words);
+            }
+        }
+    )*};
+}
+
+forward_to_pointee!(&S, Box<S>, Rc<S>);
+#[cfg(target_has_atomic = "ptr")]
+forward_to_pointee!(alloc::sync::Arc<S>);
