@@ -7,6 +7,8 @@ extern crate std;
 
 mod simd;
 mod strategy;
+#[cfg(feature = "testing")]
+pub mod testing;
 
 pub use simd::{Level, Simd};
 pub use strategy::HashStrategy;
