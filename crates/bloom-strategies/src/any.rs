@@ -1,0 +1,123 @@
+//! A strategy whose type is known only at run time.
+
+use std::{fmt, str::FromStr, sync::Arc};
+
+use bloom_core::{HashStrategy, Simd};
+use bloom_polynomial::Polynomial;
+
+use crate::{ALL, Entry, Error};
+
+pub(crate) type Shared = Arc<dyn HashStrategy + Send + Sync>;
+
+/// A strategy chosen at run time. It is cheap to clone, and costs one virtual call per batch.
+///
+/// It has the name, seed and hashes of the strategy inside, so each loads the other's filters.
+#[derive(Clone)]
+pub struct AnyStrategy {
+    pub(crate) inner: Shared,
+    pub(crate) weakness: Option<&'static str>,
+}
+
+impl AnyStrategy {
+    /// The strategy with this name, in any case, and this seed. The default seed is 0.
+    ///
+    /// The name is one from [`ALL`], or `polynomial-BASE-MODULUS` with decimal numbers.
+    pub fn new(name: &str, seed: u64) -> Result<Self, Error> {
+        let lowercase = name.trim().to_ascii_lowercase();
+        if let Some(entry) = find(&lowercase) {
+            return entry.with_seed(seed);
+        }
+        let Some(parameters) = lowercase.strip_prefix("polynomial-") else {
+            return Err(Error::UnknownName(name.to_owned()));
+        };
+        let Some((base, modulus)) = parse_pair(parameters) else {
+            return Err(Error::BadParameters(name.to_owned()));
+        };
+        Self::polynomial(Polynomial::new(base, modulus)?, seed)
+    }
+
+    fn polynomial(polynomial: Polynomial, seed: u64) -> Result<Self, Error> {
+        if let Some(entry) = find(polynomial.name()) {
+            return entry.with_seed(seed);
+        }
+        Error::check_seed(polynomial.name(), seed, 0)?;
+        Ok(Self {
+            weakness: polynomial.weakness(),
+            inner: Arc::new(polynomial),
+        })
+    }
+
+    /// Why the strategy is only a baseline, as a clause to follow "because". `None` if it is sound.
+    pub fn weakness(&self) -> Option<&'static str> {
+        self.weakness
+    }
+
+    /// Whether the strategy is here only for comparison: filters that use it miss their rate.
+    pub fn is_baseline(&self) -> bool {
+        self.weakness.is_some()
+    }
+}
+
+fn find(name: &str) -> Option<&'static Entry> {
+    ALL.iter().find(|entry| entry.name() == name)
+}
+
+fn parse_pair(text: &str) -> Option<(u64, u64)> {
+    let (first, second) = text.split_once('-')?;
+    Some((first.parse().ok()?, second.parse().ok()?))
+}
+
+/// The [recommended strategy](crate::DEFAULT).
+impl Default for AnyStrategy {
+    fn default() -> Self {
+        ALL[0].strategy()
+    }
+}
+
+/// Reads a name, and gives the strategy the default seed.
+impl FromStr for AnyStrategy {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self, Error> {
+        Self::new(name, 0)
+    }
+}
+
+impl fmt::Debug for AnyStrategy {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("AnyStrategy")
+            .field("name", &self.name())
+            .field("seed", &self.seed())
+            .finish()
+    }
+}
+
+impl HashStrategy for AnyStrategy {
+    fn name(&self) -> &str {
+        self.inner.name()
+    }
+
+    #[inline]
+    fn hash(&self, key: &[u8]) -> u64 {
+        self.inner.hash(key)
+    }
+
+    fn seed(&self) -> u64 {
+        self.inner.seed()
+    }
+
+    #[inline]
+    fn is_well_mixed(&self) -> bool {
+        self.inner.is_well_mixed()
+    }
+
+    #[inline]
+    fn hash_many(&self, simd: Simd, keys: &[&[u8]], hashes: &mut [u64]) {
+        self.inner.hash_many(simd, keys, hashes);
+    }
+
+    #[inline]
+    fn hash_words(&self, simd: Simd, words: &mut [u64]) {
+        self.inner.hash_words(simd, words);
+    }
+}

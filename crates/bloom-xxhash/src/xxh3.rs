@@ -1,0 +1,37 @@
+//! XXH3.
+
+use bloom_core::HashStrategy;
+use twox_hash::XxHash3_64;
+
+/// 64-bit XXH3, the recommended strategy: sound, and fast at every key length.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Xxh3 {
+    seed: u64,
+}
+
+impl Xxh3 {
+    /// The hash with this seed. The default seed is 0.
+    pub const fn with_seed(seed: u64) -> Self {
+        Self { seed }
+    }
+}
+
+impl HashStrategy for Xxh3 {
+    fn name(&self) -> &str {
+        "xxh3"
+    }
+
+    #[inline]
+    fn hash(&self, key: &[u8]) -> u64 {
+        XxHash3_64::oneshot_with_seed(self.seed, key)
+    }
+
+    fn seed(&self) -> u64 {
+        self.seed
+    }
+
+    #[inline]
+    fn is_well_mixed(&self) -> bool {
+        true
+    }
+}
