@@ -1,0 +1,164 @@
+//! Keys from one column of a CSV file.
+
+use std::ops::Range;
+
+use crate::blocks::{Block, Endings, without_ending};
+use crate::lines::without_bom;
+use crate::row::{self, Field};
+use crate::spacing::trim;
+use crate::{Cause, MAX_HEADER_LINE, MAX_LINE_BYTES, Spacing};
+
+/// In rising order of preference, for a header that reads equally well under several.
+const DELIMITERS: [u8; 3] = [b'\t', b';', b','];
+
+struct Header {
+    text: Vec<u8>,
+    delimiter: u8,
+    width: usize,
+    key_index: usize,
+}
+
+pub(crate) struct Table {
+    column: String,
+    spacing: Spacing,
+    header: Option<Header>,
+    has_rows: bool,
+    /// The current block's keys, unescaped and end to end.
+    keys: Vec<u8>,
+    /// Where each key lies in `keys`, and its row in the block.
+    rows: Vec<(Range<usize>, Range<usize>)>,
+}
+
+impl Table {
+    pub(crate) fn new(column: &str, spacing: Spacing) -> Self {
+        Self {
+            column: column.to_owned(),
+            spacing,
+            header: None,
+            has_rows: false,
+            keys: Vec::new(),
+            rows: Vec::new(),
+        }
+    }
+
+    /// Reads the whole rows of `block`, counting their lines in `line`, and returns their length.
+    pub(crate) fn read(&mut self, block: &Block<'_>, line: &mut u64) -> Result<usize, Cause> {
+        self.keys.clear();
+        self.rows.clear();
+        let mut fields = Vec::new();
+        let mut used = 0;
+        while used < block.text.len() {
+            let rest = &block.text[used..];
+            let may_grow = !block.is_last && rest.len() <= MAX_LINE_BYTES;
+            let row = match self.read_row(rest, used, may_grow, &mut fields) {
+                Err(Cause::UnclosedQuote) if may_grow => break,
+                row => row?,
+            };
+            used += row.len();
+            *line += Endings::Any.count(row);
+            if self.header.is_none() && *line > MAX_HEADER_LINE {
+                break;
+            }
+        }
+        if self.header.is_none() && *line > 1 && (block.is_last || *line > MAX_HEADER_LINE) {
+            *line = 1;
+            return Err(Cause::MissingColumn(self.column.clone()));
+        }
+        Ok(used)
+    }
+
+    /// The keys that `read` found in `text`, each with its row.
+    pub(crate) fn keys<'a>(&'a self, text: &'a [u8]) -> impl Iterator<Item = (&'a [u8], &'a [u8])> {
+        self.rows.iter().filter_map(|(key, row)| {
+            Some((
+                self.spacing.key(&self.keys[key.clone()])?,
+                &text[row.clone()],
+            ))
+        })
+    }
+
+    fn read_row<'a>(
+        &mut self,
+        text: &'a [u8],
+        offset: usize,
+        may_grow: bool,
+        fields: &mut Vec<Field<'a>>,
+    ) -> Result<&'a [u8], Cause> {
+        // A lone word above a wider header was a title, even if it is the column's name.
+        let width = self.header.as_ref().map_or(0, |header| header.width);
+        if width <= 1
+            && !self.has_rows
+            && let Some((header, row)) = self.find_header(text, may_grow)?
+            && header.width > width
+        {
+            self.header = Some(header);
+            return Ok(row);
+        }
+        let Some(header) = &self.header else {
+            return Ok(&text[..Endings::Any.first_line(text)]);
+        };
+
+        let row = row::split(text, header.delimiter, fields)?;
+        if header.width > 1 && without_bom(without_ending(row)) == header.text {
+            return Ok(row); // The header again, in files joined by `cat`.
+        }
+        let is_blank = |fields: &[Field<'_>]| fields.iter().all(|f| trim(f.text).is_empty());
+        let start = self.keys.len();
+        match fields.get(header.key_index) {
+            Some(key) if is_blank(fields.get(header.width..).unwrap_or_default()) => {
+                key.unescape_into(&mut self.keys);
+            }
+            None if is_blank(fields) => {}
+            _ => {
+                let (found, expected) = (fields.len(), header.width);
+                return Err(Cause::FieldCount { found, expected });
+            }
+        }
+        self.has_rows = self.has_rows || !is_blank(fields);
+        self.rows
+            .push((start..self.keys.len(), offset..offset + row.len()));
+        Ok(row)
+    }
+
+    /// The row at the start of `text` as a header, if some delimiter makes the column a field of it.
+    fn find_header<'a>(
+        &self,
+        text: &'a [u8],
+        may_grow: bool,
+    ) -> Result<Option<(Header, &'a [u8])>, Cause> {
+        let mut best: Option<(Header, &[u8])> = None;
+        let mut fields = Vec::new();
+        for delimiter in DELIMITERS {
+            let row = match row::split(text, delimiter, &mut fields) {
+                Ok(row) => row,
+                Err(Cause::UnclosedQuote) if may_grow => return Err(Cause::UnclosedQuote),
+                Err(_) => continue,
+            };
+            let mut matches = (0..fields.len()).filter(|&at| self.is_column(fields[at]));
+            let Some(key_index) = matches.next() else {
+                continue;
+            };
+            if matches.next().is_some() {
+                return Err(Cause::RepeatedColumn(self.column.clone()));
+            }
+            let width = fields.len();
+            if best.as_ref().is_none_or(|(best, _)| width >= best.width) {
+                let text = without_bom(without_ending(row)).to_vec();
+                let header = Header {
+                    text,
+                    delimiter,
+                    width,
+                    key_index,
+                };
+                best = Some((header, row));
+            }
+        }
+        Ok(best)
+    }
+
+    fn is_column(&self, field: Field<'_>) -> bool {
+        let mut name = Vec::new();
+        field.unescape_into(&mut name);
+        String::from_utf8_lossy(&name).trim().to_lowercase() == self.column.trim().to_lowercase()
+    }
+}
