@@ -1,7 +1,9 @@
 //! XXH3.
 
-use bloom_core::HashStrategy;
-use twox_hash::XxHash3_64;
+mod batch;
+mod single;
+
+use bloom_core::{HashStrategy, Simd};
 
 /// 64-bit XXH3, the recommended strategy: sound, and fast at every key length.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -21,9 +23,9 @@ impl HashStrategy for Xxh3 {
         "xxh3"
     }
 
-    #[inline]
+    #[inline(always)]
     fn hash(&self, key: &[u8]) -> u64 {
-        XxHash3_64::oneshot_with_seed(self.seed, key)
+        single::hash(self.seed, key)
     }
 
     fn seed(&self) -> u64 {
@@ -33,5 +35,10 @@ impl HashStrategy for Xxh3 {
     #[inline]
     fn is_well_mixed(&self) -> bool {
         true
+    }
+
+    #[inline]
+    fn hash_many(&self, _: Simd, keys: &[&[u8]], hashes: &mut [u64]) {
+        batch::hash_many(self.seed, keys, hashes);
     }
 }
