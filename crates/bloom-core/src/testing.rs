@@ -235,3 +235,6 @@ impl Noise {
         (0..length).map(|_| self.word() as u8).collect()
     }
 }
+
+#[cfg(test)]
+mod tests;
