@@ -1,14 +1,63 @@
 //! Vectorised Bloom filters with pluggable hash strategies.
+//!
+//! A filter answers "have I seen this key?" in a fraction of a set's memory. It never forgets a
+//! key, and wrongly says yes at no more than the rate that you choose. This crate knows no hash
+//! function: add a strategy crate (`bloom-xxhash` is the recommended one) or implement
+//! [`HashStrategy`].
+//!
+//! ```
+//! use bloom_core::{BloomFilter, Config};
+//! use bloom_xxhash::Xxh3;
+//!
+//! let config = Config::new(50_000, 0.001).ignore_case();
+//! let mut taken = BloomFilter::with_config(config, Xxh3::default())?;
+//! taken.insert("Straße");
+//! assert!(taken.contains("STRASSE"));
+//! assert!(!taken.contains("avenue"));
+//! # Ok::<(), bloom_core::Error>(())
+//! ```
+//!
+//! # Features
+//!
+//! | Feature | Default | Gives |
+//! |---|---|---|
+//! | `std` | yes | Detection of the CPU at run time, huge pages, files. Without it: `no_std` + `alloc`. |
+//! | `derive` | yes | `#[derive(Key)]`. |
+//! | `testing` | no | The conformance test for authors of strategies. |
 #![no_std]
 
 extern crate alloc;
-#[cfg(feature = "std")]
+#[cfg(any(feature = "std", test))]
 extern crate std;
 
+mod config;
+mod digest;
+mod digester;
+mod error;
+mod filter;
+mod identity;
+mod kernel;
+mod key;
+mod memory;
+mod model;
+mod pipeline;
+mod probe;
+mod shape;
 mod simd;
+mod stats;
 mod strategy;
+mod table;
 #[cfg(feature = "testing")]
 pub mod testing;
 
+pub use config::Config;
+pub use digest::{Digest, mix};
+pub use digester::Digester;
+pub use error::Error;
+pub use filter::BloomFilter;
+pub use identity::Identity;
+pub use key::{Encoder, Key, KeyRules};
+pub use shape::{Layout, Shape};
 pub use simd::{Level, Simd};
+pub use stats::{Fill, Stats};
 pub use strategy::HashStrategy;

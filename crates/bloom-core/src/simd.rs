@@ -122,13 +122,13 @@ impl fmt::Display for Simd {
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
 #[inline]
-pub(crate) fn with_avx2<R>(work: impl FnOnce() -> R) -> R {
+fn with_avx2<R>(work: impl FnOnce() -> R) -> R {
     work()
 }
 
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "avx2,bmi1,bmi2,popcnt,avx512f,avx512bw,avx512dq,avx512vl")]
 #[inline]
-pub(crate) fn with_avx512<R>(work: impl FnOnce() -> R) -> R {
+fn with_avx512<R>(work: impl FnOnce() -> R) -> R {
     work()
 }

@@ -1,0 +1,87 @@
+//! Why a filter could not be made or combined.
+
+use alloc::{format, string::String};
+use core::fmt::Display;
+
+/// Why a filter could not be made or combined.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The false-positive rate is not between 0 and 1.
+    #[error("the rate must be above 0 and below 1, not {0}")]
+    InvalidRate(f64),
+
+    /// So many keys would share digests more often than the rate allows.
+    #[error(
+        "a rate of {rate:e} is out of reach for {capacity} keys: \
+         64-bit digests put a floor of {floor:.2e} under it"
+    )]
+    RateBelowFloor {
+        /// The capacity asked for.
+        capacity: u64,
+        /// The rate asked for.
+        rate: f64,
+        /// The chance that an absent key has the digest of a present one.
+        floor: f64,
+    },
+
+    /// The filter would be larger than any that can be addressed.
+    #[error("a filter for {capacity} keys at a rate of {rate} is too large to address")]
+    TooLarge {
+        /// The capacity asked for.
+        capacity: u64,
+        /// The rate asked for.
+        rate: f64,
+    },
+
+    /// A count, such as that of bits or hashes, is zero or past its limit.
+    #[error("the {what} must be from 1 to {max}, not {value}")]
+    OutOfRange {
+        /// What was counted.
+        what: &'static str,
+        /// The count asked for.
+        value: u64,
+        /// The largest that is allowed.
+        max: u64,
+    },
+
+    /// The system refused the memory.
+    #[error("could not allocate {bytes} bytes for the filter")]
+    OutOfMemory {
+        /// The size of the request.
+        bytes: u64,
+    },
+
+    /// Two filters would put one key in different places, so they cannot be combined.
+    #[error("the filters differ in {what}: {ours} against {theirs}")]
+    Mismatch {
+        /// The setting that differs.
+        what: &'static str,
+        /// Its value in the filter that was to change.
+        ours: String,
+        /// Its value in the other one.
+        theirs: String,
+    },
+}
+
+/// Fails with [`Error::Mismatch`] unless the two values are equal.
+pub(crate) fn ensure_same<T: PartialEq + Display>(
+    what: &'static str,
+    ours: T,
+    theirs: T,
+) -> Result<(), Error> {
+    if ours == theirs {
+        return Ok(());
+    }
+    let (ours, theirs) = (format!("{ours}"), format!("{theirs}"));
+    Err(Error::Mismatch { what, ours, theirs })
+}
+
+/// Fails with [`Error::OutOfRange`] unless `value` is from 1 to `max`.
+pub(crate) fn ensure_in_range(what: &'static str, value: u64, max: u64) -> Result<(), Error> {
+    if (1..=max).contains(&value) {
+        Ok(())
+    } else {
+        Err(Error::OutOfRange { what, value, max })
+    }
+}

@@ -1,0 +1,61 @@
+//! A line as two 256-bit vectors.
+
+use core::arch::x86_64::*;
+
+use super::{Kernel, WithKernel};
+use crate::memory::Line;
+
+/// Made only in [`run`].
+#[derive(Clone, Copy)]
+struct Avx2;
+
+#[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
+#[inline]
+pub(super) fn run<W: WithKernel>(work: W) -> W::Output {
+    work.run(Avx2)
+}
+
+impl Avx2 {
+    #[inline(always)]
+    fn masks(self, pattern: u64) -> [__m256i; 2] {
+        // SAFETY: `self` proves AVX2.
+        unsafe {
+            let bits = _mm256_and_si256(_mm256_set1_epi64x(pattern as i64), _mm256_set1_epi8(63));
+            // Picks one byte for each word; the negative bytes above it select zero.
+            let low = _mm256_setr_epi64x(-256, -256 + 1, -256 + 2, -256 + 3);
+            let high = _mm256_add_epi64(low, _mm256_set1_epi64x(4));
+            let one = _mm256_set1_epi64x(1);
+            [
+                _mm256_sllv_epi64(one, _mm256_shuffle_epi8(bits, low)),
+                _mm256_sllv_epi64(one, _mm256_shuffle_epi8(bits, high)),
+            ]
+        }
+    }
+}
+
+impl Kernel for Avx2 {
+    #[inline(always)]
+    fn test(self, line: &Line, pattern: u64) -> bool {
+        let [low, high]: [__m256i; 2] = bytemuck::cast(*line);
+        let masks = self.masks(pattern);
+        // SAFETY: `self` proves AVX2.
+        unsafe {
+            let missing = _mm256_or_si256(
+                _mm256_andnot_si256(low, masks[0]),
+                _mm256_andnot_si256(high, masks[1]),
+            );
+            _mm256_testz_si256(missing, missing) == 1
+        }
+    }
+
+    #[inline(always)]
+    fn set(self, line: &mut Line, pattern: u64) -> bool {
+        let had_all = self.test(line, pattern);
+        let halves: &mut [__m256i; 2] = bytemuck::cast_mut(line);
+        for (half, mask) in halves.iter_mut().zip(self.masks(pattern)) {
+            // SAFETY: `self` proves AVX2.
+            *half = unsafe { _mm256_or_si256(*half, mask) };
+        }
+        had_all
+    }
+}

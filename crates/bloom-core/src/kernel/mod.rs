@@ -1,0 +1,76 @@
+//! Testing and setting one probe's bits in one line, for each instruction set.
+//!
+//! These few lines are written on `core::arch` because the fastest forms have no portable
+//! spelling: a rotate into a mask register on AVX-512, a test of two halves on AVX2.
+#![allow(unsafe_code)]
+
+#[cfg(target_arch = "x86_64")]
+mod avx2;
+#[cfg(target_arch = "x86_64")]
+mod avx512;
+#[cfg(all(
+    target_arch = "aarch64",
+    target_feature = "neon",
+    target_endian = "little"
+))]
+mod neon;
+mod scalar;
+
+pub(crate) use scalar::OneBit;
+
+use crate::memory::Line;
+use crate::{Level, Simd};
+
+/// The meaning of a probe's pattern. A value of a vector kernel proves that the CPU can run it.
+pub(crate) trait Kernel: Copy {
+    /// Whether `line` has all the pattern's bits.
+    fn test(self, line: &Line, pattern: u64) -> bool;
+
+    /// Sets the pattern's bits, and says whether `line` had them all before.
+    fn set(self, line: &mut Line, pattern: u64) -> bool;
+}
+
+/// Work that is written once and compiled for every kernel.
+pub(crate) trait WithKernel {
+    type Output;
+
+    /// Must be `#[inline(always)]`, so that it is compiled with the kernel's CPU features.
+    fn run(self, kernel: impl Kernel) -> Self::Output;
+}
+
+/// Runs `work` with the lines kernel for `simd`.
+#[inline(always)]
+pub(crate) fn dispatch<W: WithKernel>(simd: Simd, work: W) -> W::Output {
+    match simd.level() {
+        // SAFETY: `simd` proves that the CPU has the features of its level.
+        #[cfg(target_arch = "x86_64")]
+        Level::Avx512 => unsafe { avx512::run(work) },
+        // SAFETY: as above.
+        #[cfg(target_arch = "x86_64")]
+        Level::Avx2 => unsafe { avx2::run(work) },
+        #[cfg(all(
+            target_arch = "aarch64",
+            target_feature = "neon",
+            target_endian = "little"
+        ))]
+        Level::Neon => work.run(neon::Neon),
+        Level::Portable | _ => scalar::run(work),
+    }
+}
+
+/// Asks for the cache line at `address`, which need not be valid.
+#[inline(always)]
+pub(crate) fn prefetch<T>(address: *const T) {
+    // Into L2 rather than L1, which can have far fewer misses in flight.
+    #[cfg(all(target_arch = "x86_64", not(miri)))]
+    // SAFETY: a prefetch never faults, and SSE is part of x86-64.
+    unsafe {
+        core::arch::x86_64::_mm_prefetch::<{ core::arch::x86_64::_MM_HINT_T1 }>(address.cast());
+    }
+    #[cfg(all(target_arch = "aarch64", not(miri)))]
+    // SAFETY: a prefetch never faults and changes no state.
+    unsafe {
+        core::arch::asm!("prfm pldl2keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
+    }
+    let _ = address;
+}

@@ -1,0 +1,77 @@
+//! From a key to the bytes that are hashed.
+
+mod ascii;
+mod encoder;
+mod impls;
+mod rules;
+
+pub use encoder::Encoder;
+pub(crate) use encoder::Scratch;
+pub use rules::KeyRules;
+
+use crate::Digest;
+
+/// A value that can be put in a filter.
+///
+/// Unlike [`core::hash::Hash`], its bytes are the same on every platform and in every release.
+///
+/// - A string, its bytes and a `char` of the same text are one key.
+/// - Equal integers are one key whatever their type; `bool` is 0 or 1. An integer is hashed as its
+///   low 64 bits when it fits `i64` or `u64`, so `-1` and `u64::MAX` share a digest.
+/// - Tuples, slices, arrays and derived structs are records of delimited fields: `("ab", "c")` is
+///   not `("a", "bc")`. An `Option` is a record of none or one. A derived enum is the record of its
+///   variant's name and fields.
+/// - An IP address is its octets. References and smart pointers are what they point to.
+/// - Floats are not keys, since equal ones may have different bits.
+///
+/// Use `#[derive(Key)]`, or write the fields that identify a value:
+///
+/// ```
+/// use bloom_core::{Encoder, Key};
+///
+/// struct Account {
+///     bank: String,
+///     number: u64,
+///     balance: f64,
+/// }
+///
+/// impl Key for Account {
+///     fn encode(&self, fields: &mut Encoder<'_>) {
+///         (&self.bank, self.number).encode(fields);
+///     }
+/// }
+/// ```
+pub trait Key {
+    /// Writes this value, by encoding the keys that it is made of.
+    fn encode(&self, fields: &mut Encoder<'_>);
+
+    /// A short cut past [`encode`](Self::encode), with the same result.
+    #[doc(hidden)]
+    #[inline]
+    fn form(&self) -> Form<'_> {
+        Form::Encoded
+    }
+
+    /// Lets `u8` say that a slice of it is one run of bytes, not a record.
+    #[doc(hidden)]
+    #[inline]
+    fn slice_as_bytes(_slice: &[Self]) -> Option<&[u8]>
+    where
+        Self: Sized,
+    {
+        None
+    }
+}
+
+/// How a key reaches the hash function. It is constant for most types, so matching on it is free.
+#[derive(Clone, Copy)]
+#[allow(
+    unreachable_pub,
+    reason = "public for `Key::form`, but only this crate may name it"
+)]
+pub enum Form<'a> {
+    Bytes(&'a [u8]),
+    Word(u64),
+    Digest(Digest),
+    Encoded,
+}

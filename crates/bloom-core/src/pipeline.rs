@@ -1,0 +1,251 @@
+//! Takes digests through their probes: one at a time, or in chunks that overlap their cache misses.
+//!
+//! Nothing here knows the key type or the strategy, and only a [`Visit`] knows the storage.
+
+use crate::kernel::{self, Kernel, OneBit, WithKernel};
+use crate::probe::{Draw, Narrow, Probe, Scale, Wide};
+use crate::{Digest, Layout, Shape, Simd};
+
+/// The keys that are hashed and located together.
+pub(crate) const CHUNK: usize = 64;
+
+/// Up to this many keys, setting up the pipeline costs more than it saves.
+pub(crate) const SHORT_BATCH: usize = 16;
+
+/// Storage up to this size is assumed to stay in the L2 cache, where prefetching only costs time.
+const CACHED_BYTES: u64 = 256 << 10;
+
+/// Fills the front of its argument (at most [`CHUNK`] long) with the bits of the next digests, and
+/// returns how many; 0 means that there are no more.
+pub(crate) type Source<'a> = &'a mut dyn FnMut(&mut [u64]) -> usize;
+
+/// What to do at each probe, in some storage. Mark the methods `#[inline(always)]`.
+pub(crate) trait Visit {
+    /// Whether a key's other probes can be skipped once one has missed.
+    const READS_ONLY: bool;
+
+    /// Whether [`visit`](Self::visit) is called for its answer as well as its effect.
+    const ANSWERS: bool = true;
+
+    /// Starts to fetch what a visit to `line` will need.
+    fn prefetch(&self, line: u64);
+
+    /// Acts on one probe, and says whether all its bits were set before.
+    fn visit(&mut self, kernel: impl Kernel, probe: Probe) -> bool;
+}
+
+/// Visits the probes of one digest, and says whether all of them hit.
+#[inline(always)]
+pub(crate) fn visit_one(simd: Simd, shape: &Shape, visitor: impl Visit, digest: Digest) -> bool {
+    if shape.layout == Layout::Lines && shape.probes == 1 {
+        let probe = shape.first_probe::<Wide>(Draw(digest.to_bits()));
+        kernel::dispatch(simd, OneProbe { visitor, probe })
+    } else {
+        visit_probes(simd, shape, visitor, digest)
+    }
+}
+
+#[inline(never)]
+fn visit_probes(simd: Simd, shape: &Shape, visitor: impl Visit, digest: Digest) -> bool {
+    let work = OneKey {
+        shape,
+        visitor,
+        digest,
+    };
+    match shape.layout {
+        Layout::Lines => kernel::dispatch(simd, work),
+        Layout::Classic => work.run(OneBit),
+    }
+}
+
+/// Visits the probes of each digest in order, with the result that a loop of [`visit_one`] would
+/// have. `hits` needs a place for each digest if the visitor [answers](Visit::ANSWERS).
+pub(crate) fn visit_many(
+    simd: Simd,
+    shape: &Shape,
+    visitor: impl Visit,
+    source: Source<'_>,
+    hits: &mut [bool],
+) {
+    let batch = Batch {
+        shape: *shape,
+        visitor,
+        source,
+        hits,
+    };
+    match shape.layout {
+        Layout::Lines => kernel::dispatch(simd, batch),
+        Layout::Classic => simd.vectorize(
+            #[inline(always)]
+            || batch.pipeline::<512>(OneBit, Layout::Classic, shape.probes as usize, true),
+        ),
+    }
+}
+
+struct OneProbe<V> {
+    visitor: V,
+    probe: Probe,
+}
+
+impl<V: Visit> WithKernel for OneProbe<V> {
+    type Output = bool;
+
+    #[inline(always)]
+    fn run(mut self, kernel: impl Kernel) -> bool {
+        self.visitor.visit(kernel, self.probe)
+    }
+}
+
+struct OneKey<'a, V> {
+    shape: &'a Shape,
+    visitor: V,
+    digest: Digest,
+}
+
+impl<V: Visit> WithKernel for OneKey<'_, V> {
+    type Output = bool;
+
+    #[inline(always)]
+    fn run(mut self, kernel: impl Kernel) -> bool {
+        let mut hit = true;
+        for probe in self.shape.probes(self.digest) {
+            hit &= self.visitor.visit(kernel, probe);
+            if V::READS_ONLY && !hit {
+                break;
+            }
+        }
+        hit
+    }
+}
+
+struct Batch<'a, V> {
+    shape: Shape,
+    visitor: V,
+    source: Source<'a>,
+    hits: &'a mut [bool],
+}
+
+impl<V: Visit> WithKernel for Batch<'_, V> {
+    type Output = ();
+
+    /// Constant arguments give the common shapes loops of their own.
+    #[inline(always)]
+    fn run(self, kernel: impl Kernel) {
+        match (
+            self.shape.probes as usize,
+            self.shape.byte_count() > CACHED_BYTES,
+        ) {
+            (1, false) => self.pipeline::<CHUNK>(kernel, Layout::Lines, 1, false),
+            (1, true) => self.pipeline::<CHUNK>(kernel, Layout::Lines, 1, true),
+            (2, _) => self.pipeline::<{ 2 * CHUNK }>(kernel, Layout::Lines, 2, true),
+            (probes, _) => self.pipeline::<256>(kernel, Layout::Lines, probes, true),
+        }
+    }
+}
+
+impl<V: Visit> Batch<'_, V> {
+    /// While one chunk is visited, the lines of the next are fetched, one between each two probes.
+    #[inline(always)]
+    fn pipeline<const SLOTS: usize>(
+        self,
+        kernel: impl Kernel,
+        layout: Layout,
+        probes: usize,
+        prefetch: bool,
+    ) {
+        let Self {
+            shape,
+            mut visitor,
+            source,
+            mut hits,
+        } = self;
+        let stride = CHUNK.min(SLOTS / probes);
+        let mut digests = [0; CHUNK];
+        let (mut current, mut next) = (&mut Located::<SLOTS>::new(), &mut Located::new());
+        loop {
+            next.keys = source(&mut digests[..stride]).min(stride);
+            if shape.is_narrow() {
+                next.locate::<Narrow>(&shape, layout, probes, &digests[..stride]);
+            } else {
+                next.locate::<Wide>(&shape, layout, probes, &digests[..stride]);
+            }
+
+            let keys = current.keys.min(stride);
+            let chunk_hits;
+            (chunk_hits, hits) = hits.split_at_mut(if V::ANSWERS { keys } else { 0 });
+            #[expect(clippy::needless_range_loop, reason = "`chunk_hits` may be empty")]
+            for key in 0..keys {
+                let mut hit = true;
+                for slot in (0..probes).map(|round| round * stride + key) {
+                    if prefetch {
+                        visitor.prefetch(next.lines[slot]);
+                    }
+                    hit &= visitor.visit(kernel, current.probe(slot));
+                }
+                if V::ANSWERS {
+                    chunk_hits[key] = hit;
+                }
+            }
+
+            if next.keys == 0 {
+                return;
+            }
+            if prefetch {
+                for key in keys..next.keys {
+                    (0..probes)
+                        .for_each(|round| visitor.prefetch(next.lines[round * stride + key]));
+                }
+            }
+            core::mem::swap(&mut current, &mut next);
+        }
+    }
+}
+
+/// The probes of one chunk: all the keys' first probes, then all their second ones, and so on.
+#[repr(C, align(64))]
+struct Located<const SLOTS: usize> {
+    lines: [u64; SLOTS],
+    patterns: [u64; SLOTS],
+    keys: usize,
+}
+
+impl<const SLOTS: usize> Located<SLOTS> {
+    #[inline(always)]
+    fn new() -> Self {
+        Self {
+            lines: [0; SLOTS],
+            patterns: [0; SLOTS],
+            keys: 0,
+        }
+    }
+
+    #[inline(always)]
+    fn probe(&self, slot: usize) -> Probe {
+        Probe {
+            line: self.lines[slot],
+            pattern: self.patterns[slot],
+        }
+    }
+
+    /// Locates a whole chunk even if it is partly stale, as loops of fixed length vectorise best.
+    #[inline(always)]
+    fn locate<S: Scale>(&mut self, shape: &Shape, layout: Layout, probes: usize, digests: &[u64]) {
+        let stride = digests.len();
+        let mut draws = [Draw(0); CHUNK];
+        for round in 0..probes {
+            let lines = &mut self.lines[round * stride..][..stride];
+            let patterns = &mut self.patterns[round * stride..][..stride];
+            for key in 0..stride {
+                let first = Draw(digests[key]);
+                let draw = if round == 0 { first } else { draws[key] };
+                let probe = match (layout, round) {
+                    (Layout::Lines, 0) => shape.first_probe::<S>(first),
+                    (Layout::Lines, _) => shape.later_probe::<S>(first, draw),
+                    (Layout::Classic, _) => shape.classic_probe::<S>(draw),
+                };
+                (lines[key], patterns[key]) = (probe.line, probe.pattern);
+                draws[key] = draw.next();
+            }
+        }
+    }
+}
