@@ -50,6 +50,8 @@ mod table;
 #[cfg(feature = "testing")]
 pub mod testing;
 
+#[cfg(feature = "derive")]
+pub use bloom_derive::Key;
 pub use config::Config;
 pub use digest::{Digest, mix};
 pub use digester::Digester;

@@ -103,3 +103,12 @@ impl Shape<'_> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_union_is_refused_with_the_reason() {
+        let error = super::key_impl(&syn::parse_quote!(union Bits { word: u32 })).unwrap_err();
+        assert!(error.to_string().contains("cannot be derived for a union"));
+    }
+}
