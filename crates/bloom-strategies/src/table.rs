@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use bloom_additive::Additive;
 use bloom_fnv::Fnv1a;
+use bloom_lanes::Lanes;
 use bloom_murmur3::Murmur3;
 use bloom_polynomial::{LengthMod, Polynomial};
 use bloom_xxhash::{Xxh3, Xxh64};
@@ -18,6 +19,7 @@ pub const DEFAULT: &str = "xxh3";
 #[rustfmt::skip]
 pub static ALL: &[Entry] = &[
     Entry::new("xxh3", "XXH3, the recommended default", Seed64(|seed| Arc::new(Xxh3::with_seed(seed)))),
+    Entry::new("lanes", "the fastest sound hash, vectorised across keys", Seed64(|seed| Arc::new(Lanes::with_seed(seed)))),
     Entry::new("xxh64", "XXH64, the forerunner of XXH3", Seed64(|seed| Arc::new(Xxh64::with_seed(seed)))),
     Entry::new("murmur3", "the low half of MurmurHash3 x64_128", Seed32(|seed| Arc::new(Murmur3::with_seed(seed)))),
     Entry::new("fnv1a", "64-bit FNV-1a", Unseeded(|| Arc::new(Fnv1a))),

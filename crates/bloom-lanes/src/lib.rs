@@ -1,0 +1,126 @@
+//! [`Lanes`], the fastest sound strategy: a hash made to run on many keys at once.
+//!
+//! ```
+//! use bloom_core::BloomFilter;
+//! use bloom_lanes::Lanes;
+//!
+//! let mut seen = BloomFilter::new(1_000, 0.01, Lanes::default())?;
+//! seen.insert_many(&["alice", "bob"]);
+//! assert!(seen.contains("bob"));
+//! # Ok::<(), bloom_core::Error>(())
+//! ```
+//!
+//! # Definition
+//!
+//! All arithmetic is on 64 bits and wraps; `mix` is [`bloom_core::mix`]. The key is cut into blocks
+//! of 128 bytes (at least one), each padded with zeros to sixteen little-endian words `w[0..16]`.
+//!
+//! ```text
+//! secret[i]   = mix(mix(seed) + (i + 1) * 0x9e3779b97f4a7c15) | 1     for i in 0..17
+//! scramble(w) = t ^ (t >> 32), where t = (w ^ (w >> 29)) * 0xa54ff53a5f1d36f1
+//!
+//! state = secret[16] + secret[0] * length
+//! for each block:
+//!     state = mix(state + w[0] + sum of secret[i] * scramble(w[i]) for i in 1..16)
+//! ```
+//!
+//! The hash is the last state. A zero word adds nothing, so a vector can take a whole block with no
+//! branch on the length, while scalar code stops where the key does. It is not cryptographic.
+#![no_std]
+
+#[cfg(target_arch = "x86_64")]
+mod avx512;
+mod scalar;
+mod secret;
+
+use bloom_core::{HashStrategy, Simd};
+
+use secret::Secret;
+
+/// A seeded 64-bit hash, as sound as XXH3 in this project's tests and faster on short keys.
+#[derive(Clone, Copy)]
+pub struct Lanes {
+    secret: Secret,
+    seed: u64,
+    simd: Simd,
+}
+
+impl Lanes {
+    /// The hash with this seed. The default seed is 0.
+    pub fn with_seed(seed: u64) -> Self {
+        Self {
+            secret: Secret::new(seed),
+            seed,
+            simd: Simd::detect(),
+        }
+    }
+
+    /// Hashes single keys with another level of vector instructions than the detected one, for
+    /// tests and benchmarks. Batches use the filter's level.
+    #[must_use]
+    pub fn with_simd(self, simd: Simd) -> Self {
+        Self { simd, ..self }
+    }
+
+    #[inline(always)]
+    fn hash_with(&self, simd: Simd, key: &[u8]) -> u64 {
+        if key.len() <= secret::SHORT {
+            return scalar::hash_short(&self.secret, key);
+        }
+        #[cfg(target_arch = "x86_64")]
+        if let Some(vectors) = avx512::Avx512::new(simd) {
+            return vectors.hash(&self.secret, key);
+        }
+        let _ = simd;
+        scalar::hash_long(&self.secret, key)
+    }
+}
+
+impl Default for Lanes {
+    fn default() -> Self {
+        Self::with_seed(0)
+    }
+}
+
+impl core::fmt::Debug for Lanes {
+    fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+        f.debug_struct("Lanes")
+            .field("seed", &self.seed)
+            .finish_non_exhaustive()
+    }
+}
+
+impl HashStrategy for Lanes {
+    fn name(&self) -> &str {
+        "lanes"
+    }
+
+    #[inline(always)]
+    fn hash(&self, key: &[u8]) -> u64 {
+        self.hash_with(self.simd, key)
+    }
+
+    fn seed(&self) -> u64 {
+        self.seed
+    }
+
+    #[inline]
+    fn is_well_mixed(&self) -> bool {
+        true
+    }
+
+    fn hash_many(&self, simd: Simd, keys: &[&[u8]], hashes: &mut [u64]) {
+        #[cfg(target_arch = "x86_64")]
+        if let Some(vectors) = avx512::Avx512::new(simd) {
+            return vectors.hash_many(&self.secret, keys, hashes);
+        }
+        simd.vectorize(
+            #[inline(always)]
+            || {
+                for (hash, key) in hashes.iter_mut().zip(keys) {
+                    *hash = self.hash_with(simd, key);
+                }
+            },
+        );
+    }
+}

@@ -1,0 +1,62 @@
+//! Fetching a key's words with plain loads, none of which passes the key's end.
+
+use crate::secret::{BLOCK, Secret, round, weigh};
+
+#[inline(always)]
+pub(crate) fn hash_short(secret: &Secret, key: &[u8]) -> u64 {
+    secret.hash_pair(key.len(), padded_pair(key))
+}
+
+/// At most 16 bytes as two words. From 4 bytes up it takes no branch, which words of mixed lengths
+/// would mispredict: four overlapping reads are shifted into place.
+#[inline(always)]
+fn padded_pair(key: &[u8]) -> [u64; 2] {
+    let Some(last) = key.len().checked_sub(4) else {
+        return [
+            key.iter()
+                .rfold(0, |word, &byte| word << 8 | u64::from(byte)),
+            0,
+        ];
+    };
+    let read = |at: usize| {
+        u64::from(u32::from_le_bytes(
+            *key[at..].first_chunk().expect("at <= last"),
+        ))
+    };
+    let (second, third) = (last.min(4), last.min(8));
+    let from_third = read(third) | read(last) << (8 * (last - third));
+    [
+        read(0) | read(second) << (8 * second),
+        from_third >> (8 * (8 - third.max(4))),
+    ]
+}
+
+/// For keys of at least 8 bytes.
+#[inline]
+pub(crate) fn hash_long(secret: &Secret, key: &[u8]) -> u64 {
+    // The word that the key ends in, whole or not, is read backwards from the end.
+    let (words, _) = key[..key.len() - 1].as_chunks::<8>();
+    let end = u64::from_le_bytes(*key.last_chunk().expect("the key is long"));
+    let last_word = end >> (8 * (key.len().wrapping_neg() % 8));
+
+    let (blocks, rest) = words.as_chunks::<{ BLOCK / 8 }>();
+    let start = secret.start(key.len());
+    let state = blocks
+        .iter()
+        .fold(start, |state, block| round(state, sum(secret, block)));
+    let last_part = match rest.len() {
+        0 => last_word,
+        index => weigh(last_word, secret.weights[index]),
+    };
+    round(state, sum(secret, rest).wrapping_add(last_part))
+}
+
+#[inline(always)]
+fn sum(secret: &Secret, words: &[[u8; 8]]) -> u64 {
+    let mut words = words.iter().map(|&word| u64::from_le_bytes(word));
+    let first = words.next().unwrap_or(0);
+    let weighed = words
+        .zip(&secret.weights[1..])
+        .map(|(word, &weight)| weigh(word, weight));
+    weighed.fold(first, u64::wrapping_add)
+}
