@@ -23,6 +23,7 @@
 //! |---|---|---|
 //! | `std` | yes | Detection of the CPU at run time, huge pages, files. Without it: `no_std` + `alloc`. |
 //! | `derive` | yes | `#[derive(Key)]`. |
+//! | `rayon` | no | `par_insert_many` and `par_contains_many`. |
 //! | `testing` | no | The conformance test for authors of strategies. |
 #![no_std]
 
@@ -40,6 +41,8 @@ mod kernel;
 mod key;
 mod memory;
 mod model;
+#[cfg(feature = "rayon")]
+mod parallel;
 mod pipeline;
 mod probe;
 mod shape;

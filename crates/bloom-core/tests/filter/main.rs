@@ -2,6 +2,8 @@
 
 mod combining;
 mod keys;
+#[cfg(feature = "rayon")]
+mod parallel;
 mod parameters;
 mod rate;
 mod reference;
