@@ -25,6 +25,22 @@ pub enum Error {
         floor: f64,
     },
 
+    /// A scalable filter has as many keys as its rate allows.
+    #[error(
+        "the filter cannot grow past {capacity} keys at a rate of {rate:e}: \
+         64-bit digests put a floor under the rate"
+    )]
+    CannotGrow {
+        /// The distinct keys that it holds.
+        capacity: u64,
+        /// The rate asked for.
+        rate: f64,
+    },
+
+    /// A scalable or window filter was given [`Config::exact`](crate::Config::exact).
+    #[error("this kind of filter needs a capacity and a rate, not an exact size")]
+    NeedsCapacity,
+
     /// The filter would be larger than any that can be addressed.
     #[error("a filter for {capacity} keys at a rate of {rate} is too large to address")]
     TooLarge {

@@ -11,7 +11,7 @@ use crate::shape::{LINE_BITS, LINE_WORDS, MAX_LINE_PROBES, MAX_LINES};
 use crate::{Error, Layout, Shape};
 
 /// Above this rate the lines layout is more than 10% larger than the classic one.
-const HIGHEST_RATE_FOR_LINES: f64 = 0.03;
+pub(crate) const HIGHEST_RATE_FOR_LINES: f64 = 0.03;
 
 /// How far above the mean a filter's own rate may lie and still be under the ceiling. A normal
 /// spread would need 2.4 for 99 filters in 100; that of small filters is skewed.
@@ -100,7 +100,7 @@ impl Goal {
     }
 
     /// The part of the rate that is left for the bits, after keys that share a digest.
-    fn budget(self) -> Result<f64, Error> {
+    pub(crate) fn budget(self) -> Result<f64, Error> {
         let Self { capacity, rate } = self;
         if !(rate > 0.0 && rate < 1.0) {
             return Err(Error::InvalidRate(rate));
