@@ -1,5 +1,6 @@
 //! Tells text from data that only passes for lines.
 
+use fearless_simd::{Level, dispatch};
 use memchr::{memchr, memmem};
 
 use crate::Cause;
@@ -20,8 +21,7 @@ const SIGNATURES: [(&str, &[u8]); 7] = [
 
 /// The offset of the first sign that `text` is not text, and what it is.
 pub(crate) fn find(text: &[u8]) -> Option<(usize, Cause)> {
-    // Without an early exit this vectorises, and spares clean text eight searches.
-    if !text.iter().fold(false, |odd, &byte| odd | is_odd(byte)) {
+    if !dispatch!(Level::new(), _ => has_odd_byte(text)) {
         return None;
     }
     let signatures = SIGNATURES.iter().filter_map(|&(format, signature)| {
@@ -31,7 +31,13 @@ pub(crate) fn find(text: &[u8]) -> Option<(usize, Cause)> {
     signatures.chain(nul).min_by_key(|&(at, _)| at)
 }
 
-/// Bytes that are rare in text and that every packed file has.
-fn is_odd(byte: u8) -> bool {
-    (byte.wrapping_add(3) < 3 + b'\t') | (byte.wrapping_sub(0x1c) < 4)
+/// Looks for bytes that are rare in text and that every packed file has, to spare clean text eight
+/// searches. Without an early exit the loop vectorises.
+#[inline(always)]
+fn has_odd_byte(text: &[u8]) -> bool {
+    let mut found = false;
+    for byte in text {
+        found |= (byte.wrapping_add(3) < 3 + b'\t') | (byte.wrapping_sub(0x1c) < 4);
+    }
+    found
 }

@@ -44,6 +44,11 @@ pub enum Cause {
     /// Under [`Spacing::Verbatim`](crate::Spacing::Verbatim), the input has CRs but no LF.
     #[error("the lines seem to end in a bare CR: convert them with tr '\\r' '\\n'")]
     BareReturns,
+    /// Under [`Options::integers`](crate::Options::integers), a number is not a plain integer.
+    #[error(
+        "the key is a number, but not written as a plain integer: write 1234, not 1,234 or 1234.0"
+    )]
+    RespelledNumber,
     /// No row up to line [`MAX_HEADER_LINE`] has this column.
     #[error(
         "no column is named {0:?} (looked for a header in the first {MAX_HEADER_LINE} lines, \
@@ -53,7 +58,7 @@ pub enum Cause {
     /// The header has this column twice.
     #[error("the header has more than one column named {0:?}")]
     RepeatedColumn(String),
-    /// A row ends before the key's column, or has values past the header's last column.
+    /// A row ends before the key's column or the first delimiter, or has values past the last column.
     #[error("the row has {found} field(s), but the header has {expected}")]
     FieldCount {
         /// Fields in the row.

@@ -12,7 +12,7 @@
 //! let mut reader = Reader::new("customers.csv", file, &Options::column("email"));
 //! while let Some(batch) = reader.next_batch()? {
 //!     assert_eq!(batch.keys(), [b"ann@example.com"]);
-//!     assert_eq!(batch.lines(), [b"1; ann@example.com\r\n"]);
+//!     assert!(batch.lines().eq([b"1; ann@example.com\r\n"]));
 //! }
 //! # Ok::<(), bloom_input::Error>(())
 //! ```
@@ -22,6 +22,7 @@ mod blocks;
 mod decode;
 mod error;
 mod lines;
+mod number;
 mod reader;
 mod row;
 mod spacing;

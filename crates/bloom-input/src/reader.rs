@@ -1,13 +1,14 @@
 use std::fs::File;
 use std::io::{self, Read};
 use std::mem;
+use std::ops::Range;
 use std::path::Path;
 
 use memchr::memchr;
 
 use crate::blocks::{Blocks, Endings, without_ending};
 use crate::table::Table;
-use crate::{Cause, Error, Spacing, binary, lines};
+use crate::{Cause, Error, Spacing, binary, lines, number};
 
 /// Where the keys are in an input. By default each line is a key, trimmed.
 #[derive(Clone, Debug, Default)]
@@ -17,6 +18,9 @@ pub struct Options {
     pub column: Option<String>,
     /// What white space means.
     pub spacing: Spacing,
+    /// Says that numbers are meant as integers, so that one spelled `42.0`, `1,234` or `1.2E+11` is
+    /// refused: as text it would be another key.
+    pub integers: bool,
 }
 
 impl Options {
@@ -33,7 +37,8 @@ impl Options {
 #[derive(Debug)]
 pub struct Batch<'a> {
     keys: Vec<&'a [u8]>,
-    lines: Vec<&'a [u8]>,
+    text: &'a [u8],
+    lines: &'a [Range<usize>],
 }
 
 impl<'a> Batch<'a> {
@@ -43,14 +48,8 @@ impl<'a> Batch<'a> {
     }
 
     /// For each key, its whole line or CSV row with the ending. A last line without one gains an LF.
-    pub fn lines(&self) -> &[&'a [u8]] {
-        &self.lines
-    }
-
-    #[inline]
-    pub(crate) fn push(&mut self, key: &'a [u8], line: &'a [u8]) {
-        self.keys.push(key);
-        self.lines.push(line);
+    pub fn lines(&self) -> impl Iterator<Item = &'a [u8]> {
+        self.lines.iter().map(|line| &self.text[line.clone()])
     }
 }
 
@@ -60,13 +59,15 @@ pub struct Reader {
     name: String,
     blocks: Blocks,
     spacing: Spacing,
+    integers: bool,
     endings: Endings,
     table: Option<Table>,
     /// How much of the current block has been handed out.
     used: usize,
     /// The number of the first line that has not.
     line: u64,
-    last_batch_len: usize,
+    /// The place of each line or row in the current block.
+    lines: Vec<Range<usize>>,
 }
 
 impl Reader {
@@ -77,17 +78,18 @@ impl Reader {
         options: &Options,
     ) -> Self {
         let spacing = options.spacing;
-        let table = options.column.as_ref().map(|c| Table::new(c, spacing));
+        let table = options.column.as_ref().map(|name| Table::new(name));
         let endings = table.as_ref().map_or(spacing.endings(), |_| Endings::Any);
         Self {
             name: name.into(),
             blocks: Blocks::new(Box::new(source), endings),
             spacing,
+            integers: options.integers,
             endings,
             table,
             used: 0,
             line: 1,
-            last_batch_len: 0,
+            lines: Vec::new(),
         }
     }
 
@@ -133,21 +135,41 @@ impl Reader {
     fn advance_to_keys(&mut self) -> Result<bool, Cause> {
         while self.blocks.advance(mem::take(&mut self.used))? {
             self.check_block()?;
-            let block = self.blocks.current();
+            let (block, first_line) = (self.blocks.current(), self.line);
+            self.lines.clear();
             if let Some(table) = &mut self.table {
-                self.used = table.read(&block, &mut self.line)?;
-                if table.keys(block.text).next().is_some() {
-                    return Ok(true);
-                }
+                self.used = table.read(&block, &mut self.lines, &mut self.line)?;
             } else {
+                lines::find(block.text, self.endings, &mut self.lines);
                 self.used = block.text.len();
-                if lines::has_key(block.text, self.spacing) {
-                    return Ok(true);
-                }
-                self.line += self.endings.count(block.text);
+                self.line += self.lines.len() as u64;
+            }
+            if self.integers
+                && let Some(line) = self.find_line(number::is_respelled)
+            {
+                self.line = first_line + self.endings.count(&block.text[..line.start]);
+                return Err(Cause::RespelledNumber);
+            }
+            if self.find_line(|key| !self.spacing.skips(key)).is_some() {
+                return Ok(true);
             }
         }
         Ok(false)
+    }
+
+    /// The place of the first line whose key is `wanted`.
+    fn find_line(&self, wanted: impl Fn(&[u8]) -> bool) -> Option<&Range<usize>> {
+        let text = self.blocks.current().text;
+        let is_wanted =
+            |line: &&Range<usize>| wanted(lines::key(&text[(*line).clone()], self.spacing));
+        match &self.table {
+            Some(table) => self.lines.get(
+                table
+                    .keys()
+                    .position(|key| wanted(self.spacing.apply(key)))?,
+            ),
+            None => self.lines.iter().find(is_wanted),
+        }
     }
 
     fn check_block(&mut self) -> Result<(), Cause> {
@@ -164,17 +186,18 @@ impl Reader {
     }
 
     fn batch(&mut self) -> Batch<'_> {
-        let text = self.blocks.current().text;
-        let capacity = self.last_batch_len + self.last_batch_len / 8;
-        let mut batch = Batch {
-            keys: Vec::with_capacity(capacity),
-            lines: Vec::with_capacity(capacity),
+        let (text, spacing) = (self.blocks.current().text, self.spacing);
+        let key_on = |line: &Range<usize>| lines::key(&text[line.clone()], spacing);
+        let mut keys: Vec<_> = match &self.table {
+            Some(table) => table.keys().map(|key| spacing.apply(key)).collect(),
+            None => self.lines.iter().map(key_on).collect(),
         };
-        match &self.table {
-            Some(table) => table.keys(text).for_each(|(key, row)| batch.push(key, row)),
-            None => self.line += lines::split(text, self.spacing, &mut batch),
+        if keys.iter().any(|key| spacing.skips(key)) {
+            let mut kept = keys.iter().map(|key| !spacing.skips(key));
+            self.lines.retain(|_| kept.next() == Some(true));
+            keys.retain(|key| !spacing.skips(key));
         }
-        self.last_batch_len = batch.keys.len();
-        batch
+        let lines = &self.lines;
+        Batch { keys, text, lines }
     }
 }

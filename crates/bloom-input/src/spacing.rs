@@ -13,11 +13,14 @@ pub enum Spacing {
 }
 
 impl Spacing {
-    /// The key in `text`, unless it is blank.
+    /// `text`, trimmed or not.
     #[inline]
-    pub fn key(self, text: &[u8]) -> Option<&[u8]> {
-        let key = if self == Self::Trim { trim(text) } else { text };
-        (self == Self::Verbatim || !key.is_empty()).then_some(key)
+    pub fn apply(self, text: &[u8]) -> &[u8] {
+        if self == Self::Trim { trim(text) } else { text }
+    }
+
+    pub(crate) fn skips(self, key: &[u8]) -> bool {
+        key.is_empty() && self != Self::Verbatim
     }
 
     pub(crate) fn endings(self) -> Endings {
@@ -32,7 +35,36 @@ impl Spacing {
 #[inline]
 pub(crate) fn trim(text: &[u8]) -> &[u8] {
     match text {
-        [first, .., last] if first.is_ascii_graphic() && last.is_ascii_graphic() => text,
-        _ => str::from_utf8(text).map_or(text.trim_ascii(), |text| text.trim().as_bytes()),
+        [b'!'..=b'~', .., b'!'..=b'~'] => text,
+        _ => trim_slowly(text),
+    }
+}
+
+fn trim_slowly(text: &[u8]) -> &[u8] {
+    match text.trim_ascii() {
+        // The other white space: a vertical tab, and some characters with these lead bytes.
+        text @ ([0x0b | 0xc2 | 0xe1..=0xe3, ..]
+        | [.., 0x0b]
+        | [.., 0xc2, _]
+        | [.., 0xe1..=0xe3, _, _]) => {
+            str::from_utf8(text).map_or(text, |text| text.trim().as_bytes())
+        }
+        text => text,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn trimming_agrees_with_the_standard_library() {
+        for letter in '\0'..='\u{ffff}' {
+            for text in [
+                format!("{letter}a"),
+                format!("a{letter}"),
+                format!("{letter}"),
+            ] {
+                assert_eq!(super::trim(text.as_bytes()), text.trim().as_bytes());
+            }
+        }
     }
 }

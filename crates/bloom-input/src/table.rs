@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use crate::blocks::{Block, Endings, without_ending};
-use crate::lines::without_bom;
+use crate::blocks::{Block, Endings};
+use crate::lines::content;
 use crate::row::{self, Field};
 use crate::spacing::trim;
-use crate::{Cause, MAX_HEADER_LINE, MAX_LINE_BYTES, Spacing};
+use crate::{Cause, MAX_HEADER_LINE, MAX_LINE_BYTES};
 
 /// In rising order of preference, for a header that reads equally well under several.
 const DELIMITERS: [u8; 3] = [b'\t', b';', b','];
@@ -20,40 +20,46 @@ struct Header {
 
 pub(crate) struct Table {
     column: String,
-    spacing: Spacing,
     header: Option<Header>,
     has_rows: bool,
     /// The current block's keys, unescaped and end to end.
     keys: Vec<u8>,
-    /// Where each key lies in `keys`, and its row in the block.
-    rows: Vec<(Range<usize>, Range<usize>)>,
+    key_places: Vec<Range<usize>>,
 }
 
 impl Table {
-    pub(crate) fn new(column: &str, spacing: Spacing) -> Self {
+    pub(crate) fn new(column: &str) -> Self {
         Self {
             column: column.to_owned(),
-            spacing,
             header: None,
             has_rows: false,
             keys: Vec::new(),
-            rows: Vec::new(),
+            key_places: Vec::new(),
         }
     }
 
-    /// Reads the whole rows of `block`, counting their lines in `line`, and returns their length.
-    pub(crate) fn read(&mut self, block: &Block<'_>, line: &mut u64) -> Result<usize, Cause> {
+    /// Adds the place of each whole row of `block`, counts its lines in `line`, and returns the
+    /// length of them all.
+    pub(crate) fn read(
+        &mut self,
+        block: &Block<'_>,
+        rows: &mut Vec<Range<usize>>,
+        line: &mut u64,
+    ) -> Result<usize, Cause> {
         self.keys.clear();
-        self.rows.clear();
+        self.key_places.clear();
         let mut fields = Vec::new();
         let mut used = 0;
         while used < block.text.len() {
             let rest = &block.text[used..];
             let may_grow = !block.is_last && rest.len() <= MAX_LINE_BYTES;
-            let row = match self.read_row(rest, used, may_grow, &mut fields) {
+            let row = match self.read_row(rest, may_grow, &mut fields) {
                 Err(Cause::UnclosedQuote) if may_grow => break,
                 row => row?,
             };
+            if rows.len() < self.key_places.len() {
+                rows.push(used..used + row.len());
+            }
             used += row.len();
             *line += Endings::Any.count(row);
             if self.header.is_none() && *line > MAX_HEADER_LINE {
@@ -67,20 +73,16 @@ impl Table {
         Ok(used)
     }
 
-    /// The keys that `read` found in `text`, each with its row.
-    pub(crate) fn keys<'a>(&'a self, text: &'a [u8]) -> impl Iterator<Item = (&'a [u8], &'a [u8])> {
-        self.rows.iter().filter_map(|(key, row)| {
-            Some((
-                self.spacing.key(&self.keys[key.clone()])?,
-                &text[row.clone()],
-            ))
-        })
+    /// The key of each row that `read` found.
+    pub(crate) fn keys(&self) -> impl Iterator<Item = &[u8]> {
+        self.key_places
+            .iter()
+            .map(|place| &self.keys[place.clone()])
     }
 
     fn read_row<'a>(
         &mut self,
         text: &'a [u8],
-        offset: usize,
         may_grow: bool,
         fields: &mut Vec<Field<'a>>,
     ) -> Result<&'a [u8], Cause> {
@@ -99,12 +101,14 @@ impl Table {
         };
 
         let row = row::split(text, header.delimiter, fields)?;
-        if header.width > 1 && without_bom(without_ending(row)) == header.text {
+        if header.width > 1 && content(row) == header.text {
             return Ok(row); // The header again, in files joined by `cat`.
         }
         let is_blank = |fields: &[Field<'_>]| fields.iter().all(|f| trim(f.text).is_empty());
         let start = self.keys.len();
-        match fields.get(header.key_index) {
+        // One field where there should be several is a footer, or a row with another delimiter.
+        let is_stray = fields.len() == 1 && header.width > 1;
+        match fields.get(header.key_index).filter(|_| !is_stray) {
             Some(key) if is_blank(fields.get(header.width..).unwrap_or_default()) => {
                 key.unescape_into(&mut self.keys);
             }
@@ -115,8 +119,7 @@ impl Table {
             }
         }
         self.has_rows = self.has_rows || !is_blank(fields);
-        self.rows
-            .push((start..self.keys.len(), offset..offset + row.len()));
+        self.key_places.push(start..self.keys.len());
         Ok(row)
     }
 
@@ -143,7 +146,7 @@ impl Table {
             }
             let width = fields.len();
             if best.as_ref().is_none_or(|(best, _)| width >= best.width) {
-                let text = without_bom(without_ending(row)).to_vec();
+                let text = content(row).to_vec();
                 let header = Header {
                     text,
                     delimiter,

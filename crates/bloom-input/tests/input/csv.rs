@@ -55,6 +55,7 @@ fn what_is_ambiguous_is_refused_with_its_line() {
             "line 2: the header has more than one",
         ),
         ("id,email\n\"1\n\",a\n2\n", "line 4: the row has 1 field(s)"),
+        ("email,id\na,1\nb;2\n", "line 3: the row has 1 field(s)"),
         ("name,email\nLee, Ann,a\n", "line 2: the row has 3 field(s)"),
         ("id,email\n1,\"a\n2,b\n", "line 2: a quote opens"),
         (

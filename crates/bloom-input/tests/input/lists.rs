@@ -5,8 +5,10 @@ use bloom_input::{Cause, MAX_LINE_BYTES, Options, Reader, Spacing};
 use crate::{assert_refused, lines, read, reader};
 
 fn spaced(spacing: Spacing) -> Options {
-    let column = None;
-    Options { column, spacing }
+    Options {
+        spacing,
+        ..Options::default()
+    }
 }
 
 fn utf16(text: &str, to_bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
@@ -74,6 +76,41 @@ fn a_nul_byte_is_refused_with_its_line() {
         &options,
         "UTF-16 without",
     );
+}
+
+#[test]
+fn among_integers_a_respelled_number_is_refused() {
+    let list = Options {
+        integers: true,
+        ..Options::default()
+    };
+    let table = Options {
+        integers: true,
+        ..Options::column("id")
+    };
+    assert_eq!(
+        read("42\n-007\nid\n12e5\n10.0.0.1\n-\n", &list).unwrap(),
+        "42|-007|id|12e5|10.0.0.1|-"
+    );
+    for number in [
+        "42.0",
+        "-1,5",
+        "1.2E+11",
+        "1e+06",
+        "1,234,567",
+        "1\u{a0}234",
+    ] {
+        assert_refused(
+            format!("1\n\n{number}\n"),
+            &list,
+            "line 3: the key is a number",
+        );
+        assert_refused(
+            format!("n;id\n1;1\n2;{number}\n"),
+            &table,
+            "line 3: the key is a number",
+        );
+    }
 }
 
 #[test]

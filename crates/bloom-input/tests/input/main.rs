@@ -50,7 +50,7 @@ fn lines(file: &str, options: &Options) -> String {
     let mut lines = Vec::new();
     while let Some(batch) = reader.next_batch().unwrap() {
         assert!(!batch.keys().is_empty());
-        lines.extend(batch.lines().concat());
+        lines.extend(batch.lines().flatten());
     }
     String::from_utf8(lines).unwrap()
 }
