@@ -42,6 +42,25 @@ impl<S: HashStrategy> BloomFilter<S> {
         })
     }
 
+    /// A filter whose [`bits`](Self::bits) come from elsewhere, with no second copy: `fill` writes
+    /// them over zeros, in any order. They must come from a filter with these settings.
+    pub fn from_bits<E: From<Error>>(
+        config: Config,
+        strategy: S,
+        item_count: u64,
+        fill: impl FnOnce(&mut [u8]) -> Result<(), E>,
+    ) -> Result<Self, E> {
+        let mut filter = Self::with_config(config, strategy)?;
+        let bit_count = filter.shape().bit_count();
+        let bytes = filter.table.bytes_mut();
+        fill(bytes)?;
+        for padding in bit_count..bytes.len() as u64 * 8 {
+            bytes[(padding / 8) as usize] &= !(1 << (padding % 8));
+        }
+        filter.table.count(item_count);
+        Ok(filter)
+    }
+
     /// Adds `key`. Returns `true` if it was certainly not there, `false` if it probably was.
     #[inline(always)]
     pub fn insert<K: Key + ?Sized>(&mut self, key: &K) -> bool {

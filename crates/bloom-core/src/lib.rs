@@ -35,6 +35,8 @@ mod config;
 mod digest;
 mod digester;
 mod error;
+#[cfg(feature = "std")]
+pub mod file;
 mod filter;
 mod identity;
 mod kernel;
@@ -60,6 +62,8 @@ pub use config::Config;
 pub use digest::{Digest, mix};
 pub use digester::Digester;
 pub use error::Error;
+#[cfg(all(feature = "std", any(unix, windows)))]
+pub use file::MappedFilter;
 pub use filter::BloomFilter;
 pub use identity::Identity;
 pub use key::{Encoder, Key, KeyRules};

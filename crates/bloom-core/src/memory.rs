@@ -31,6 +31,8 @@ enum Owner {
     Heap(Vec<u64>),
     #[cfg(all(feature = "std", target_os = "linux", not(miri)))]
     Map(memmap2::MmapMut),
+    #[cfg(all(feature = "std", any(unix, windows)))]
+    File(alloc::sync::Arc<memmap2::Mmap>),
 }
 
 // SAFETY: `Lines` owns its memory alone and lends it by the usual rules, like a `Box<[Line]>`.
@@ -49,6 +51,22 @@ impl Lines {
             Self::on_heap(bytes as usize)
         });
         lines.ok_or(Error::OutOfMemory { bytes })
+    }
+
+    /// The whole, aligned lines at `bytes` of a mapped file.
+    ///
+    /// # Safety
+    ///
+    /// They must never be borrowed mutably.
+    #[cfg(all(feature = "std", any(unix, windows)))]
+    pub(crate) unsafe fn read_only(
+        map: alloc::sync::Arc<memmap2::Mmap>,
+        bytes: core::ops::Range<usize>,
+    ) -> Self {
+        Self {
+            lines: NonNull::from(bytemuck::cast_slice(&map[bytes])),
+            _owner: Owner::File(map),
+        }
     }
 
     /// Aligns by hand: asked for 64-byte alignment, the system allocator writes the zeros itself

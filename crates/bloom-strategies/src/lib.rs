@@ -19,9 +19,13 @@
 mod any;
 mod entry;
 mod error;
+mod filter;
 mod table;
 
 pub use any::AnyStrategy;
 pub use entry::Entry;
 pub use error::Error;
+pub use filter::AnyFilter;
+#[cfg(any(unix, windows))]
+pub use filter::map;
 pub use table::{ALL, DEFAULT};

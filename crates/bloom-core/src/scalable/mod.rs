@@ -6,7 +6,7 @@ mod search;
 
 use core::fmt;
 
-use chain::Chain;
+pub(crate) use chain::Chain;
 use schedule::Schedule;
 
 use crate::filter::assert_one_answer_each;

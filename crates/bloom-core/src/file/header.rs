@@ -1,0 +1,186 @@
+//! What a file says about its filter.
+
+use std::fmt;
+use std::path::Path;
+use std::vec::Vec;
+
+use super::checksum::{Checksum, PART_BYTES};
+use super::{Cause, FileError, Reader};
+use crate::model::Goal;
+use crate::shape::LINE_BITS;
+use crate::{Config, Digester, HashStrategy, Identity, KeyRules, Shape};
+
+/// The kind of filter in a file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// A fixed set of bits. An atomic filter is stored as this kind too.
+    Plain,
+    /// A chain of stages that grows.
+    Scalable,
+    /// Counters, so that keys can be removed.
+    Counting,
+    /// Generations that expire.
+    Window,
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Plain => "plain",
+            Self::Scalable => "scalable",
+            Self::Counting => "counting",
+            Self::Window => "window",
+        })
+    }
+}
+
+/// Everything about a stored filter but its bits.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Header {
+    pub(super) kind: Kind,
+    pub(super) identity: Identity,
+    pub(super) rules: KeyRules,
+    pub(super) goal: Option<Goal>,
+    pub(super) item_count: u64,
+    pub(super) log_id: Option<u64>,
+    pub(super) tables: Vec<TableHeader>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct TableHeader {
+    pub(super) shape: Shape,
+    pub(super) item_count: u64,
+}
+
+impl Header {
+    /// Reads and checks the header of the file at `path`, and that the file has the right length.
+    ///
+    /// This works while [a log belongs to the file](Self::log_id); the count is then out of date.
+    pub fn read(path: impl AsRef<Path>) -> Result<Self, FileError> {
+        Ok(Reader::open(path)?.header)
+    }
+
+    /// The header of an empty plain filter. Its [bytes](Self::to_bytes) hold the settings of a
+    /// filter whose bits are kept elsewhere.
+    pub fn plain(config: &Config, strategy: &impl HashStrategy) -> Result<Self, crate::Error> {
+        let digester = Digester::new(strategy, config.rules());
+        let mut header = Self::new(Kind::Plain, &digester, config.goal(), 0);
+        header.tables.push(TableHeader {
+            shape: config.shape()?,
+            item_count: 0,
+        });
+        Ok(header)
+    }
+
+    /// A header that still needs its tables.
+    pub(super) fn new(
+        kind: Kind,
+        digester: &Digester<impl HashStrategy>,
+        goal: Option<Goal>,
+        item_count: u64,
+    ) -> Self {
+        Self {
+            kind,
+            identity: Identity::of(digester.strategy()),
+            rules: digester.rules(),
+            goal,
+            item_count,
+            log_id: None,
+            tables: Vec::new(),
+        }
+    }
+
+    /// The header as a file starts with it, versioned and checksummed.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        self.encode()
+    }
+
+    /// The header that [`to_bytes`](Self::to_bytes) turned into `bytes`.
+    pub fn from_bytes(mut bytes: &[u8]) -> Result<Self, FileError> {
+        let header = Self::decode(&mut bytes)?;
+        match bytes {
+            [] => Ok(header),
+            _ => Err(Cause::too_long().into()),
+        }
+    }
+
+    /// The kind of filter.
+    pub fn kind(&self) -> Kind {
+        self.kind
+    }
+
+    /// The strategy that the filter needs.
+    pub fn identity(&self) -> &Identity {
+        &self.identity
+    }
+
+    /// The filter's size and key rules, as [`Config::like`] gives them of the loaded filter.
+    pub fn config(&self) -> Config {
+        match (self.kind, self.goal) {
+            (Kind::Scalable, Some(goal)) => {
+                Config::new(goal.capacity, goal.rate).with_rules(self.rules)
+            }
+            _ => Config::settled(self.tables[0].shape, self.goal, self.rules),
+        }
+    }
+
+    /// The inserts made, repeats included.
+    pub fn item_count(&self) -> u64 {
+        self.item_count
+    }
+
+    /// The number of tables: a scalable filter's stages, a window filter's generations, or 1.
+    pub fn table_count(&self) -> usize {
+        self.tables.len()
+    }
+
+    /// The memory that the filter takes once it is loaded.
+    pub fn byte_count(&self) -> u64 {
+        self.table_bytes().sum()
+    }
+
+    /// The length of the whole file.
+    pub fn file_bytes(&self) -> u64 {
+        self.encoded_bytes() as u64 + self.byte_count() + self.trailer_bytes()
+    }
+
+    /// The log that belongs to the file, if one does. See [`LogOwner`](super::LogOwner).
+    pub fn log_id(&self) -> Option<u64> {
+        self.log_id
+    }
+
+    pub(super) fn table_bytes(&self) -> impl Iterator<Item = u64> {
+        self.tables.iter().map(|table| table.shape.byte_count())
+    }
+
+    pub(super) fn trailer_bytes(&self) -> u64 {
+        let parts = |bytes: u64| bytes.div_ceil(PART_BYTES as u64);
+        (self.table_bytes().map(parts).sum::<u64>() + 1) * size_of::<Checksum>() as u64
+    }
+
+    /// Fails if `tail`, the last bytes of a table, holds anything past the table's last bit.
+    pub(super) fn ensure_clear_padding(&self, table: usize, tail: &[u8]) -> Result<(), Cause> {
+        let bits = self.tables[table].shape.bit_count();
+        let padding = (bits.next_multiple_of(LINE_BITS) - bits) as usize;
+        let end = tail.len() * 8;
+        if (end - padding..end).any(|bit| tail[bit / 8] >> (bit % 8) & 1 == 1) {
+            return Err(Cause::damaged("a bit past its last one is set"));
+        }
+        Ok(())
+    }
+
+    pub(super) fn digester<S: HashStrategy>(&self, strategy: S) -> Result<Digester<S>, Cause> {
+        let given = Identity::of(&strategy);
+        if given != self.identity {
+            let needed = self.identity.clone();
+            return Err(Cause::WrongStrategy { needed, given });
+        }
+        Ok(Digester::new(strategy, self.rules))
+    }
+}
+
+impl From<&Header> for Config {
+    fn from(header: &Header) -> Self {
+        header.config()
+    }
+}
