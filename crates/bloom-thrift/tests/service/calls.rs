@@ -122,7 +122,7 @@ fn every_method_of_the_interface_is_answered() {
             match wire.receive() {
                 Ok(_) => assert_eq!(name, "stats"),
                 Err(error) => {
-                    assert_eq!(error.message, format!("the argument of {name} is not set"))
+                    assert_eq!(error.message, format!("the argument of {name} is not set"));
                 }
             }
         }
