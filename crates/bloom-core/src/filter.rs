@@ -2,6 +2,7 @@
 
 use core::fmt;
 
+use crate::memory::Line;
 use crate::pipeline::SHORT_BATCH;
 use crate::table::Table;
 use crate::{Config, Digester, Error, HashStrategy, Key, Shape, Simd, Stats};
@@ -184,6 +185,24 @@ impl<S: HashStrategy> BloomFilter<S> {
     /// Uses another level of vector instructions than the detected one, for tests and benchmarks.
     pub fn set_simd(&mut self, simd: Simd) {
         (self.digester.simd, self.table.simd) = (simd, simd);
+    }
+}
+
+impl<S: HashStrategy + Clone> BloomFilter<S> {
+    /// The plain copy of a filter of another kind.
+    pub(crate) fn from_lines(
+        config: Config,
+        digester: &Digester<S>,
+        lines: impl Iterator<Item = Line>,
+        item_count: u64,
+    ) -> Result<Self, Error> {
+        let mut filter = Self::with_config(config, digester.strategy().clone())?;
+        filter.set_simd(digester.simd);
+        filter.table.item_count = item_count;
+        for (slot, line) in filter.table.lines.iter_mut().zip(lines) {
+            *slot = line;
+        }
+        Ok(filter)
     }
 }
 

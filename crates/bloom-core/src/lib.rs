@@ -31,7 +31,10 @@ extern crate alloc;
 #[cfg(any(feature = "std", test))]
 extern crate std;
 
+#[cfg(target_has_atomic = "64")]
+mod atomic;
 mod config;
+mod counting;
 mod digest;
 mod digester;
 mod error;
@@ -41,6 +44,7 @@ mod filter;
 mod identity;
 mod kernel;
 mod key;
+mod line_ops;
 mod memory;
 mod model;
 #[cfg(feature = "rayon")]
@@ -55,10 +59,16 @@ mod strategy;
 mod table;
 #[cfg(feature = "testing")]
 pub mod testing;
+mod walk;
+#[cfg(target_has_atomic = "64")]
+mod window;
 
+#[cfg(target_has_atomic = "64")]
+pub use atomic::AtomicFilter;
 #[cfg(feature = "derive")]
 pub use bloom_derive::Key;
 pub use config::Config;
+pub use counting::CountingFilter;
 pub use digest::{Digest, mix};
 pub use digester::Digester;
 pub use error::Error;
@@ -72,3 +82,5 @@ pub use shape::{Layout, Shape};
 pub use simd::{Level, Simd};
 pub use stats::{Fill, Stats};
 pub use strategy::HashStrategy;
+#[cfg(target_has_atomic = "64")]
+pub use window::WindowFilter;

@@ -2,6 +2,7 @@
 
 use libm::log1p;
 
+use crate::memory::Line;
 use crate::model::{Goal, digest_floor, power};
 use crate::shape::LINE_BYTES;
 use crate::{Config, Error, Layout, Shape, Simd};
@@ -86,6 +87,18 @@ impl Fill {
                 self.region_rates += power(one_probe, self.shape.probes);
                 (self.lines, self.passing_patterns) = (0, 0);
             }
+        }
+    }
+
+    /// Takes the next lines, for storage that has to work them out.
+    pub(crate) fn add_lines(&mut self, mut lines: impl ExactSizeIterator<Item = Line>) {
+        let mut buffer = [Line::default(); 64];
+        while lines.len() > 0 {
+            let buffer = &mut buffer[..lines.len().min(64)];
+            for (slot, line) in buffer.iter_mut().zip(&mut lines) {
+                *slot = line;
+            }
+            self.add(bytemuck::cast_slice(buffer));
         }
     }
 

@@ -3,11 +3,12 @@
 use alloc::vec::Vec;
 
 use super::schedule::Schedule;
-use super::search::{BLOCK, Search, Selection, find_one, source_of};
+use super::search::{Search, Selection, find_one, source_of};
 use crate::error::{ensure_in_range, ensure_same};
 use crate::model::Goal;
 use crate::pipeline::{CHUNK, Source};
 use crate::table::Table;
+use crate::walk::BLOCK;
 use crate::{Digest, Error, Layout, Simd, Stats};
 
 /// A scalable filter without its strategy.

@@ -48,9 +48,47 @@ impl Schedule {
         let floor = digest_floor(capacity as f64);
         let rate = self.unspent_rate;
         Goal { capacity, rate }.budget()?;
-        let rate = (floor + (rate - floor) * SHARE).min(HIGHEST_RATE_FOR_LINES);
+        let rate = floor + ((rate - floor) * SHARE).min(HIGHEST_RATE_FOR_LINES / 2.0);
         self.capacity = self.capacity.saturating_add(capacity);
         self.unspent_rate -= rate;
         Ok(Goal { capacity, rate })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use alloc::vec::Vec;
+
+    use super::*;
+
+    fn stages(capacity: u64, rate: f64) -> Vec<Goal> {
+        let mut schedule = Schedule::new(Goal { capacity, rate }).unwrap();
+        core::iter::from_fn(|| schedule.advance().ok()).collect()
+    }
+
+    #[test]
+    fn it_is_pinned() {
+        let stages = stages(1000, 1e-9);
+        let chosen = [0, 1, 2, 23, stages.len() - 1]
+            .map(|index| (stages[index].capacity, stages[index].rate));
+        let expected = [
+            (1000, 3.125005251604273e-11),
+            (1000, 3.0273488374916394e-11),
+            (2000, 2.9327494379242987e-11),
+            (2_473_795_991, 1.382955228052621e-10),
+            (580_399_889, 3.24467766877274e-11),
+        ];
+        assert_eq!((stages.len(), chosen), (26, expected));
+    }
+
+    #[test]
+    fn the_rates_of_all_the_stages_add_up_to_less_than_the_whole() {
+        for rate in [0.999, 0.01, 1e-9, 1e-15] {
+            for capacity in [0, 100, 10_000] {
+                let stages = stages(capacity, rate);
+                assert!(stages.iter().map(|stage| stage.rate).sum::<f64>() < rate);
+                assert!(stages.iter().all(|stage| stage.budget().is_ok()));
+            }
+        }
     }
 }

@@ -6,11 +6,8 @@
 use crate::kernel::{self, Kernel, WithKernel};
 use crate::pipeline;
 use crate::table::{Table, Test};
+use crate::walk::BLOCK;
 use crate::{Digest, Shape, Simd};
-
-/// The digests that go through one stage before any goes through the next: enough to pay for
-/// starting the pipeline, and few enough to stay in the L1 cache.
-pub(super) const BLOCK: usize = 1024;
 
 /// Whether any of `stages` has `digest`.
 #[inline]

@@ -1,0 +1,255 @@
+//! The filter that threads share.
+
+mod shared;
+
+use core::fmt;
+use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use shared::{SharedLine, SharedLines};
+
+use crate::error::ensure_same;
+use crate::kernel::{Kernel, prefetch};
+use crate::memory::Line;
+use crate::model::Goal;
+use crate::pipeline::Visit;
+use crate::probe::Probe;
+use crate::table::Table;
+use crate::walk::in_blocks;
+use crate::{BloomFilter, Config, Digester, Error, Fill, HashStrategy, Key, Shape, Simd, Stats};
+
+/// A [`BloomFilter`] that many threads use at once through `&self`, with no locks.
+///
+/// It has the same bits and memory ([`Config::shape`]), and [`From`] turns each into the other
+/// without a copy. A finished insert is seen by every later lookup. It does not order any other
+/// memory: finding a key is no proof that what its inserter wrote elsewhere is visible.
+///
+/// ```
+/// use bloom_core::AtomicFilter;
+/// use bloom_xxhash::Xxh3;
+///
+/// let seen = AtomicFilter::new(1_000, 0.01, Xxh3::default())?;
+/// std::thread::scope(|threads| {
+///     threads.spawn(|| seen.insert("alice"));
+///     threads.spawn(|| seen.insert("bob"));
+/// });
+/// assert!(seen.contains("alice") && seen.contains("bob"));
+/// # Ok::<(), bloom_core::Error>(())
+/// ```
+pub struct AtomicFilter<S> {
+    pub(crate) digester: Digester<S>,
+    pub(crate) shape: Shape,
+    pub(crate) goal: Option<Goal>,
+    pub(crate) lines: SharedLines,
+    /// The item count that came with a plain filter. Inserts leave it alone.
+    counted_items: AtomicU64,
+}
+
+impl<S: HashStrategy> AtomicFilter<S> {
+    /// An empty filter for `capacity` distinct keys, with `rate` as a ceiling on false positives.
+    pub fn new(capacity: u64, rate: f64, strategy: S) -> Result<Self, Error> {
+        Self::with_config(Config::new(capacity, rate), strategy)
+    }
+
+    /// An empty filter as `config` describes it.
+    pub fn with_config(config: Config, strategy: S) -> Result<Self, Error> {
+        BloomFilter::with_config(config, strategy).map(Self::from)
+    }
+
+    /// Adds `key`. Returns `true` if one of its bits was still clear, `false` if it probably was there.
+    ///
+    /// Of inserts that race with one new key, **at least one returns `true`, and several may**.
+    /// All return `false` only for a false positive, where other keys had set every bit. An insert
+    /// that starts after one of them has finished returns `false`.
+    #[inline(always)]
+    pub fn insert<K: Key + ?Sized>(&self, key: &K) -> bool {
+        !self
+            .digester
+            .walk(&self.shape, Set::<true>(&self.lines), key)
+    }
+
+    /// Returns `false` if `key` is certainly absent, `true` if it is probably present.
+    #[inline(always)]
+    #[must_use]
+    pub fn contains<K: Key + ?Sized>(&self, key: &K) -> bool {
+        self.digester.walk(&self.shape, Test(&self.lines), key)
+    }
+
+    /// Adds every key, faster than a loop of [`insert`](Self::insert). Other threads see them
+    /// arrive one by one. For an iterator, use [`Extend`], which `&AtomicFilter` has too.
+    pub fn insert_many<K: Key>(&self, keys: &[K]) {
+        let set = Set::<false>(&self.lines);
+        self.digester.walk_many(&self.shape, set, keys, &mut []);
+    }
+
+    /// Adds every key, and sets `was_new[i]` as [`insert(&keys[i])`](Self::insert) would answer.
+    ///
+    /// # Panics
+    ///
+    /// If the slices differ in length.
+    pub fn insert_many_new<K: Key>(&self, keys: &[K], was_new: &mut [bool]) {
+        let set = Set::<true>(&self.lines);
+        self.digester.walk_many_new(&self.shape, set, keys, was_new);
+    }
+
+    /// Sets `answers[i]` to [`contains(&keys[i])`](Self::contains).
+    ///
+    /// # Panics
+    ///
+    /// If the slices differ in length.
+    pub fn contains_many<K: Key>(&self, keys: &[K], answers: &mut [bool]) {
+        let test = Test(&self.lines);
+        self.digester.walk_many(&self.shape, test, keys, answers);
+    }
+
+    /// Removes every key. One that is inserted meanwhile may be removed or may stay.
+    pub fn clear(&self) {
+        self.lines.iter().for_each(SharedLine::clear);
+        self.counted_items.store(0, Relaxed);
+    }
+
+    /// Adds the keys of `other`, while both stay in use. Fails, and changes nothing, where
+    /// [`BloomFilter::merge`] would.
+    pub fn merge(&self, other: &AtomicFilter<impl HashStrategy>) -> Result<(), Error> {
+        self.digester.ensure_same(&other.digester)?;
+        ensure_same("size", self.shape, other.shape)?;
+        for (ours, theirs) in self.lines.iter().zip(&*other.lines) {
+            ours.set(theirs.load() & !ours.load());
+        }
+        Ok(())
+    }
+
+    /// The filter's size and state. This reads every bit.
+    ///
+    /// A shared counter would slow every insert, so the item count is the distinct estimate, or
+    /// the count of the plain filter that this one came from if that is higher.
+    pub fn stats(&self) -> Stats {
+        let mut fill = Fill::of(self.shape, self.goal);
+        fill.add_lines(self.lines.iter().map(SharedLine::load));
+        let distinct = libm::round(fill.stats(0).estimated_distinct) as u64;
+        fill.stats(distinct.max(self.counted_items.load(Relaxed)))
+    }
+
+    /// A plain copy with every key whose insert has finished, made while this one stays in use.
+    pub fn snapshot(&self) -> Result<BloomFilter<S>, Error>
+    where
+        S: Clone,
+    {
+        let lines = self.lines.iter().map(SharedLine::load);
+        BloomFilter::from_lines(self.into(), &self.digester, lines, self.stats().item_count)
+    }
+
+    /// The filter's size and layout.
+    pub fn shape(&self) -> Shape {
+        self.shape
+    }
+
+    /// The strategy and key rules, which turn keys into digests.
+    pub fn digester(&self) -> &Digester<S> {
+        &self.digester
+    }
+
+    /// Uses another level of vector instructions than the detected one, for tests and benchmarks.
+    pub fn set_simd(&mut self, simd: Simd) {
+        self.digester.simd = simd;
+    }
+}
+
+struct Test<'a>(&'a [SharedLine]);
+
+impl Visit for Test<'_> {
+    const READS_ONLY: bool = true;
+
+    #[inline(always)]
+    fn prefetch(&self, line: u64) {
+        prefetch(self.0.as_ptr().wrapping_add(line as usize));
+    }
+
+    #[inline(always)]
+    fn visit(&mut self, kernel: impl Kernel, probe: Probe) -> bool {
+        kernel.test(&self.0[probe.line as usize].load(), probe.pattern)
+    }
+}
+
+/// Writes only what is missing, so a repeated key takes no line away from another core.
+struct Set<'a, const ANSWERS: bool>(&'a [SharedLine]);
+
+impl<const ANSWERS: bool> Visit for Set<'_, ANSWERS> {
+    const READS_ONLY: bool = false;
+    const ANSWERS: bool = ANSWERS;
+
+    #[inline(always)]
+    fn prefetch(&self, line: u64) {
+        Test(self.0).prefetch(line);
+    }
+
+    #[inline(always)]
+    fn visit(&mut self, kernel: impl Kernel, probe: Probe) -> bool {
+        let shared = &self.0[probe.line as usize];
+        let before = shared.load();
+        shared.set(Line::of(kernel, probe.pattern) & !before);
+        kernel.test(&before, probe.pattern)
+    }
+}
+
+impl<S> From<BloomFilter<S>> for AtomicFilter<S> {
+    fn from(BloomFilter { digester, table }: BloomFilter<S>) -> Self {
+        Self {
+            digester,
+            shape: table.shape,
+            goal: table.goal,
+            lines: SharedLines::new(table.lines),
+            counted_items: AtomicU64::new(table.item_count),
+        }
+    }
+}
+
+/// The item count is that of [`AtomicFilter::stats`].
+impl<S: HashStrategy> From<AtomicFilter<S>> for BloomFilter<S> {
+    fn from(filter: AtomicFilter<S>) -> Self {
+        let table = Table {
+            item_count: filter.stats().item_count,
+            shape: filter.shape,
+            goal: filter.goal,
+            lines: filter.lines.into_inner(),
+            simd: filter.digester.simd,
+        };
+        let digester = filter.digester;
+        Self { digester, table }
+    }
+}
+
+impl<S: HashStrategy> From<&AtomicFilter<S>> for Config {
+    fn from(filter: &AtomicFilter<S>) -> Self {
+        Self::settled(filter.shape, filter.goal, filter.digester.rules())
+    }
+}
+
+impl<S: HashStrategy, K: Key> Extend<K> for &AtomicFilter<S> {
+    fn extend<I: IntoIterator<Item = K>>(&mut self, keys: I) {
+        in_blocks(keys, |block| self.insert_many(block));
+    }
+}
+
+impl<S: HashStrategy, K: Key> Extend<K> for AtomicFilter<S> {
+    fn extend<I: IntoIterator<Item = K>>(&mut self, keys: I) {
+        (&*self).extend(keys);
+    }
+}
+
+impl<S: HashStrategy + Clone> Clone for AtomicFilter<S> {
+    fn clone(&self) -> Self {
+        self.snapshot()
+            .unwrap_or_else(|error| panic!("{error}"))
+            .into()
+    }
+}
+
+impl<S: HashStrategy> fmt::Debug for AtomicFilter<S> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("AtomicFilter")
+            .field("strategy", &self.digester.strategy().name())
+            .field("rules", &self.digester.rules())
+            .field("shape", &format_args!("{}", self.shape))
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,186 @@
+use std::cell::Cell;
+
+use bloom_core::{Config, Error, HashStrategy, ScalableFilter, Simd};
+use bloom_xxhash::Xxh3;
+
+use crate::{answers, assert_near, assert_within, batches, configs, each, hits};
+
+fn filter(config: Config) -> ScalableFilter<Xxh3> {
+    ScalableFilter::with_config(config, Xxh3::default()).unwrap()
+}
+
+#[test]
+fn batches_give_the_answers_and_state_of_a_loop_across_growths() {
+    let configs = [0, 100, 1500, 10_000].into_iter().flat_map(configs);
+    for config in configs.chain([Config::new(100, 0.99)]) {
+        for simd in Simd::available() {
+            let mut batched = filter(config);
+            batched.set_simd(simd);
+            let (mut single, mut silent, mut extended) =
+                (filter(config), batched.clone(), batched.clone());
+            for keys in batches(4).into_iter().chain(batches(5)) {
+                let present = each(&keys, |key| single.contains(key));
+                assert_eq!(answers(&keys, |k, a| batched.contains_many(k, a)), present);
+                let new = each(&keys, |key| single.insert(key).unwrap());
+                assert_eq!(
+                    answers(&keys, |k, a| batched.insert_many_new(k, a).unwrap()),
+                    new
+                );
+                silent.insert_many(&keys).unwrap();
+                extended.try_extend(&keys).unwrap();
+                assert!(keys.iter().all(|key| batched.contains(key)));
+                for other in [&batched, &silent, &extended] {
+                    assert_eq!(other.stats(), single.stats());
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn the_rate_holds_and_no_key_is_lost_from_100_keys_to_a_million() {
+    let (mut filter, mut keys) = (filter(Config::new(100, 0.01)), 0);
+    while keys < 1_000_000 {
+        // The rate is highest just before a growth.
+        let capacity = filter.current_capacity();
+        filter.try_extend(keys..capacity).unwrap();
+        assert_within(0.01, |k, a| filter.contains_many(k, a));
+        assert!(filter.stats().estimated_rate < 0.01);
+        keys = capacity;
+        while filter.current_capacity() == capacity {
+            filter.insert(&keys).unwrap();
+            keys += 1;
+        }
+    }
+    assert_eq!(
+        hits(0..keys, |k, a| filter.contains_many(k, a)) as u64,
+        keys
+    );
+    let stats = filter.stats();
+    assert_eq!((stats.item_count, stats.is_full), (keys, false));
+    assert_near(stats.estimated_distinct, keys as f64, 0.02);
+    let measured = assert_within(0.01, |k, a| filter.contains_many(k, a));
+    assert_near(stats.estimated_rate, measured, 0.2);
+    assert_eq!(
+        Config::like(&filter).scalable_byte_count(filter.current_capacity()),
+        Ok(stats.byte_count)
+    );
+}
+
+#[test]
+fn repeated_keys_do_not_make_it_grow() {
+    let mut filter = filter(Config::new(2000, 1e-9));
+    for _ in 0..20 {
+        filter.try_extend(0..2000u64).unwrap();
+        assert_eq!(filter.insert(&5), Ok(false));
+    }
+    assert_eq!(filter.stage_count(), 1);
+    assert_eq!(filter.insert(&2000), Ok(true));
+    assert_eq!((filter.stage_count(), filter.current_capacity()), (2, 4000));
+}
+
+#[test]
+fn a_key_is_hashed_once() {
+    struct Counted<'a>(&'a Cell<u64>);
+    impl HashStrategy for Counted<'_> {
+        fn name(&self) -> &str {
+            "counted"
+        }
+        fn hash(&self, key: &[u8]) -> u64 {
+            self.0.set(self.0.get() + 1);
+            Xxh3::default().hash(key)
+        }
+    }
+    let hashes = Cell::new(0);
+    let mut filter = ScalableFilter::new(100, 0.01, Counted(&hashes)).unwrap();
+    filter.try_extend(0..5000u64).unwrap();
+    filter.insert("alice").unwrap();
+    assert!(!filter.contains("bob"));
+    hits(0..1000, |k, a| filter.contains_many(k, a));
+    assert_eq!(hashes.get(), 6002);
+}
+
+#[test]
+fn a_failed_growth_changes_nothing() {
+    // The digest floor leaves room for fewer than 1,845 keys at this rate.
+    let mut filter = filter(Config::new(100, 1e-16));
+    let keys: Vec<u64> = (0..3000).collect();
+    let mut was_new = vec![true; keys.len()];
+    let error = filter.insert_many_new(&keys, &mut was_new).unwrap_err();
+    let capacity = filter.current_capacity();
+    assert_eq!(
+        error,
+        Error::CannotGrow {
+            capacity,
+            rate: 1e-16
+        }
+    );
+    assert_eq!(was_new, each(&keys, |&key| key < capacity));
+    assert_eq!(was_new, each(&keys, |key| filter.contains(key)));
+
+    let before = filter.stats();
+    assert_eq!(filter.insert("alice"), Err(error));
+    assert_eq!(filter.stats(), before);
+    assert_eq!(before.item_count, capacity);
+    assert_eq!(filter.insert(&0), Ok(false));
+}
+
+#[test]
+fn clearing_starts_again() {
+    let mut cleared = filter(Config::new(100, 0.01));
+    let mut fresh = filter(Config::like(&cleared));
+    cleared.try_extend(0..5000u64).unwrap();
+    cleared.clear();
+    assert_eq!(cleared.stats(), fresh.stats());
+    cleared.try_extend(5000..9000u64).unwrap();
+    fresh.try_extend(5000..9000u64).unwrap();
+    assert_eq!(cleared.stats(), fresh.stats());
+}
+
+#[test]
+fn memory_stays_near_that_of_a_filter_sized_in_advance() {
+    for rate in [0.01, 0.005, 1e-3, 1e-4, 1e-6] {
+        for first in [64, 100, 1000, 123_456] {
+            let config = Config::new(first, rate);
+            for keys in (0..=20).map(|growths| first << growths) {
+                let plain = Config::new(keys, rate).shape().unwrap().byte_count() as f64;
+                let ratio = |keys| config.scalable_byte_count(keys).unwrap() as f64 / plain;
+                assert!(
+                    ratio(keys) <= 2.5 && ratio(keys + 1) <= 4.5,
+                    "{config:?} at {keys}"
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn it_reaches_five_billion_keys_at_one_in_a_billion() {
+    for first in [0, 75, 100, 10_000, 1_300_000, 2_400_000_000, 4_999_999_999] {
+        let config = Config::new(first, 1e-9);
+        assert!(config.scalable_byte_count(5_000_000_000).is_ok(), "{first}");
+        let past_the_floor = config.scalable_byte_count(19_000_000_000);
+        assert!(matches!(past_the_floor, Err(Error::CannotGrow { .. })));
+    }
+}
+
+#[test]
+fn bad_settings_are_refused() {
+    let error = |config| ScalableFilter::with_config(config, Xxh3::default()).unwrap_err();
+    for rate in [0.0, 1.0, 2.0, -1.0, f64::NAN] {
+        assert!(matches!(
+            error(Config::new(100, rate)),
+            Error::InvalidRate(_)
+        ));
+    }
+    assert!(matches!(
+        error(Config::new(500_000_000, 1e-12)),
+        Error::RateBelowFloor { .. }
+    ));
+    assert!(
+        error(Config::new(u64::MAX, 0.01))
+            .to_string()
+            .contains(&u64::MAX.to_string())
+    );
+    assert_eq!(error(Config::exact(100, 3)), Error::NeedsCapacity);
+}
