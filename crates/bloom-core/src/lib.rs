@@ -24,6 +24,7 @@
 //! | `std` | yes | Detection of the CPU at run time, huge pages, files. Without it: `no_std` + `alloc`. |
 //! | `derive` | yes | `#[derive(Key)]`. |
 //! | `rayon` | no | `par_insert_many` and `par_contains_many`. |
+//! | `serde` | no | `Serialize` and `Deserialize` for every filter, as the bytes of its file. |
 //! | `testing` | no | The conformance test for authors of strategies. |
 #![no_std]
 

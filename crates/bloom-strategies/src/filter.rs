@@ -4,7 +4,7 @@ use std::io::{Read, Write};
 use std::path::Path;
 
 use bloom_core::file::{Contents, FileError, Kind, Reader, Save};
-use bloom_core::{BloomFilter, Config, Digester, Error, Key, ScalableFilter, Stats};
+use bloom_core::{BloomFilter, Config, CountingFilter, Digester, Error, Key, ScalableFilter, Stats, WindowFilter};
 
 use crate::AnyStrategy;
 
@@ -30,6 +30,10 @@ pub enum AnyFilter {
     Plain(BloomFilter<AnyStrategy>),
     /// A filter that grows.
     Scalable(ScalableFilter<AnyStrategy>),
+    /// A filter that can remove keys.
+    Counting(CountingFilter<AnyStrategy>),
+    /// A filter that forgets.
+    Window(WindowFilter<AnyStrategy>),
 }
 
 /// Evaluates one expression on whichever filter is inside.
@@ -38,6 +42,8 @@ macro_rules! inside {
         match $any {
             AnyFilter::Plain($filter) => $call,
             AnyFilter::Scalable($filter) => $call,
+            AnyFilter::Counting($filter) => $call,
+            AnyFilter::Window($filter) => $call,
         }
     };
 }
@@ -48,6 +54,8 @@ macro_rules! try_inside {
         match $any {
             AnyFilter::Plain($filter) => Ok($call),
             AnyFilter::Scalable($filter) => $call,
+            AnyFilter::Counting($filter) => Ok($call),
+            AnyFilter::Window($filter) => Ok($call),
         }
     };
 }
@@ -82,8 +90,10 @@ impl AnyFilter {
     pub fn from_reader(reader: Reader<impl Read>) -> Result<Self, FileError> {
         let strategy = AnyStrategy::of_file(&reader)?;
         match reader.header().kind() {
+            Kind::Plain => reader.load(strategy).map(Self::Plain),
             Kind::Scalable => reader.load(strategy).map(Self::Scalable),
-            _ => reader.load(strategy).map(Self::Plain),
+            Kind::Counting => reader.load(strategy).map(Self::Counting),
+            Kind::Window => reader.load(strategy).map(Self::Window),
         }
     }
 
@@ -102,6 +112,8 @@ impl AnyFilter {
         match self {
             Self::Plain(_) => Kind::Plain,
             Self::Scalable(_) => Kind::Scalable,
+            Self::Counting(_) => Kind::Counting,
+            Self::Window(_) => Kind::Window,
         }
     }
 
@@ -153,6 +165,8 @@ impl AnyFilter {
         match self {
             Self::Plain(filter) => filter.is_full(),
             Self::Scalable(_) => false,
+            Self::Counting(filter) => filter.is_full(),
+            Self::Window(filter) => filter.is_full(),
         }
     }
 
@@ -188,5 +202,31 @@ impl From<BloomFilter<AnyStrategy>> for AnyFilter {
 impl From<ScalableFilter<AnyStrategy>> for AnyFilter {
     fn from(filter: ScalableFilter<AnyStrategy>) -> Self {
         Self::Scalable(filter)
+    }
+}
+
+impl From<CountingFilter<AnyStrategy>> for AnyFilter {
+    fn from(filter: CountingFilter<AnyStrategy>) -> Self {
+        Self::Counting(filter)
+    }
+}
+
+impl From<WindowFilter<AnyStrategy>> for AnyFilter {
+    fn from(filter: WindowFilter<AnyStrategy>) -> Self {
+        Self::Window(filter)
+    }
+}
+
+#[cfg(feature = "serde")]
+impl serde::Serialize for AnyFilter {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        bloom_core::file::serde::serialize(self, serializer)
+    }
+}
+
+#[cfg(feature = "serde")]
+impl<'de> serde::Deserialize<'de> for AnyFilter {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        bloom_core::file::serde::deserialize_with(deserializer, |file| Self::from_reader(file))
     }
 }

@@ -6,7 +6,7 @@ use std::vec::Vec;
 use std::{format, str};
 
 use super::checksum::{Checksum, checksum};
-use super::header::TableHeader;
+use super::header::{TableHeader, Timing};
 use super::{Cause, Header, Kind};
 use crate::model::Goal;
 use crate::shape::LINE_BYTES;
@@ -21,6 +21,7 @@ const LOG_FLAG: u32 = 1;
 const PREFIX_BYTES: usize = 20;
 const FIXED_BYTES: usize = 72;
 const TABLE_BYTES: usize = 24;
+const TIMING_BYTES: usize = 24;
 pub(super) const MAX_HEADER_BYTES: usize = 64 << 10;
 
 /// Each is stored as its place here.
@@ -30,7 +31,8 @@ const LAYOUTS: [Layout; 2] = [Layout::Lines, Layout::Classic];
 impl Header {
     /// Whole lines, so that the tables of a mapped file are aligned.
     pub(super) fn encoded_bytes(&self) -> usize {
-        let fields = FIXED_BYTES + TABLE_BYTES * self.tables.len() + self.identity.name.len();
+        let timing = self.timing.map_or(0, |_| TIMING_BYTES);
+let fields = FIXED_BYTES + TABLE_BYTES * self.tables.len() + timing + self.identity.name.len();
         (fields + size_of::<Checksum>()).next_multiple_of(LINE_BYTES as usize)
     }
 
@@ -57,6 +59,11 @@ impl Header {
             out.extend(table.shape.hash_count().to_le_bytes());
             out.extend(table.shape.bit_count().to_le_bytes());
             out.extend(table.item_count.to_le_bytes());
+        }
+        if let Some(timing) = self.timing {
+            out.extend(timing.window_nanos.to_le_bytes());
+            out.extend(timing.time_nanos.to_le_bytes());
+            out.extend(timing.period.to_le_bytes());
         }
         out.extend(self.identity.name.as_bytes());
         out.resize(length - size_of::<Checksum>(), 0);
@@ -133,6 +140,7 @@ impl Fields<'_> {
         let (goal, item_count) = (self.goal()?, self.u64()?);
         let tables = (0..table_count).map(|_| self.table());
         let tables = tables.collect::<Result<_, _>>()?;
+        let timing = (kind == Kind::Window).then(|| self.timing()).transpose()?;
         let name = self.name()?;
         Ok(Header {
             kind,
@@ -146,6 +154,7 @@ impl Fields<'_> {
             item_count,
             log_id: has_log.then_some(log_id),
             tables,
+            timing,
         })
     }
 
@@ -155,6 +164,14 @@ impl Fields<'_> {
         Ok(TableHeader {
             shape: Shape::new(layout, bit_count, hash_count).map_err(Cause::damaged)?,
             item_count: self.u64()?,
+        })
+    }
+
+    fn timing(&mut self) -> Result<Timing, Cause> {
+        Ok(Timing {
+            window_nanos: self.u64()?,
+            time_nanos: self.u64()?,
+            period: self.u64()?,
         })
     }
 

@@ -8,7 +8,11 @@ use super::checksum::{RUN_BYTES, add_parts, seal};
 use super::codec::MAX_HEADER_BYTES;
 use super::header::TableHeader;
 use super::{Cause, FileError, Header, Lock};
+use crate::Shape;
+use crate::memory::Line;
 use crate::table::Table;
+
+const RUN_LINES: usize = RUN_BYTES / size_of::<Line>();
 
 /// A filter that can be saved. Every kind is one.
 pub trait Save {
@@ -19,23 +23,34 @@ pub trait Save {
 /// A filter of any kind, borrowed to be written.
 pub struct Contents<'a> {
     pub(super) header: Header,
-    pub(super) tables: Vec<&'a [u8]>,
+    tables: Vec<Bits<'a>>,
+}
+
+pub(super) enum Bits<'a> {
+    Still(&'a [Line]),
+    /// These may change at any moment, so each run is copied before it is checksummed and written.
+    #[cfg(target_has_atomic = "64")]
+    Shared(&'a [crate::atomic::SharedLine]),
 }
 
 impl<'a> Contents<'a> {
-    pub(super) fn new(header: Header, tables: impl IntoIterator<Item = &'a Table>) -> Self {
-        let mut contents = Self {
+    pub(super) fn new(mut header: Header, tables: &'a [Table]) -> Self {
+        header.tables.extend(tables.iter().map(|table| TableHeader {
+            shape: table.shape,
+            item_count: table.item_count,
+        }));
+        let tables = tables.iter().map(|table| Bits::Still(&table.lines));
+        Self {
             header,
-            tables: Vec::new(),
-        };
-        for table in tables {
-            contents.header.tables.push(TableHeader {
-                shape: table.shape,
-                item_count: table.item_count,
-            });
-            contents.tables.push(table.bytes());
+            tables: tables.collect(),
         }
-        contents
+    }
+
+    pub(super) fn single(header: Header, shape: Shape, bits: Bits<'a>) -> Self {
+        Self {
+            header: header.with_one_table(shape),
+            tables: [bits].into(),
+        }
     }
 
     /// Says in the header that the log with this id belongs to the file.
@@ -64,12 +79,31 @@ impl<'a> Contents<'a> {
         }
         out.write_all(&header)?;
         let mut checksums = Vec::new();
-        for run in self.tables.iter().flat_map(|table| table.chunks(RUN_BYTES)) {
-            add_parts(&mut checksums, run);
-            out.write_all(run)?;
+        for table in &self.tables {
+            table.for_each_run(|run| {
+                add_parts(&mut checksums, bytemuck::cast_slice(run));
+                out.write_all(bytemuck::cast_slice(run))
+            })?;
         }
         checksums.push(seal(&header, &checksums));
         out.write_all(checksums.as_flattened())?;
         out.flush()
+    }
+}
+
+impl Bits<'_> {
+    fn for_each_run(&self, mut take: impl FnMut(&[Line]) -> io::Result<()>) -> io::Result<()> {
+        match self {
+            Self::Still(lines) => lines.chunks(RUN_LINES).try_for_each(&mut take),
+            #[cfg(target_has_atomic = "64")]
+            Self::Shared(lines) => {
+                let mut copy = Vec::new();
+                lines.chunks(RUN_LINES).try_for_each(|run| {
+                    copy.clear();
+                    copy.extend(run.iter().map(|line| line.load()));
+                    take(&copy)
+                })
+            }
+        }
     }
 }

@@ -2,12 +2,14 @@
 
 use std::fmt;
 use std::path::Path;
+use std::time::Duration;
 use std::vec::Vec;
 
 use super::checksum::{Checksum, PART_BYTES};
 use super::{Cause, FileError, Reader};
+use crate::counting::counters::PLANES;
 use crate::model::Goal;
-use crate::shape::LINE_BITS;
+use crate::shape::{LINE_BITS, LINE_BYTES};
 use crate::{Config, Digester, HashStrategy, Identity, KeyRules, Shape};
 
 /// The kind of filter in a file.
@@ -44,6 +46,16 @@ pub struct Header {
     pub(super) item_count: u64,
     pub(super) log_id: Option<u64>,
     pub(super) tables: Vec<TableHeader>,
+    /// A window filter has this, and no other kind does.
+    pub(super) timing: Option<Timing>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Timing {
+    pub(super) window_nanos: u64,
+    pub(super) time_nanos: u64,
+    /// The half window, counted from the Unix epoch, that the first table is for.
+    pub(super) period: u64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -64,12 +76,7 @@ impl Header {
     /// filter whose bits are kept elsewhere.
     pub fn plain(config: &Config, strategy: &impl HashStrategy) -> Result<Self, crate::Error> {
         let digester = Digester::new(strategy, config.rules());
-        let mut header = Self::new(Kind::Plain, &digester, config.goal(), 0);
-        header.tables.push(TableHeader {
-            shape: config.shape()?,
-            item_count: 0,
-        });
-        Ok(header)
+        Ok(Self::new(Kind::Plain, &digester, config.goal(), 0).with_one_table(config.shape()?))
     }
 
     /// A header that still needs its tables.
@@ -87,7 +94,14 @@ impl Header {
             item_count,
             log_id: None,
             tables: Vec::new(),
+            timing: None,
         }
+    }
+
+    pub(super) fn with_one_table(mut self, shape: Shape) -> Self {
+        let item_count = self.item_count;
+        self.tables.push(TableHeader { shape, item_count });
+        self
     }
 
     /// The header as a file starts with it, versioned and checksummed.
@@ -117,7 +131,7 @@ impl Header {
     /// The filter's size and key rules, as [`Config::like`] gives them of the loaded filter.
     pub fn config(&self) -> Config {
         match (self.kind, self.goal) {
-            (Kind::Scalable, Some(goal)) => {
+            (Kind::Scalable | Kind::Window, Some(goal)) => {
                 Config::new(goal.capacity, goal.rate).with_rules(self.rules)
             }
             _ => Config::settled(self.tables[0].shape, self.goal, self.rules),
@@ -132,6 +146,11 @@ impl Header {
     /// The number of tables: a scalable filter's stages, a window filter's generations, or 1.
     pub fn table_count(&self) -> usize {
         self.tables.len()
+    }
+
+    /// A window filter's window.
+    pub fn window(&self) -> Option<Duration> {
+        self.timing.map(|timing| Duration::from_nanos(timing.window_nanos))
     }
 
     /// The memory that the filter takes once it is loaded.
@@ -150,7 +169,13 @@ impl Header {
     }
 
     pub(super) fn table_bytes(&self) -> impl Iterator<Item = u64> {
-        self.tables.iter().map(|table| table.shape.byte_count())
+        let bytes = |table: &TableHeader| table.shape.byte_count() * self.planes();
+        self.tables.iter().map(bytes)
+    }
+
+    /// The stored lines for each line of a shape.
+    fn planes(&self) -> u64 {
+        if self.kind == Kind::Counting { PLANES } else { 1 }
     }
 
     pub(super) fn trailer_bytes(&self) -> u64 {
@@ -161,9 +186,10 @@ impl Header {
     /// Fails if `tail`, the last bytes of a table, holds anything past the table's last bit.
     pub(super) fn ensure_clear_padding(&self, table: usize, tail: &[u8]) -> Result<(), Cause> {
         let bits = self.tables[table].shape.bit_count();
-        let padding = (bits.next_multiple_of(LINE_BITS) - bits) as usize;
-        let end = tail.len() * 8;
-        if (end - padding..end).any(|bit| tail[bit / 8] >> (bit % 8) & 1 == 1) {
+        let padding = ((bits - 1) % LINE_BITS + 1) as usize..LINE_BITS as usize;
+        let is_stray = |line: &[u8]| padding.clone().any(|bit| line[bit / 8] >> (bit % 8) & 1 == 1);
+        let last_lines = tail.rchunks(LINE_BYTES as usize);
+        if last_lines.take(self.planes() as usize).any(is_stray) {
             return Err(Cause::damaged("a bit past its last one is set"));
         }
         Ok(())

@@ -40,6 +40,8 @@ mod mapped;
 mod parts;
 mod reader;
 mod replace;
+#[cfg(feature = "serde")]
+pub mod serde;
 
 pub use contents::{Contents, Save};
 pub use error::{Cause, FileError};

@@ -1,7 +1,12 @@
 //! How each kind of filter turns into a header and tables, and back.
 
+#[cfg(target_has_atomic = "64")]
+mod atomic;
+mod counting;
 mod plain;
 mod scalable;
+#[cfg(target_has_atomic = "64")]
+mod window;
 
 use super::header::TableHeader;
 use super::reader::Loaded;
@@ -13,8 +18,11 @@ impl Header {
     pub(super) fn suits_its_kind(&self) -> bool {
         let has_lines = |table: &TableHeader| table.shape.layout() == Layout::Lines;
         match (self.kind, &self.tables[..]) {
-            (Kind::Plain, [table]) => table.item_count == self.item_count,
+            (Kind::Plain | Kind::Counting, [table]) => table.item_count == self.item_count,
             (Kind::Scalable, [_, ..]) => self.goal.is_some() && self.tables.iter().all(has_lines),
+            (Kind::Window, [newest, middle, oldest]) => {
+                self.goal.is_some() && newest.shape == middle.shape && middle.shape == oldest.shape
+            }
             _ => false,
         }
     }

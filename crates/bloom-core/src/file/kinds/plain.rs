@@ -3,6 +3,7 @@
 use std::io::{Read, Write};
 use std::path::Path;
 
+use crate::file::contents::Bits;
 use crate::file::reader::Loaded;
 use crate::file::{Cause, Contents, FileError, Header, Kind, Load, Reader, Save};
 use crate::table::Table;
@@ -34,7 +35,7 @@ impl<S: HashStrategy> Save for BloomFilter<S> {
     fn contents(&self) -> Contents<'_> {
         let table = &self.table;
         let header = Header::new(Kind::Plain, &self.digester, table.goal, table.item_count);
-        Contents::new(header, [table])
+        Contents::single(header, table.shape, Bits::Still(&table.lines))
     }
 }
 
