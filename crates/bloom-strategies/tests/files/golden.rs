@@ -1,0 +1,115 @@
+//! Files that every later release must open. `docs/format.md` has the command that writes them.
+
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use bloom_core::file::{Cause, Kind, Reader, Save};
+use bloom_core::{Config, Key};
+use bloom_strategies::{ALL, AnyFilter, AnyStrategy};
+
+use crate::{DAY, KINDS, Outcome, START, bytes_of, empty, set_time};
+
+fn path_of(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/golden/{name}.bloom"))
+}
+
+/// The committed bytes, after replacing them by `fresh` if that was asked for.
+fn golden(name: &str, fresh: &[u8]) -> Outcome<Vec<u8>> {
+    if env::var_os("BLOOM_WRITE_GOLDEN").is_some() {
+        fs::write(path_of(name), fresh)?;
+    }
+    let missing = |error| format!("{name}: {error}; docs/format.md says how to write golden files");
+    Ok(fs::read(path_of(name)).map_err(missing)?)
+}
+
+/// Enough for a second stage, of every encoding and of lengths that hashes treat differently.
+fn keys() -> Vec<Box<dyn Key>> {
+    let mut keys: Vec<Box<dyn Key>> = vec![
+        Box::new(" Straße "),
+        Box::new("0042"),
+        Box::new(b"\xff\0"),
+        Box::new(-1),
+        Box::new(u128::MAX),
+        Box::new(("Ada", "Lovelace", 36, ["nested"], None::<u8>)),
+    ];
+    let text = "The five boxing wizards jump quickly. ".repeat(8);
+    for length in (0..40).chain([64, 128, 129, 240, 241, 300]) {
+        keys.push(Box::new(text[..length].to_owned()));
+        keys.push(Box::new(length * 1_000_003));
+    }
+    keys
+}
+
+fn filled(kind: Kind, config: Config, strategy: AnyStrategy) -> Outcome<AnyFilter> {
+    let mut filter = empty(kind, config, strategy)?;
+    for (generation, keys) in (0..).zip(keys().chunks(40)) {
+        set_time(&mut filter, START + DAY / 2 * generation)?;
+        filter.insert_many(keys)?;
+        filter.insert(&keys[0])?;
+    }
+    Ok(filter)
+}
+
+fn check(name: &str, kind: Kind, config: Config, strategy: AnyStrategy) -> Outcome {
+    let fresh = filled(kind, config, strategy)?;
+    let stored = golden(name, &bytes_of(&fresh)?)?;
+    let loaded = AnyFilter::read_from(&stored[..])?;
+    assert_eq!(loaded.kind(), kind, "{name}");
+    assert!(keys().iter().all(|key| loaded.contains(key)), "{name}");
+    assert_eq!(loaded.stats(), fresh.stats(), "{name}");
+    assert!(bytes_of(&fresh)? == stored, "{name} is written differently");
+    Ok(())
+}
+
+#[test]
+fn each_kind_with_each_strategy() -> Outcome {
+    for entry in ALL {
+        for kind in KINDS {
+            let capacity = if kind == Kind::Scalable { 64 } else { 100 };
+            let name = format!("{kind}-{}", entry.name());
+            check(&name, kind, Config::new(capacity, 0.01), entry.strategy())?;
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn each_strategy_that_takes_a_seed() -> Outcome {
+    for entry in ALL.iter().filter(|entry| entry.max_seed() > 0) {
+        let strategy = entry.with_seed(entry.max_seed() - 7)?;
+        let name = format!("seeded-{}", entry.name());
+        check(&name, Kind::Plain, Config::new(100, 0.01), strategy)?;
+    }
+    Ok(())
+}
+
+#[test]
+fn other_layouts_and_key_rules() -> Outcome {
+    for (name, config) in [
+        ("classic", Config::classic(100, 0.01)),
+        ("exact", Config::exact(1_000, 3)),
+        ("several-probes", Config::new(100, 1e-9)),
+        ("ignore-case", Config::new(100, 0.01).ignore_case()),
+        ("trim", Config::new(100, 0.01).trim()),
+        ("integers", Config::new(100, 0.01).integers()),
+    ] {
+        check(name, Kind::Plain, config, AnyStrategy::default())?;
+    }
+    Ok(())
+}
+
+#[test]
+fn a_file_that_a_log_belongs_to() -> Outcome {
+    let filter = filled(Kind::Plain, Config::new(100, 0.01), AnyStrategy::default())?;
+    let mut fresh = Vec::new();
+    filter.contents().with_log(0x1234).write_to(&mut fresh)?;
+    let stored = golden("logged", &fresh)?;
+    assert!(fresh == stored);
+
+    let refusal = AnyFilter::read_from(&stored[..]).unwrap_err();
+    assert!(matches!(refusal.cause(), Cause::Logged));
+    let reader = Reader::new(&stored[..])?.accept_log();
+    assert_eq!(reader.header().log_id(), Some(0x1234));
+    assert_eq!(AnyFilter::from_reader(reader)?.stats(), filter.stats());
+    Ok(())
+}

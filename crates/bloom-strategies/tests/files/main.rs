@@ -1,0 +1,44 @@
+//! Files of every kind and strategy, opened without being told either.
+
+mod golden;
+mod opening;
+mod python;
+
+use std::time::Duration;
+
+use bloom_core::file::Kind;
+use bloom_core::{BloomFilter, Config, CountingFilter, ScalableFilter, WindowFilter};
+use bloom_strategies::{AnyFilter, AnyStrategy};
+
+type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
+
+const KINDS: [Kind; 4] = [Kind::Plain, Kind::Scalable, Kind::Counting, Kind::Window];
+
+const DAY: Duration = Duration::from_secs(24 * 3600);
+
+/// A midnight in the year 2298, so that the system's clock expires nothing.
+const START: Duration = Duration::from_secs(120_000 * DAY.as_secs());
+
+fn empty(kind: Kind, config: Config, strategy: AnyStrategy) -> Outcome<AnyFilter> {
+    let mut filter = match kind {
+        Kind::Plain => BloomFilter::with_config(config, strategy)?.into(),
+        Kind::Scalable => ScalableFilter::with_config(config, strategy)?.into(),
+        Kind::Counting => CountingFilter::with_config(config, strategy)?.into(),
+        Kind::Window => WindowFilter::with_config(config, DAY, strategy)?.into(),
+    };
+    set_time(&mut filter, START)?;
+    Ok(filter)
+}
+
+fn set_time(filter: &mut AnyFilter, time: Duration) -> Outcome {
+    if let AnyFilter::Window(window) = filter {
+        window.set_time(time)?;
+    }
+    Ok(())
+}
+
+fn bytes_of(filter: &AnyFilter) -> Outcome<Vec<u8>> {
+    let mut bytes = Vec::new();
+    filter.write_to(&mut bytes)?;
+    Ok(bytes)
+}
