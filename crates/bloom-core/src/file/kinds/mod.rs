@@ -21,7 +21,9 @@ impl Header {
             (Kind::Plain | Kind::Counting, [table]) => table.item_count == self.item_count,
             (Kind::Scalable, [_, ..]) => self.goal.is_some() && self.tables.iter().all(has_lines),
             (Kind::Window, [newest, middle, oldest]) => {
-                self.goal.is_some() && newest.shape == middle.shape && middle.shape == oldest.shape
+                let counts = [newest, middle, oldest].map(|table| table.item_count);
+                self.goal.is_some()
+                    && self.item_count == counts.into_iter().fold(0, u64::saturating_add)
             }
             _ => false,
         }

@@ -1,0 +1,164 @@
+use std::{fs, thread};
+
+use bloom_core::file::{self, Cause, FileError, Header, Lock, LogOwner};
+use bloom_core::{Config, MappedFilter};
+
+use crate::{Outcome, Plain, assert_says, names_in, plain, scratch, xxh3};
+
+fn holding(keys: u64) -> Outcome<Plain> {
+    plain(Config::new(1_000, 1e-6), keys)
+}
+
+#[test]
+fn writers_that_hold_the_lock_all_get_their_keys_in() -> Outcome {
+    let (folder, path) = scratch()?;
+    let add = |key: u64| -> Result<(), FileError> {
+        let lock = Lock::acquire(&path)?;
+        let mut filter = match lock.exists() {
+            true => Plain::load(&path, xxh3())?,
+            false => holding(0).unwrap(),
+        };
+        filter.insert(&key);
+        lock.save(&filter)
+    };
+    thread::scope(|scope| {
+        for first in 0..6 {
+            scope.spawn(move || (first..60).step_by(6).try_for_each(add).unwrap());
+        }
+    });
+    assert_eq!(Plain::load(&path, xxh3())?, holding(60)?);
+    assert_eq!(names_in(&folder)?.len(), if cfg!(unix) { 1 } else { 2 });
+    Ok(())
+}
+
+#[test]
+fn the_lock_outlasts_a_save() -> Outcome {
+    let (_folder, path) = scratch()?;
+    let lock = Lock::acquire(&path)?;
+    assert!(Lock::try_acquire(&path)?.is_none());
+    lock.save(&holding(1)?)?;
+    assert!(Lock::try_acquire(&path)?.is_none());
+    drop(lock);
+    assert!(Lock::try_acquire(&path)?.is_some());
+    Ok(())
+}
+
+#[test]
+fn a_new_file_replaces_nothing() -> Outcome {
+    let (_folder, path) = scratch()?;
+    let lock = Lock::acquire(&path)?;
+    lock.save_new(&holding(1)?)?;
+    let refusal = lock.save_new(&holding(2)?).unwrap_err();
+    assert!(matches!(refusal.cause(), Cause::Exists));
+    assert_eq!(Plain::load(&path, xxh3())?, holding(1)?);
+    Ok(())
+}
+
+#[test]
+fn a_new_file_yields_to_one_that_appears_during_the_save() -> Outcome {
+    struct Overtaken<'a>(Plain, &'a std::path::Path);
+    impl file::Save for Overtaken<'_> {
+        fn contents(&self) -> file::Contents<'_> {
+            fs::write(self.1, "theirs").unwrap();
+            self.0.contents()
+        }
+    }
+
+    let (_folder, path) = scratch()?;
+    let outcome = Lock::acquire(&path)?.save_new(&Overtaken(holding(1)?, &path));
+    assert_says(outcome, "exists already");
+    assert_eq!(fs::read(&path)?, b"theirs");
+    Ok(())
+}
+
+#[test]
+fn only_its_owner_reads_or_replaces_a_file_with_a_log() -> Outcome {
+    let (folder, path) = scratch()?;
+    let (copy, filter) = (folder.path().join("copy"), holding(5)?);
+    let assert_refused = |path| {
+        assert_says(Plain::load(path, xxh3()), "a log belongs");
+        assert_says(MappedFilter::open(path, xxh3()), "a log belongs");
+        assert_says(file::verify(path), "a log belongs");
+        assert_says(Lock::acquire(path), "a log belongs");
+        assert_says(filter.save(path), "a log belongs");
+        assert_eq!(Header::read(path).unwrap().log_id(), Some(0));
+    };
+
+    let owner = LogOwner::acquire(&path)?;
+    owner.save(&filter, Some(0))?;
+    fs::copy(&path, &copy)?;
+    assert_refused(&path);
+    assert_refused(&copy);
+    assert_says(LogOwner::acquire(&path), "a log belongs");
+
+    drop(owner);
+    assert_refused(&path);
+    let heir = LogOwner::acquire(&path)?;
+    assert_eq!(heir.open()?.load::<Plain>(xxh3())?, filter);
+    heir.save(&holding(6)?, None)?;
+    assert_eq!(Plain::load(&path, xxh3())?, holding(6)?);
+    Ok(())
+}
+
+#[test]
+fn a_waiting_writer_gives_up_once_a_log_belongs_to_the_file() -> Outcome {
+    let (_folder, path) = scratch()?;
+    let (owner, filter) = (LogOwner::acquire(&path)?, holding(1)?);
+    thread::scope(|scope| {
+        scope.spawn(|| assert_says(filter.save(&path), "a log belongs"));
+        Ok(owner.save(&filter, Some(1))?)
+    })
+}
+
+#[test]
+fn a_save_takes_the_longest_name_and_reports_a_bad_path() -> Outcome {
+    let (folder, path) = scratch()?;
+    holding(1)?.save(folder.path().join("n".repeat(255)))?;
+    assert_says(holding(1)?.save(folder.path()), "regular file");
+    assert!(holding(1)?.save(path.join("deeper")).unwrap_err().is_not_found());
+    Ok(())
+}
+
+#[cfg(unix)]
+mod unix {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+
+    use super::*;
+
+    #[test]
+    fn a_save_keeps_the_permissions() -> Outcome {
+        let (folder, path) = scratch()?;
+        let mode = |path| fs::metadata(path).map(|file| file.permissions().mode() & 0o7777);
+        let ordinary = folder.path().join("ordinary");
+        fs::write(&ordinary, "")?;
+        holding(0)?.save(&path)?;
+        assert_eq!(mode(&path)?, mode(&ordinary)?);
+        for wanted in [0o600, 0o666, 0o440] {
+            fs::set_permissions(&path, PermissionsExt::from_mode(wanted))?;
+            holding(1)?.save(&path)?;
+            assert_eq!(mode(&path)?, wanted);
+        }
+        Ok(())
+    }
+
+    #[test]
+    fn saves_and_locks_follow_links_even_to_a_missing_file() -> Outcome {
+        let (folder, path) = scratch()?;
+        let (link, outer) = (folder.path().join("link"), folder.path().join("sub/outer"));
+        fs::create_dir(folder.path().join("sub"))?;
+        symlink("seen.bloom", &link)?;
+        symlink("../link", &outer)?;
+        for keys in [1, 2] {
+            holding(keys)?.save(&outer)?;
+            assert_eq!(Plain::load(&path, xxh3())?, holding(keys)?);
+            assert!(link.is_symlink() && outer.is_symlink());
+        }
+        let _lock = Lock::acquire(&outer)?;
+        assert!(Lock::try_acquire(&path)?.is_none());
+
+        let circle = folder.path().join("circle");
+        symlink("circle", &circle)?;
+        assert!(holding(1)?.save(&circle).is_err() && circle.is_symlink());
+        Ok(())
+    }
+}
