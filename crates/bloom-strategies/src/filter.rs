@@ -4,7 +4,9 @@ use std::io::{Read, Write};
 use std::path::Path;
 
 use bloom_core::file::{Contents, FileError, Kind, Reader, Save};
-use bloom_core::{BloomFilter, Config, CountingFilter, Digester, Error, Key, ScalableFilter, Stats, WindowFilter};
+use bloom_core::{
+    BloomFilter, Config, CountingFilter, Digester, Error, Key, ScalableFilter, Stats, WindowFilter,
+};
 
 use crate::AnyStrategy;
 
@@ -25,6 +27,10 @@ use crate::AnyStrategy;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone, Debug)]
+#[allow(
+    clippy::large_enum_variant,
+    reason = "any filter's bits dwarf the difference"
+)]
 pub enum AnyFilter {
     /// A plain filter, or an atomic one that was saved.
     Plain(BloomFilter<AnyStrategy>),
@@ -227,6 +233,7 @@ impl serde::Serialize for AnyFilter {
 #[cfg(feature = "serde")]
 impl<'de> serde::Deserialize<'de> for AnyFilter {
     fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        bloom_core::file::serde::deserialize_with(deserializer, |file| Self::from_reader(file))
+        let load = |file: Reader<&[u8]>| Self::from_reader(file);
+        bloom_core::file::serde::deserialize_with(deserializer, load)
     }
 }

@@ -5,7 +5,8 @@ mod shared;
 use core::fmt;
 use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use shared::{SharedLine, SharedLines};
+pub(crate) use shared::SharedLine;
+use shared::SharedLines;
 
 use crate::error::ensure_same;
 use crate::kernel::{Kernel, prefetch};

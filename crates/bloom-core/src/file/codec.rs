@@ -32,7 +32,8 @@ impl Header {
     /// Whole lines, so that the tables of a mapped file are aligned.
     pub(super) fn encoded_bytes(&self) -> usize {
         let timing = self.timing.map_or(0, |_| TIMING_BYTES);
-let fields = FIXED_BYTES + TABLE_BYTES * self.tables.len() + timing + self.identity.name.len();
+        let fields =
+            FIXED_BYTES + TABLE_BYTES * self.tables.len() + timing + self.identity.name.len();
         (fields + size_of::<Checksum>()).next_multiple_of(LINE_BYTES as usize)
     }
 

@@ -150,7 +150,8 @@ impl Header {
 
     /// A window filter's window.
     pub fn window(&self) -> Option<Duration> {
-        self.timing.map(|timing| Duration::from_nanos(timing.window_nanos))
+        self.timing
+            .map(|timing| Duration::from_nanos(timing.window_nanos))
     }
 
     /// The memory that the filter takes once it is loaded.
@@ -175,7 +176,11 @@ impl Header {
 
     /// The stored lines for each line of a shape.
     fn planes(&self) -> u64 {
-        if self.kind == Kind::Counting { PLANES } else { 1 }
+        if self.kind == Kind::Counting {
+            PLANES
+        } else {
+            1
+        }
     }
 
     pub(super) fn trailer_bytes(&self) -> u64 {
@@ -187,7 +192,11 @@ impl Header {
     pub(super) fn ensure_clear_padding(&self, table: usize, tail: &[u8]) -> Result<(), Cause> {
         let bits = self.tables[table].shape.bit_count();
         let padding = ((bits - 1) % LINE_BITS + 1) as usize..LINE_BITS as usize;
-        let is_stray = |line: &[u8]| padding.clone().any(|bit| line[bit / 8] >> (bit % 8) & 1 == 1);
+        let is_stray = |line: &[u8]| {
+            padding
+                .clone()
+                .any(|bit| line[bit / 8] >> (bit % 8) & 1 == 1)
+        };
         let last_lines = tail.rchunks(LINE_BYTES as usize);
         if last_lines.take(self.planes() as usize).any(is_stray) {
             return Err(Cause::damaged("a bit past its last one is set"));

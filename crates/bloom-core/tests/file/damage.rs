@@ -37,7 +37,10 @@ fn any_changed_byte_truncation_or_addition_is_an_error() -> Outcome {
 fn zeroed_swapped_and_stale_parts_fail() -> Outcome {
     let (_folder, path) = scratch()?;
     let config = Config::new(200_000, 0.01);
-    let (bytes, older) = (bytes_of(&plain(config, 9_000)?)?, bytes_of(&plain(config, 8_000)?)?);
+    let (bytes, older) = (
+        bytes_of(&plain(config, 9_000)?)?,
+        bytes_of(&plain(config, 8_000)?)?,
+    );
     let part = |index: usize| 128 + index * PART..128 + (index + 1) * PART;
     let list = 128 + config.shape()?.byte_count() as usize;
     let checksum = |index: usize| list + index * 8..list + (index + 1) * 8;
@@ -107,7 +110,10 @@ fn impossible_contents_are_refused_despite_their_checksums() -> Outcome {
         (last_line + 12, &[0x10]),
     ];
     for (offset, patch) in patches {
-        assert_says(Plain::read_from(&patched(offset, patch)?[..], xxh3()), "damaged");
+        assert_says(
+            Plain::read_from(&patched(offset, patch)?[..], xxh3()),
+            "damaged",
+        );
     }
     Plain::read_from(&patched(last_line + 12, &[0x0f])?[..], xxh3())?;
     Ok(())
@@ -133,7 +139,7 @@ fn forged_headers_give_an_error_or_a_working_filter() -> Outcome {
         for _ in 0..600 {
             let mut bytes = sample.clone();
             let length = [1, 1, 2, 8][random.random_range(0..4)];
-            let offset = random.random_range(20..176) / length * length;
+            let offset = (random.random_range(20..176) / length * length).max(20);
             let value = [0, 1, 0xff, random.random()][random.random_range(0..4)];
             bytes[offset..][..length].fill(value);
             loaded += u32::from(exercise(&reseal(&bytes).ok_or("no header")?, &path));

@@ -68,6 +68,8 @@ pub(crate) fn exercise(bytes: &[u8], path: &Path) -> bool {
         Kind::Window => load!(WindowFilter),
     };
 
+    // Overwriting would make ext4 wait for the disk.
+    let _ = fs::remove_file(path);
     fs::write(path, bytes).unwrap();
     let is_verified = file::verify(path).is_ok();
     assert_eq!(is_verified, Reader::new(bytes).unwrap().verify().is_ok());
@@ -93,5 +95,8 @@ fn assert_writes(filter: &impl Save, header: &Header, bytes: &[u8]) {
 fn assert_sane(stats: &Stats) {
     assert!(stats.set_bit_count <= stats.bit_count, "{stats:?}");
     assert!((0.0..=1.0).contains(&stats.estimated_rate), "{stats:?}");
-    assert!((0.0..f64::MAX).contains(&stats.estimated_distinct), "{stats:?}");
+    assert!(
+        (0.0..f64::MAX).contains(&stats.estimated_distinct),
+        "{stats:?}"
+    );
 }

@@ -23,7 +23,8 @@ fn victim(test: &str, path: &Path, prelude: &str) -> Outcome<Command> {
     let mut shell = Command::new("sh");
     shell.args(["-c", &format!("{prelude} exec \"$@\""), "sh"]);
     // Under an emulator this binary cannot be run directly.
-    let runners = env::vars().filter(|(name, _)| name.starts_with("CARGO_TARGET_") && name.ends_with("_RUNNER"));
+    let runners = env::vars()
+        .filter(|(name, _)| name.starts_with("CARGO_TARGET_") && name.ends_with("_RUNNER"));
     for (_, runner) in runners.take(1) {
         shell.args(runner.split_whitespace());
     }
@@ -68,7 +69,10 @@ fn assert_save_fails(path: &Path, expected: ErrorKind) -> Outcome {
     let [old, new] = versions()?;
     old.save(path)?;
     let error = new.save(path).unwrap_err();
-    assert!(matches!(error.cause(), Cause::Io(error) if error.kind() == expected), "{error}");
+    assert!(
+        matches!(error.cause(), Cause::Io(error) if error.kind() == expected),
+        "{error}"
+    );
     assert_eq!(Plain::load(path, xxh3())?, old);
     assert_eq!(path.parent().ok_or("no folder")?.read_dir()?.count(), 1);
     Ok(())

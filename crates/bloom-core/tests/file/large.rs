@@ -38,7 +38,10 @@ fn a_file_over_4_gib_works_with_one_copy_in_memory() -> Outcome {
     let mut file = File::options().write(true).open(&path)?;
     file.seek(SeekFrom::Start(128 + far_byte))?;
     file.write_all(&[0])?;
-    assert_says(MappedFilter::open(&path, xxh3())?.contains(&far_key), "damaged");
+    assert_says(
+        MappedFilter::open(&path, xxh3())?.contains(&far_key),
+        "damaged",
+    );
     assert_says(file::verify(&path), "damaged");
     Ok(())
 }

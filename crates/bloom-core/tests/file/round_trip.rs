@@ -50,7 +50,10 @@ fn a_plain_filter_comes_back_whole_from_a_file_or_a_stream() -> Outcome {
         filter.save(&path)?;
         let bytes = fs::read(&path)?;
         assert!(bytes == bytes_of(&filter)?);
-        for copy in [Plain::load(&path, xxh3())?, Plain::read_from(Trickle(&bytes), xxh3())?] {
+        for copy in [
+            Plain::load(&path, xxh3())?,
+            Plain::read_from(Trickle(&bytes), xxh3())?,
+        ] {
             assert_eq!(copy, filter);
             assert_eq!(copy.stats(), filter.stats());
         }
@@ -145,24 +148,45 @@ fn an_atomic_filter_saves_as_a_plain_one_while_threads_insert() -> Outcome {
         assert!((0..before).all(|key| copy.contains(&key)));
     }
     shared.save(&path)?;
-    assert_eq!(Plain::from(AtomicFilter::load(&path, xxh3())?), Plain::from(shared));
+    assert_eq!(
+        Plain::from(AtomicFilter::load(&path, xxh3())?),
+        Plain::from(shared)
+    );
     Ok(())
 }
 
 #[test]
 fn the_wrong_strategy_or_kind_is_told_what_the_file_needs() -> Outcome {
     let bytes = &bytes_of(&Plain::new(10, 0.01, Xxh3::with_seed(7))?)?[..];
-    assert_says(BloomFilter::read_from(bytes, Fnv1a), "xxh3 with seed 7, not fnv1a");
-    assert_says(Plain::read_from(bytes, xxh3()), "seed 7, not xxh3 with seed 0");
-    assert_says(ScalableFilter::read_from(bytes, Xxh3::with_seed(7)), "is a plain filter");
+    assert_says(
+        BloomFilter::read_from(bytes, Fnv1a),
+        "xxh3 with seed 7, not fnv1a",
+    );
+    assert_says(
+        Plain::read_from(bytes, xxh3()),
+        "seed 7, not xxh3 with seed 0",
+    );
+    assert_says(
+        ScalableFilter::read_from(bytes, Xxh3::with_seed(7)),
+        "is a plain filter",
+    );
     let bytes = &bytes_of(&plain(Config::default(), 0)?)?[..];
-    assert_says(BloomFilter::read_from(bytes, Named("xxh3")), "hashes differently");
+    assert_says(
+        BloomFilter::read_from(bytes, Named("xxh3")),
+        "hashes differently",
+    );
     Ok(())
 }
 
 #[test]
 fn a_name_is_stored_as_it_is_or_not_at_all() -> Outcome {
-    for name in ["", "å\0b", &"n".repeat(24), &"n".repeat(25), &"n".repeat(60_000)] {
+    for name in [
+        "",
+        "å\0b",
+        &"n".repeat(24),
+        &"n".repeat(25),
+        &"n".repeat(60_000),
+    ] {
         let bytes = bytes_of(&BloomFilter::new(10, 0.01, Named(name))?)?;
         BloomFilter::read_from(&bytes[..], Named(name))?;
     }
@@ -208,7 +232,10 @@ fn serde_uses_the_bytes_of_a_file() -> Outcome {
     let mut bytes: Vec<u8> = serde_json::from_str(&json)?;
     assert_eq!(bytes, bytes_of(&filter)?);
     assert_eq!(serde_json::from_str::<Plain>(&json)?, filter);
-    assert_eq!(Plain::deserialize(BytesDeserializer::<Error>::new(&bytes))?, filter);
+    assert_eq!(
+        Plain::deserialize(BytesDeserializer::<Error>::new(&bytes))?,
+        filter
+    );
     bytes[130] ^= 1;
     let error = Plain::deserialize(BytesDeserializer::<Error>::new(&bytes)).unwrap_err();
     assert!(error.to_string().contains("damaged"), "{error}");

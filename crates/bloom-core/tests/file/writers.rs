@@ -115,7 +115,12 @@ fn a_save_takes_the_longest_name_and_reports_a_bad_path() -> Outcome {
     let (folder, path) = scratch()?;
     holding(1)?.save(folder.path().join("n".repeat(255)))?;
     assert_says(holding(1)?.save(folder.path()), "regular file");
-    assert!(holding(1)?.save(path.join("deeper")).unwrap_err().is_not_found());
+    assert!(
+        holding(1)?
+            .save(path.join("deeper"))
+            .unwrap_err()
+            .is_not_found()
+    );
     Ok(())
 }
 

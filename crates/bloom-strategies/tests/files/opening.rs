@@ -30,7 +30,9 @@ fn a_file_gives_its_kind_strategy_and_settings() -> Outcome {
             assert_eq!(header.byte_count(), filter.stats().byte_count);
             match (kind, bloom_strategies::map(path)) {
                 (Kind::Plain | Kind::Scalable, mapped) => assert!(mapped?.contains("BOB")?),
-                (_, mapped) => assert!(matches!(mapped.unwrap_err().cause(), Cause::NotMappable(_))),
+                (_, mapped) => {
+                    assert!(matches!(mapped.unwrap_err().cause(), Cause::NotMappable(_)));
+                }
             }
         }
     }
@@ -64,7 +66,10 @@ fn a_strategy_outside_the_table_is_named() -> Outcome {
     let path = &folder.path().join("own.bloom");
     BloomFilter::new(10, 0.01, Mine)?.save(path)?;
     let message = AnyFilter::load(path).unwrap_err().to_string();
-    assert!(message.contains("own.bloom") && message.contains("\"mine\""), "{message}");
+    assert!(
+        message.contains("own.bloom") && message.contains("\"mine\""),
+        "{message}"
+    );
     Ok(())
 }
 

@@ -28,7 +28,12 @@ fn keys() -> Vec<(Box<dyn Key>, String)> {
         ] {
             keys.push((Box::new(text.clone()), json!(text).to_string()));
         }
-        for integer in [n.into(), (-n).into(), i128::from(n) << 60, i128::from(-n) << 60] {
+        for integer in [
+            n.into(),
+            (-n).into(),
+            i128::from(n) << 60,
+            i128::from(-n) << 60,
+        ] {
             keys.push((Box::new(integer), integer.to_string()));
         }
         let record = (" Ada", n, ["x".repeat(n as usize), n.to_string()]);

@@ -35,7 +35,12 @@ impl<S: HashStrategy> AtomicFilter<S> {
 
 impl<S: HashStrategy> Save for AtomicFilter<S> {
     fn contents(&self) -> Contents<'_> {
-        let header = Header::new(Kind::Plain, &self.digester, self.goal, self.stats().item_count);
+        let header = Header::new(
+            Kind::Plain,
+            &self.digester,
+            self.goal,
+            self.stats().item_count,
+        );
         Contents::single(header, self.shape, Bits::Shared(&self.lines))
     }
 }

@@ -34,7 +34,12 @@ impl<S: HashStrategy> CountingFilter<S> {
 impl<S: HashStrategy> Save for CountingFilter<S> {
     fn contents(&self) -> Contents<'_> {
         let counters = &self.counters;
-        let header = Header::new(Kind::Counting, &self.digester, counters.goal, counters.item_count);
+        let header = Header::new(
+            Kind::Counting,
+            &self.digester,
+            counters.goal,
+            counters.item_count,
+        );
         Contents::single(header, counters.shape, Bits::Still(&counters.lines))
     }
 }

@@ -39,7 +39,12 @@ impl<S: HashStrategy> WindowFilter<S> {
 
 impl<S: HashStrategy> Save for WindowFilter<S> {
     fn contents(&self) -> Contents<'_> {
-        let Generations { goal, clock, period, tables } = &self.generations;
+        let Generations {
+            goal,
+            clock,
+            period,
+            tables,
+        } = &self.generations;
         let counts = tables.iter().map(|table| table.item_count);
         let item_count = counts.fold(0, u64::saturating_add);
         let mut header = Header::new(Kind::Window, &self.digester, Some(*goal), item_count);
@@ -58,7 +63,10 @@ impl<S: HashStrategy> Load for WindowFilter<S> {
 
     fn assemble(digester: Digester<S>, loaded: Loaded) -> Result<Self, Cause> {
         let generations = loaded.into_generations().map_err(Cause::damaged)?;
-        Ok(Self { digester, generations })
+        Ok(Self {
+            digester,
+            generations,
+        })
     }
 }
 
@@ -70,7 +78,10 @@ impl Loaded {
             Duration::from_nanos(timing.window_nanos),
             Duration::from_nanos(timing.time_nanos),
         )?;
-        let mut tables = self.into_tables().map(|table| Table { goal: None, ..table });
+        let mut tables = self.into_tables().map(|table| Table {
+            goal: None,
+            ..table
+        });
         let tables = std::array::from_fn(|_| tables.next().expect(CHECKED));
         Generations::from_tables(goal, clock, timing.period, tables)
     }
