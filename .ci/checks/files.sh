@@ -1,0 +1,31 @@
+#!/usr/bin/env bash
+# Filter files: serde, the Python reader, a file over 4 GiB, a full disk, the fuzz target and the race.
+set -euo pipefail
+source .ci/tools.sh
+
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+tests=(cargo test -q -p bloom-core -p bloom-strategies --features bloom-strategies/serde --test file --test files --)
+
+debian python3-xxhash
+PYTHON=/usr/bin/python3 "${tests[@]}" --include-ignored --skip large:: --skip a_full_disk
+
+# Alone, as it measures its process's memory.
+"${tests[@]}" --ignored large::
+
+# The small disk is mounted where only this test sees it. Without the right to do that, the test
+# with a limit on file size, which ran above, stands in for it.
+mkdir "$scratch/disk"
+mount_disk='mount -t tmpfs -o size=1m tmpfs "$BLOOM_SMALL_DISK" && "$@"'
+on_small_disk=(env BLOOM_SMALL_DISK="$scratch/disk" unshare --map-root-user --mount sh -c "$mount_disk" sh)
+if "${on_small_disk[@]}" true; then
+    "${on_small_disk[@]}" "${tests[@]}" --ignored a_full_disk
+else
+    echo 'skipped the full disk: this machine allows no private mount'
+fi
+
+debian g++
+cargo check -q --manifest-path crates/bloom-core/fuzz/Cargo.toml --target-dir target/fuzz
+
+BLOOM_DOCS_DIR=$scratch cargo run -q -p race-files -- --quick >/dev/null
+grep -q '^| Maps .* scalable' "$scratch/files.md"
