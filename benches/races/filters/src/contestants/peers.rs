@@ -2,7 +2,7 @@
 
 use super::{Entry, Filter};
 use crate::{
-    heat::{Calls, Course, Side},
+    heat::{Calls, Course, Rate, Side},
     keys::RaceKey,
 };
 
@@ -36,13 +36,17 @@ pub(crate) fn entries<K: RaceKey>(course: Course) -> Vec<Entry<K>> {
         let seed = std::array::from_fn(|i| i as u8);
         bloomfilter::Bloom::new_for_fp_rate_with_seed(count, rate, &seed).expect("a filter")
     };
-    vec![
+    let mut entries = vec![
         peer(SBBF_FOLDHASH, move || Sbbf::<true>(sbbf())),
         peer("sbbf-rs-safe + XXH3", move || Sbbf::<false>(sbbf())),
         peer(FASTBLOOM_FOLDHASH, move || Fastbloom::<true>(fastbloom())),
-        peer(FASTBLOOM, move || Fastbloom::<false>(fastbloom())),
-        peer("bloomfilter", bloomfilter),
-    ]
+    ];
+    // Filling these two at that size and rate would add over a minute, and decide no comparison.
+    if !(course.keys.is_huge() && course.rate == Rate::Low) {
+        entries.push(peer(FASTBLOOM, move || Fastbloom::<false>(fastbloom())));
+        entries.push(peer("bloomfilter", bloomfilter));
+    }
+    entries
 }
 
 /// Hashes with foldhash, or else with its default, SipHash.
