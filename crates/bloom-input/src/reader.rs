@@ -39,6 +39,7 @@ pub struct Batch<'a> {
     keys: Vec<&'a [u8]>,
     text: &'a [u8],
     lines: &'a [Range<usize>],
+    header: Option<&'a [u8]>,
 }
 
 impl<'a> Batch<'a> {
@@ -50,6 +51,11 @@ impl<'a> Batch<'a> {
     /// For each key, its whole line or CSV row with the ending. A last line without one gains an LF.
     pub fn lines(&self) -> impl Iterator<Item = &'a [u8]> {
         self.lines.iter().map(|line| &self.text[line.clone()])
+    }
+
+    /// The CSV header with its ending, if the keys come from a column.
+    pub fn header(&self) -> Option<&'a [u8]> {
+        self.header
     }
 }
 
@@ -197,7 +203,11 @@ impl Reader {
             self.lines.retain(|_| kept.next() == Some(true));
             keys.retain(|key| !spacing.skips(key));
         }
-        let lines = &self.lines;
-        Batch { keys, text, lines }
+        Batch {
+            keys,
+            text,
+            lines: &self.lines,
+            header: self.table.as_ref().and_then(Table::header),
+        }
     }
 }

@@ -12,7 +12,8 @@ use crate::{Cause, MAX_HEADER_LINE, MAX_LINE_BYTES};
 const DELIMITERS: [u8; 3] = [b'\t', b';', b','];
 
 struct Header {
-    text: Vec<u8>,
+    /// With its ending.
+    row: Vec<u8>,
     delimiter: u8,
     width: usize,
     key_index: usize,
@@ -73,6 +74,10 @@ impl Table {
         Ok(used)
     }
 
+    pub(crate) fn header(&self) -> Option<&[u8]> {
+        self.header.as_ref().map(|header| &header.row[..])
+    }
+
     /// The key of each row that `read` found.
     pub(crate) fn keys(&self) -> impl Iterator<Item = &[u8]> {
         self.key_places
@@ -101,7 +106,7 @@ impl Table {
         };
 
         let row = row::split(text, header.delimiter, fields)?;
-        if header.width > 1 && content(row) == header.text {
+        if header.width > 1 && content(row) == content(&header.row) {
             return Ok(row); // The header again, in files joined by `cat`.
         }
         let is_blank = |fields: &[Field<'_>]| fields.iter().all(|f| trim(f.text).is_empty());
@@ -146,9 +151,8 @@ impl Table {
             }
             let width = fields.len();
             if best.as_ref().is_none_or(|(best, _)| width >= best.width) {
-                let text = content(row).to_vec();
                 let header = Header {
-                    text,
+                    row: row.to_vec(),
                     delimiter,
                     width,
                     key_index,
