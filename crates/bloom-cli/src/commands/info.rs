@@ -1,0 +1,55 @@
+use anyhow::Result;
+use bloom_core::file::Kind;
+
+use crate::facts::Facts;
+use crate::store::Location;
+
+/// Show a filter's settings, and how full it is
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  bloom info users.bloom
+  bloom info users.bloom --json | jq .estimated_distinct")]
+pub(crate) struct Args {
+    /// The filter to describe
+    #[arg(value_hint = clap::ValueHint::FilePath)]
+    filter: Location,
+
+    /// Print a JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+pub(crate) fn run(args: &Args) -> Result<()> {
+    let filter = args.filter.open()?;
+    let (header, stats) = (filter.header(), filter.stats()?);
+    let (identity, config) = (header.identity(), header.config());
+
+    let mut facts = Facts::default();
+    facts.text("kind", header.kind());
+    match header.kind() {
+        Kind::Scalable => facts.count("stage_count", header.table_count() as u64),
+        Kind::Window => facts.count("generation_count", header.table_count() as u64),
+        Kind::Plain | Kind::Counting => &mut facts,
+    }
+    .count("capacity", stats.capacity)
+    .rate("rate", stats.rate)
+    .count("item_count", stats.item_count)
+    .count(
+        "estimated_distinct",
+        stats.estimated_distinct.round() as u64,
+    )
+    .rate("estimated_rate", stats.estimated_rate)
+    .flag("is_full", stats.is_full)
+    .text("strategy", &identity.name)
+    .add("seed", identity.seed, identity.seed)
+    .flag("ignore_case", config.rules().ignore_case)
+    .flag("trim", config.rules().trim)
+    .flag("integers", config.rules().integers)
+    .text("layout", config.shape()?.layout())
+    .count("hash_count", u64::from(stats.hash_count))
+    .count("bit_count", stats.bit_count)
+    .count("set_bit_count", stats.set_bit_count)
+    .bytes("byte_count", stats.byte_count)
+    .print(args.json)
+}

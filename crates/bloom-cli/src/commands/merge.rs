@@ -1,0 +1,52 @@
+use anyhow::{Context, Result, bail};
+use bloom_strategies::AnyFilter;
+
+use crate::store::Location;
+
+/// Make one filter that has the keys of several
+///
+/// They must have the same settings, as `bloom build --like` gives them, and the capacity must be
+/// enough for all their keys together.
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  bloom merge all.bloom shard-*.bloom
+  bloom merge all.bloom all.bloom today.bloom --force")]
+pub(crate) struct Args {
+    /// The filter to make
+    #[arg(value_hint = clap::ValueHint::FilePath)]
+    out: Location,
+
+    /// The filters to merge
+    #[arg(value_name = "FILTER", required = true, value_hint = clap::ValueHint::FilePath)]
+    filters: Vec<Location>,
+
+    /// Replace OUT if it exists
+    #[arg(short, long)]
+    force: bool,
+}
+
+pub(crate) fn run(args: &Args) -> Result<()> {
+    let writer = args.out.create(args.force)?;
+    let (first, others) = args.filters.split_first().context("no filters to merge")?;
+    let mut merged = first.load()?;
+    for other in others {
+        merge(&mut merged, &other.load()?)
+            .with_context(|| format!("cannot merge {first} with {other}"))?;
+    }
+    writer.save(&merged)
+}
+
+fn merge(target: &mut AnyFilter, other: &AnyFilter) -> Result<()> {
+    match (target, other) {
+        (AnyFilter::Plain(target), AnyFilter::Plain(other)) => Ok(target.merge(other)?),
+        (target, other) if target.kind() == other.kind() => {
+            bail!("{} filters do not merge", other.kind())
+        }
+        (target, other) => bail!(
+            "the filters differ in kind: {} against {}",
+            target.kind(),
+            other.kind()
+        ),
+    }
+}

@@ -1,0 +1,51 @@
+//! The `bloom` command.
+
+mod capacity;
+mod commands;
+mod facts;
+mod input;
+mod output;
+mod progress;
+mod store;
+mod units;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// Build, check and merge Bloom filters, and de-duplicate lines
+///
+/// A filter answers "certainly absent" or "probably present" for each key, in about 10 bits a key.
+#[derive(Parser)]
+#[command(
+    name = "bloom",
+    version,
+    after_help = "\
+Examples:
+  bloom build users.bloom users.txt --rate 0.1%
+  bloom check users.bloom -k alice
+  bloom dedup access.log > unique.log
+
+`bloom help COMMAND` has more examples."
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: commands::Command,
+}
+
+fn main() -> ExitCode {
+    match Cli::parse().command.run() {
+        Ok(code) => code,
+        Err(error) if error.is::<output::Closed>() => ExitCode::SUCCESS,
+        Err(error) => {
+            report(&error);
+            ExitCode::from(2)
+        }
+    }
+}
+
+fn report(error: &anyhow::Error) {
+    // `eprintln!` would panic if standard error is closed.
+    let _ = writeln!(io::stderr(), "bloom: {error:#}");
+}

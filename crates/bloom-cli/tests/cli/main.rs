@@ -1,0 +1,9 @@
+//! Tests through the real binary.
+
+mod add;
+mod build;
+mod check;
+mod dedup;
+mod inspect;
+mod merge;
+mod shell;

@@ -1,0 +1,127 @@
+//! A scratch folder in which to run `bloom`.
+
+use std::fs;
+use std::io::{BufRead, BufReader, Seek, Write};
+use std::ops::Range;
+use std::path::PathBuf;
+use std::process::{Child, Command, Output, Stdio};
+
+use tempfile::TempDir;
+
+pub(crate) struct Shell(TempDir);
+
+impl Shell {
+    pub(crate) fn new() -> Self {
+        Self(TempDir::new().unwrap())
+    }
+
+    pub(crate) fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub(crate) fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
+        fs::write(self.path(name), bytes).unwrap();
+    }
+
+    pub(crate) fn read(&self, name: &str) -> Vec<u8> {
+        fs::read(self.path(name)).unwrap()
+    }
+
+    pub(crate) fn file_count(&self) -> usize {
+        fs::read_dir(self.0.path()).unwrap().count()
+    }
+
+    /// `arguments` are separated by spaces.
+    pub(crate) fn command(&self, arguments: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_bloom"));
+        command
+            .args(arguments.split(' '))
+            .current_dir(self.0.path());
+        command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
+        command
+    }
+
+    pub(crate) fn run(&self, arguments: &str, stdin: &str) -> Output {
+        let mut file = tempfile::tempfile().unwrap();
+        file.write_all(stdin.as_bytes()).unwrap();
+        file.rewind().unwrap();
+        self.command(arguments).stdin(file).output().unwrap()
+    }
+
+    /// The exit status and output of a command that has nothing to complain of.
+    #[track_caller]
+    pub(crate) fn answer(&self, arguments: &str, stdin: &str) -> (i32, String) {
+        let output = self.run(arguments, stdin);
+        assert_eq!(String::from_utf8_lossy(&output.stderr), "", "{arguments}");
+        (
+            output.status.code().unwrap(),
+            String::from_utf8(output.stdout).unwrap(),
+        )
+    }
+
+    #[track_caller]
+    pub(crate) fn ok(&self, arguments: &str, stdin: &str) -> String {
+        let (code, stdout) = self.answer(arguments, stdin);
+        assert_eq!(code, 0, "{arguments}");
+        stdout
+    }
+
+    /// Returns the whole message.
+    #[track_caller]
+    pub(crate) fn fails(&self, arguments: &str, stdin: &str, message: &str) -> String {
+        assert_failed(&self.run(arguments, stdin), message)
+    }
+
+    pub(crate) fn info(&self, filter: &str) -> serde_json::Value {
+        serde_json::from_str(&self.ok(&format!("info {filter} --json"), "")).unwrap()
+    }
+
+    /// Runs a command whose output has no reader.
+    pub(crate) fn run_into_closed_pipe(&self, arguments: &str) -> Output {
+        let mut child = self.command(arguments).spawn().unwrap();
+        drop(child.stdout.take());
+        child.wait_with_output().unwrap()
+    }
+
+    #[cfg(target_os = "linux")]
+    pub(crate) fn run_into_full_disk(&self, arguments: &str) -> Output {
+        let full = fs::File::options().write(true).open("/dev/full").unwrap();
+        self.command(arguments).stdout(full).output().unwrap()
+    }
+}
+
+#[track_caller]
+pub(crate) fn assert_failed(output: &Output, message: &str) -> String {
+    let stderr = String::from_utf8_lossy(&output.stderr);
+    assert_eq!(output.status.code(), Some(2), "{stderr}");
+    assert!(stderr.contains(message), "{stderr}");
+    stderr.into()
+}
+
+/// Sends `lines` to a running command, and waits for one line in return.
+pub(crate) fn exchange(child: &mut Child, lines: &str) -> String {
+    child
+        .stdin
+        .as_mut()
+        .unwrap()
+        .write_all(lines.as_bytes())
+        .unwrap();
+    let mut answer = String::new();
+    BufReader::new(child.stdout.as_mut().unwrap())
+        .read_line(&mut answer)
+        .unwrap();
+    answer
+}
+
+pub(crate) fn users(numbers: Range<u32>) -> String {
+    numbers.map(|number| format!("user_{number}\n")).collect()
+}
+
+/// The capacity that the message about a full filter asks for.
+pub(crate) fn needed_capacity(message: &str) -> u64 {
+    let (_, advice) = message.split_once("--capacity ").unwrap();
+    advice.split(' ').next().unwrap().parse().unwrap()
+}
