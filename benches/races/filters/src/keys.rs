@@ -11,8 +11,8 @@ use foldhash::fast::FixedState;
 use serde::Serialize;
 use twox_hash::XxHash3_64;
 
-/// Enough to touch over a hundred megabytes of a large filter, so that no round is served by cache.
-const MOST_QUERIES: usize = 2_000_000;
+/// Enough to touch some 60 MB of a huge filter, and so push the last turn's lines out of cache.
+const MOST_QUERIES: usize = 1_000_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, ValueEnum)]
 pub(crate) enum KeySet {

@@ -161,7 +161,17 @@ impl<'a, K: RaceKey> Race<'a, K> {
             let share;
             (share, rest[index]) = rest[index].split_at(rest[index].len() / turns_left[index]);
             turns_left[index] -= 1;
-            timed_insert(&mut *self.filters[index], line, share)
+
+            // Single calls are slow at this size, so where a filter has batches they do the bulk.
+            let is_batch =
+                |(other, line): &(usize, Line)| *other == index && line.calls == Calls::Batch;
+            let filter = &mut *self.filters[index];
+            if line.calls == Calls::Single && self.lines.iter().any(is_batch) {
+                let (timed, bulk) = share.split_at(share.len().div_ceil(8));
+                filter.insert_all(Calls::Batch, bulk);
+                return timed_insert(filter, line, timed);
+            }
+            timed_insert(filter, line, share)
         })
     }
 
