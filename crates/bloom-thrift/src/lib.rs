@@ -1,9 +1,33 @@
 //! A Bloom filter served over Apache Thrift, to clients in any language.
 //!
-//! A [`Server`] answers the calls of [`INTERFACE`] from a [`Store`].
+//! A [`Server`] answers the calls of [`INTERFACE`] from a [`Store`]. [`FileStore`] is the one behind
+//! `bloom serve`: it syncs each new key to a log before the client hears that it was added.
+//!
+//! ```
+//! use bloom_thrift::{Client, FileStore, Server};
+//! # let folder = tempfile::tempdir()?;
+//! # let path = folder.path().join("seen.bloom");
+//!
+//! let store = FileStore::open(path)?;
+//! let server = Server::bind("127.0.0.1:0".parse()?)?;
+//! let (address, stopper) = (server.address(), server.stopper());
+//! let serving = std::thread::spawn(move || {
+//!     server.run(&store);
+//!     store.close()
+//! });
+//!
+//! let mut client = Client::connect(address)?;
+//! assert!(client.add("alice")?);
+//! assert_eq!(client.contains_many(&["alice", "bob"])?, [true, false]);
+//!
+//! stopper.stop();
+//! serving.join().unwrap()?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod client;
 mod connection;
+mod file;
 mod inbox;
 pub mod limits;
 mod reply;
@@ -12,6 +36,7 @@ mod server;
 mod store;
 
 pub use client::{Client, ClientError};
+pub use file::{FileStore, LogFault, StorageError};
 pub use server::{Server, Stopper};
 pub use store::{Refusal, Store};
 

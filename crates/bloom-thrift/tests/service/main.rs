@@ -1,7 +1,8 @@
-//! The server on loopback, over a filter in memory.
+//! The server on loopback over a filter in memory, and the file store without a server.
 
 mod calls;
 mod connections;
+mod files;
 mod limits;
 mod wire;
 
