@@ -3,7 +3,7 @@
 use core::ops::Range;
 
 use crate::kernel::prefetch;
-use crate::key::{Form, Scratch};
+use crate::key::{Form, Scratch, Slot};
 use crate::pipeline::CHUNK;
 use crate::{Digest, Encoder, Error, HashStrategy, Identity, Key, KeyRules, Simd, mix};
 
@@ -111,10 +111,10 @@ impl<S: HashStrategy> Digester<S> {
 
     #[inline(never)]
     fn hash_text(&self, text: &[u8]) -> u64 {
-        if self.rules.leave_alone(text) {
-            self.strategy.hash(text)
-        } else {
-            self.hash_encoded(text)
+        let mut slot = Slot::EMPTY;
+        match self.rules.apply_quickly(self.simd, text, &mut slot) {
+            Some(bytes) => self.strategy.hash(bytes),
+            None => self.hash_encoded(text),
         }
     }
 
@@ -136,7 +136,18 @@ impl<S: HashStrategy> Digester<S> {
             self.copy_words(keys, out);
             self.strategy.hash_words(self.simd, out);
         } else if all(|form| matches!(form, Form::Bytes(_) | Form::Encoded)) {
-            self.hash_chunk(keys, upcoming, out);
+            prefetch_bytes(upcoming);
+            self.simd.vectorize(
+                #[inline(always)]
+                || match keys.first_chunk() {
+                    Some(chunk)
+                        if !self.has_rules && all(|form| matches!(form, Form::Bytes(_))) =>
+                    {
+                        self.hash_in_place(chunk, out);
+                    }
+                    _ => self.hash_prepared(keys, out),
+                },
+            );
         } else {
             // Only `dyn Key` can mix forms.
             for (out, key) in out.iter_mut().zip(keys) {
@@ -165,27 +176,31 @@ impl<S: HashStrategy> Digester<S> {
         );
     }
 
-    fn hash_chunk<K: Key>(&self, keys: &[K], upcoming: &[K], hashes: &mut [u64]) {
-        for key in upcoming {
-            if let Form::Bytes(bytes) = key.form() {
-                prefetch(bytes.as_ptr());
-                prefetch(bytes.as_ptr_range().end);
-            }
-        }
+    #[inline(always)]
+    fn hash_in_place<K: Key>(&self, keys: &[K; CHUNK], hashes: &mut [u64]) {
+        let slices: [_; CHUNK] = core::array::from_fn(
+            #[inline(always)]
+            |index| bytes_of(&keys[index]).unwrap_or_default(),
+        );
+        self.strategy.hash_many(self.simd, &slices, hashes);
+    }
 
-        // Keys are hashed in place where they can be. A bit marks each of the others, so that
-        // sorting them out takes no branch.
+    /// Prepares all the keys' bytes before it hashes any, so that no load waits on a fresh store.
+    #[inline(always)]
+    fn hash_prepared<K: Key>(&self, keys: &[K], hashes: &mut [u64]) {
+        let (rules, simd) = (self.rules, self.simd);
+        let mut slots = [Slot::EMPTY; CHUNK];
         let mut slices: [&[u8]; CHUNK] = [&[]; CHUNK];
         let mut to_encode = 0u64;
-        for (index, (slice, key)) in slices.iter_mut().zip(keys).enumerate() {
-            let in_place = match key.form() {
-                Form::Bytes(bytes) => {
-                    *slice = bytes;
-                    !self.has_rules || self.rules.leave_alone(bytes)
-                }
-                _ => false,
+        for (index, (key, slot)) in keys.iter().zip(&mut slots).enumerate() {
+            let Some(text) = bytes_of(key) else {
+                to_encode |= 1 << index;
+                continue;
             };
-            to_encode |= u64::from(!in_place) << index;
+            match rules.apply_quickly(simd, text, slot) {
+                Some(bytes) => slices[index] = bytes,
+                None => to_encode |= 1 << index,
+            }
         }
 
         let mut scratch = Scratch::new();
@@ -200,6 +215,40 @@ impl<S: HashStrategy> Digester<S> {
         }
         self.strategy
             .hash_many(self.simd, &slices[..keys.len()], hashes);
+    }
+}
+
+#[inline(always)]
+fn bytes_of(key: &impl Key) -> Option<&[u8]> {
+    match key.form() {
+        Form::Bytes(bytes) => Some(bytes),
+        _ => None,
+    }
+}
+
+/// Starts to fetch the keys' bytes: as one run if they seem to lie end to end, like lines of a file.
+#[inline]
+fn prefetch_bytes<K: Key>(keys: &[K]) {
+    let (Some(first), Some(last)) = (
+        keys.first().and_then(bytes_of),
+        keys.last().and_then(bytes_of),
+    ) else {
+        return;
+    };
+    let run = last
+        .as_ptr_range()
+        .end
+        .addr()
+        .wrapping_sub(first.as_ptr().addr());
+    if run <= 2 * 64 * keys.len() {
+        (0..run)
+            .step_by(64)
+            .for_each(|offset| prefetch(first.as_ptr().wrapping_add(offset)));
+    } else {
+        for bytes in keys.iter().filter_map(bytes_of) {
+            prefetch(bytes.as_ptr());
+            prefetch(bytes.as_ptr_range().end);
+        }
     }
 }
 

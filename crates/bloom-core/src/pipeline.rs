@@ -2,7 +2,7 @@
 //!
 //! Nothing here knows the key type or the strategy, and only a [`Visit`] knows the storage.
 
-use crate::kernel::{self, Kernel, OneBit, WithKernel};
+use crate::kernel::{self, Kernel, OneBit, Switch, WithKernel};
 use crate::probe::{Draw, Narrow, Probe, Scale, Wide};
 use crate::{Digest, Layout, Shape, Simd};
 
@@ -36,10 +36,15 @@ pub(crate) trait Visit {
 
 /// Visits the probes of one digest, and says whether all of them hit.
 #[inline(always)]
-pub(crate) fn visit_one(simd: Simd, shape: &Shape, visitor: impl Visit, digest: Digest) -> bool {
+pub(crate) fn visit_one(
+    simd: Simd,
+    shape: &Shape,
+    mut visitor: impl Visit,
+    digest: Digest,
+) -> bool {
     if shape.layout == Layout::Lines && shape.probes == 1 {
         let probe = shape.first_probe::<Wide>(Draw(digest.to_bits()));
-        kernel::dispatch(simd, OneProbe { visitor, probe })
+        visitor.visit(Switch(simd), probe)
     } else {
         visit_probes(simd, shape, visitor, digest)
     }
@@ -79,20 +84,6 @@ pub(crate) fn visit_many(
             #[inline(always)]
             || batch.pipeline::<512>(OneBit, Layout::Classic, shape.probes as usize, true),
         ),
-    }
-}
-
-struct OneProbe<V> {
-    visitor: V,
-    probe: Probe,
-}
-
-impl<V: Visit> WithKernel for OneProbe<V> {
-    type Output = bool;
-
-    #[inline(always)]
-    fn run(mut self, kernel: impl Kernel) -> bool {
-        self.visitor.visit(kernel, self.probe)
     }
 }
 

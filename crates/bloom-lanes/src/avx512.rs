@@ -1,4 +1,6 @@
 //! Fetching keys with masked loads, which pad with zeros and never read a byte that is masked off.
+//!
+//! Everything is inlined into [`Simd::vectorize`], which compiles it with the CPU's features.
 #![allow(unsafe_code)]
 
 use core::arch::x86_64::*;
@@ -6,170 +8,173 @@ use core::arch::x86_64::*;
 use bloom_core::{Level, Simd};
 use bytemuck::cast;
 
-use crate::secret::{BLOCK, SHORT, Secret, round, weigh};
+use crate::secret::{BLOCK, SHORT, Secret, Words};
 
 /// The keys that are hashed together: one for each bit of a `u64`.
 const GROUP: usize = 64;
 
 /// Proof that the CPU has AVX-512.
 #[derive(Clone, Copy)]
-pub(crate) struct Avx512(());
+pub(crate) struct Avx512(Simd);
+
+/// Eight words. Only the methods of [`Avx512`] make one, so it carries the same proof.
+#[derive(Clone, Copy)]
+struct Vector(__m512i);
 
 impl Avx512 {
     #[inline(always)]
     pub(crate) fn new(simd: Simd) -> Option<Self> {
-        (simd.level() == Level::Avx512).then_some(Self(()))
+        (simd.level() == Level::Avx512).then_some(Self(simd))
     }
 
     #[inline(always)]
     pub(crate) fn hash(self, secret: &Secret, key: &[u8]) -> u64 {
+        /// Not through `vectorize`, whose closure would pass the key through memory.
+        #[target_feature(enable = "avx512f,avx512bw,avx512dq,avx512vl")]
+        fn compiled(secret: &Secret, key: &[u8], vectors: Avx512) -> u64 {
+            vectors.hash_blocks(secret, key)
+        }
         // SAFETY: `self` proves the features.
-        unsafe { hash(secret, key) }
+        unsafe { compiled(secret, key, self) }
     }
 
     pub(crate) fn hash_many(self, secret: &Secret, keys: &[&[u8]], hashes: &mut [u64]) {
-        for (keys, hashes) in keys.chunks(GROUP).zip(hashes.chunks_mut(GROUP)) {
+        self.0.vectorize(
+            #[inline(always)]
+            || {
+                for (keys, hashes) in keys.chunks(GROUP).zip(hashes.chunks_mut(GROUP)) {
+                    self.hash_group(secret, keys, hashes);
+                }
+            },
+        );
+    }
+
+    #[inline(always)]
+    fn hash_blocks(self, secret: &Secret, key: &[u8]) -> u64 {
+        let (mut state, mut rest) = (secret.start(key.len() as u64), key);
+        loop {
+            state = state.round(self.block_parts(secret, rest).total());
+            match rest.get(BLOCK..) {
+                Some(more @ [_, ..]) => rest = more,
+                _ => return state,
+            }
+        }
+    }
+
+    /// Hashes all the keys as if they were of the commonest sort, then mends those that were longer.
+    #[inline(always)]
+    fn hash_group(self, secret: &Secret, keys: &[&[u8]], hashes: &mut [u64]) {
+        let (eights, rest) = keys.as_chunks::<8>();
+        let eights_and_hashes = eights.iter().zip(hashes.as_chunks_mut::<8>().0);
+        let mut unfinished = self.longer_than(SHORT, eights);
+        if unfinished.count_ones() as usize <= keys.len() / 4 {
+            for (keys, hashes) in eights_and_hashes {
+                *hashes = cast(secret.hash_pair(self.lengths(keys), self.pairs(keys)).0);
+            }
+        } else {
+            unfinished = self.longer_than(BLOCK, eights);
+            for (keys, hashes) in eights_and_hashes {
+                let start = secret.start(self.lengths(keys));
+                *hashes = cast(start.round(self.block_sums(secret, keys)).0);
+            }
+        }
+        while unfinished != 0 {
+            let index = unfinished.trailing_zeros() as usize;
+            hashes[index] = self.hash_blocks(secret, keys[index]);
+            unfinished &= unfinished - 1;
+        }
+        for (key, hash) in rest.iter().zip(&mut hashes[8 * eights.len()..]) {
+            *hash = self.hash_blocks(secret, key);
+        }
+    }
+
+    /// A bit for each key that is longer than `limit`.
+    #[inline(always)]
+    fn longer_than(self, limit: usize, eights: &[[&[u8]; 8]]) -> u64 {
+        let mut bits = 0;
+        for keys in eights.iter().rev() {
+            let lengths = self.lengths(keys);
             // SAFETY: `self` proves the features.
-            unsafe { hash_group(secret, keys, hashes) }
+            let longer =
+                unsafe { _mm512_cmpgt_epu64_mask(lengths.0, lengths.splat(limit as u64).0) };
+            bits = bits << 8 | u64::from(longer);
+        }
+        bits
+    }
+
+    /// One shuffle of the slices themselves. Asked for eight `len()`s, the compiler emits a gather.
+    #[inline(always)]
+    fn lengths(self, keys: &[&[u8]; 8]) -> Vector {
+        // SAFETY: `self` proves the features. A slice reference is an address and a length (the
+        // transmutes check its size), and the empty one, whose address is not 0, tells their order.
+        unsafe {
+            let empty = core::mem::transmute::<&[u8], [u64; 2]>(&[]);
+            let [low, high] = core::mem::transmute::<[&[u8]; 8], [__m512i; 2]>(*keys);
+            let even = Vector(_mm512_setr_epi64(0, 2, 4, 6, 8, 10, 12, 14));
+            let places = even.plus(even.splat(u64::from(empty[0] != 0)));
+            Vector(_mm512_permutex2var_epi64(low, places.0, high))
         }
     }
-}
 
-#[target_feature(enable = "bmi1,bmi2,popcnt,avx512f,avx512bw,avx512dq,avx512vl")]
-fn hash(secret: &Secret, key: &[u8]) -> u64 {
-    let (mut state, mut rest) = (secret.start(key.len()), key);
-    loop {
-        state = round(
-            state,
-            _mm512_reduce_add_epi64(block_parts(secret, rest)) as u64,
+    /// The first and the second words of eight keys, right for those that are short.
+    #[inline(always)]
+    fn pairs(self, keys: &[&[u8]; 8]) -> [Vector; 2] {
+        Vector::unzip(self.four_pairs(&keys[..7]), self.four_pairs(&keys[1..]))
+    }
+
+    /// The first two words of every other key.
+    #[inline(always)]
+    fn four_pairs(self, keys: &[&[u8]]) -> Vector {
+        let mut pairs = [cast([0u64; 2]); 4];
+        for (pair, key) in pairs.iter_mut().zip(keys.iter().step_by(2)) {
+            // SAFETY: `self` proves the features. `bzhi` keeps at most `key.len()` bits, so only
+            // bytes of the key are read.
+            *pair = unsafe {
+                let mask = _bzhi_u32(u32::MAX, key.len() as u32) as u16;
+                _mm_maskz_loadu_epi8(mask, key.as_ptr().cast())
+            };
+        }
+        Vector(cast(pairs))
+    }
+
+    /// The sums of the first blocks of eight keys, by adding as their parts are transposed.
+    #[inline(always)]
+    fn block_sums(self, secret: &Secret, keys: &[&[u8]; 8]) -> Vector {
+        let low = self
+            .two_blocks(secret, &keys[0..])
+            .join(self.two_blocks(secret, &keys[2..]));
+        let high = self
+            .two_blocks(secret, &keys[4..])
+            .join(self.two_blocks(secret, &keys[6..]));
+        low.join(high)
+    }
+
+    /// The parts of two keys' first blocks, in turn.
+    #[inline(always)]
+    fn two_blocks(self, secret: &Secret, keys: &[&[u8]]) -> Vector {
+        let (first, second) = (
+            self.block_parts(secret, keys[0]),
+            self.block_parts(secret, keys[1]),
         );
-        match rest.get(BLOCK..) {
-            Some(more @ [_, ..]) => rest = more,
-            _ => return state,
+        let [even, odd] = Vector::unzip(first, second);
+        even.plus(odd)
+    }
+
+    /// Eight numbers that add up to the sum of the first block of `bytes`.
+    #[inline(always)]
+    fn block_parts(self, secret: &Secret, bytes: &[u8]) -> Vector {
+        let [low_mask, high_mask] = BLOCK_MASKS[bytes.len().min(BLOCK)];
+        let [low_weights, high_weights]: [__m512i; 2] = cast(secret.weights);
+        // SAFETY: `self` proves the features. The masks select only the first `bytes.len()` bytes,
+        // and no others are read.
+        unsafe {
+            let low = _mm512_maskz_loadu_epi8(low_mask, bytes.as_ptr().cast());
+            let high = _mm512_maskz_loadu_epi8(high_mask, bytes.as_ptr().wrapping_add(64).cast());
+            let weighed = Vector(low).weigh(Vector(low_weights));
+            let first_unweighed = Vector(_mm512_mask_mov_epi64(weighed.0, 1, low));
+            first_unweighed.plus(Vector(high).weigh(Vector(high_weights)))
         }
     }
-}
-
-/// Hashes all the keys as if they were of the commonest sort, then mends those that were longer.
-#[target_feature(enable = "bmi1,bmi2,popcnt,avx512f,avx512bw,avx512dq,avx512vl")]
-fn hash_group(secret: &Secret, keys: &[&[u8]], hashes: &mut [u64]) {
-    let (eights, rest) = keys.as_chunks::<8>();
-    let (eights_hashes, _) = hashes.as_chunks_mut::<8>();
-    let mut unfinished = longer_than(SHORT, eights);
-    if unfinished.count_ones() as usize <= keys.len() / 4 {
-        for (keys, hashes) in eights.iter().zip(eights_hashes) {
-            *hashes = finish(secret, keys, pair_sums(secret, keys));
-        }
-    } else {
-        for (keys, hashes) in eights.iter().zip(eights_hashes) {
-            *hashes = finish(secret, keys, block_sums(secret, keys));
-        }
-        unfinished = longer_than(BLOCK, eights);
-    }
-    while unfinished != 0 {
-        let index = unfinished.trailing_zeros() as usize;
-        hashes[index] = hash(secret, keys[index]);
-        unfinished &= unfinished - 1;
-    }
-    for (key, out) in rest.iter().zip(&mut hashes[8 * eights.len()..]) {
-        *out = hash(secret, key);
-    }
-}
-
-/// A bit for each key that is longer than `limit`.
-#[target_feature(enable = "bmi1,bmi2,popcnt,avx512f,avx512bw,avx512dq,avx512vl")]
-#[inline]
-fn longer_than(limit: usize, eights: &[[&[u8]; 8]]) -> u64 {
-    let mut bits = 0;
-    for keys in eights.iter().rev() {
-        let longer = _mm512_cmpgt_epu64_mask(cast(lengths(keys)), _mm512_set1_epi64(limit as i64));
-        bits = bits << 8 | u64::from(longer);
-    }
-    bits
-}
-
-#[inline(always)]
-fn lengths(keys: &[&[u8]; 8]) -> [usize; 8] {
-    let mut lengths = [0; 8];
-    for lane in 0..8 {
-        lengths[lane] = keys[lane].len();
-    }
-    lengths
-}
-
-#[inline(always)]
-fn finish(secret: &Secret, keys: &[&[u8]; 8], sums: __m512i) -> [u64; 8] {
-    let mut hashes: [u64; 8] = cast(sums);
-    for (hash, length) in hashes.iter_mut().zip(lengths(keys)) {
-        *hash = round(secret.start(length), *hash);
-    }
-    hashes
-}
-
-#[inline(always)]
-fn weigh_each(words: __m512i, weights: [u64; 8]) -> __m512i {
-    let mut words: [u64; 8] = cast(words);
-    for (word, weight) in words.iter_mut().zip(weights) {
-        *word = weigh(*word, weight);
-    }
-    cast(words)
-}
-
-/// The block sums of eight keys, right for those that are short.
-#[target_feature(enable = "bmi1,bmi2,popcnt,avx512f,avx512bw,avx512dq,avx512vl")]
-#[inline]
-fn pair_sums(secret: &Secret, keys: &[&[u8]; 8]) -> __m512i {
-    let pair = |index: usize| {
-        let key = keys[index];
-        let mask = _bzhi_u32(u32::MAX, key.len() as u32) as u16;
-        // SAFETY: `bzhi` keeps at most `key.len()` bits, so only bytes of the key are read.
-        unsafe { _mm_maskz_loadu_epi8(mask, key.as_ptr().cast()) }
-    };
-    let even = cast([pair(0), pair(2), pair(4), pair(6)]);
-    let odd = cast([pair(1), pair(3), pair(5), pair(7)]);
-    let (first, second) = (
-        _mm512_unpacklo_epi64(even, odd),
-        _mm512_unpackhi_epi64(even, odd),
-    );
-    _mm512_add_epi64(first, weigh_each(second, [secret.weights[1]; 8]))
-}
-
-/// The sums of the first blocks of eight keys, by adding as their parts are transposed.
-#[target_feature(enable = "bmi1,bmi2,popcnt,avx512f,avx512bw,avx512dq,avx512vl")]
-#[inline]
-fn block_sums(secret: &Secret, keys: &[&[u8]; 8]) -> __m512i {
-    let two_keys = |index: usize| {
-        let (a, b) = (
-            block_parts(secret, keys[index]),
-            block_parts(secret, keys[index + 1]),
-        );
-        _mm512_add_epi64(_mm512_unpacklo_epi64(a, b), _mm512_unpackhi_epi64(a, b))
-    };
-    let join = |a, b| {
-        let even = _mm512_shuffle_i64x2::<0b10_00_10_00>(a, b);
-        _mm512_add_epi64(even, _mm512_shuffle_i64x2::<0b11_01_11_01>(a, b))
-    };
-    join(
-        join(two_keys(0), two_keys(2)),
-        join(two_keys(4), two_keys(6)),
-    )
-}
-
-/// Eight numbers that add up to the sum of the first block of `bytes`.
-#[target_feature(enable = "bmi1,bmi2,popcnt,avx512f,avx512bw,avx512dq,avx512vl")]
-#[inline]
-fn block_parts(secret: &Secret, bytes: &[u8]) -> __m512i {
-    let [low_mask, high_mask] = BLOCK_MASKS[bytes.len().min(BLOCK)];
-    // SAFETY: the masks select only the first `bytes.len()` bytes, and no others are read.
-    let (low, high) = unsafe {
-        (
-            _mm512_maskz_loadu_epi8(low_mask, bytes.as_ptr().cast()),
-            _mm512_maskz_loadu_epi8(high_mask, bytes.as_ptr().wrapping_add(64).cast()),
-        )
-    };
-    let [low_weights, high_weights] = cast(secret.weights);
-    let low = _mm512_mask_mov_epi64(weigh_each(low, low_weights), 1, low);
-    _mm512_add_epi64(low, weigh_each(high, high_weights))
 }
 
 /// For each length, a bit for each of its bytes.
@@ -183,3 +188,58 @@ static BLOCK_MASKS: [[u64; 2]; BLOCK + 1] = {
     }
     masks
 };
+
+impl Vector {
+    #[inline(always)]
+    fn total(self) -> u64 {
+        // SAFETY: a `Vector` proves the features.
+        unsafe { _mm512_reduce_add_epi64(self.0) as u64 }
+    }
+
+    /// The even words of `a` and `b` in turn, and the odd ones.
+    #[inline(always)]
+    fn unzip(a: Self, b: Self) -> [Self; 2] {
+        // SAFETY: a `Vector` proves the features.
+        unsafe {
+            [
+                Self(_mm512_unpacklo_epi64(a.0, b.0)),
+                Self(_mm512_unpackhi_epi64(a.0, b.0)),
+            ]
+        }
+    }
+
+    /// Adds neighbouring quarters: those of `self` give the low half, those of `other` the high one.
+    #[inline(always)]
+    fn join(self, other: Self) -> Self {
+        // SAFETY: a `Vector` proves the features.
+        unsafe {
+            let even = Self(_mm512_shuffle_i64x2::<0b10_00_10_00>(self.0, other.0));
+            even.plus(Self(_mm512_shuffle_i64x2::<0b11_01_11_01>(self.0, other.0)))
+        }
+    }
+}
+
+impl Words for Vector {
+    #[inline(always)]
+    fn splat(self, value: u64) -> Self {
+        Self(cast([value; 8]))
+    }
+
+    #[inline(always)]
+    fn plus(self, other: Self) -> Self {
+        // SAFETY: a `Vector` proves the features.
+        Self(unsafe { _mm512_add_epi64(self.0, other.0) })
+    }
+
+    #[inline(always)]
+    fn times(self, other: Self) -> Self {
+        // SAFETY: a `Vector` proves the features.
+        Self(unsafe { _mm512_mullo_epi64(self.0, other.0) })
+    }
+
+    #[inline(always)]
+    fn fold<const BITS: u32>(self) -> Self {
+        // SAFETY: a `Vector` proves the features.
+        Self(unsafe { _mm512_xor_si512(self.0, _mm512_srli_epi64::<BITS>(self.0)) })
+    }
+}

@@ -1,10 +1,10 @@
 //! Fetching a key's words with plain loads, none of which passes the key's end.
 
-use crate::secret::{BLOCK, Secret, round, weigh};
+use crate::secret::{BLOCK, Secret, Words};
 
 #[inline(always)]
 pub(crate) fn hash_short(secret: &Secret, key: &[u8]) -> u64 {
-    secret.hash_pair(key.len(), padded_pair(key))
+    secret.hash_pair(key.len() as u64, padded_pair(key))
 }
 
 /// At most 16 bytes as two words. From 4 bytes up it takes no branch, which words of mixed lengths
@@ -40,15 +40,15 @@ pub(crate) fn hash_long(secret: &Secret, key: &[u8]) -> u64 {
     let last_word = end >> (8 * (key.len().wrapping_neg() % 8));
 
     let (blocks, rest) = words.as_chunks::<{ BLOCK / 8 }>();
-    let start = secret.start(key.len());
+    let start = secret.start(key.len() as u64);
     let state = blocks
         .iter()
-        .fold(start, |state, block| round(state, sum(secret, block)));
+        .fold(start, |state, block| state.round(sum(secret, block)));
     let last_part = match rest.len() {
         0 => last_word,
-        index => weigh(last_word, secret.weights[index]),
+        index => last_word.weigh(secret.weights[index]),
     };
-    round(state, sum(secret, rest).wrapping_add(last_part))
+    state.round(sum(secret, rest).wrapping_add(last_part))
 }
 
 #[inline(always)]
@@ -57,6 +57,6 @@ fn sum(secret: &Secret, words: &[[u8; 8]]) -> u64 {
     let first = words.next().unwrap_or(0);
     let weighed = words
         .zip(&secret.weights[1..])
-        .map(|(word, &weight)| weigh(word, weight));
+        .map(|(word, &weight)| word.weigh(weight));
     weighed.fold(first, u64::wrapping_add)
 }

@@ -1,4 +1,5 @@
-//! The arithmetic of the hash. The other modules only differ in how they fetch a key's words.
+//! The arithmetic of the hash, for one word or a vector of them. The other modules differ only in
+//! how they fetch a key's words.
 
 use bloom_core::mix;
 
@@ -8,10 +9,65 @@ pub(crate) const BLOCK: usize = 128;
 /// Keys up to this long are two words.
 pub(crate) const SHORT: usize = 16;
 
+/// One 64-bit word, or several side by side. Arithmetic wraps.
+pub(crate) trait Words: Copy {
+    /// `value` in every lane.
+    fn splat(self, value: u64) -> Self;
+    fn plus(self, other: Self) -> Self;
+    fn times(self, other: Self) -> Self;
+    /// `self ^ (self >> BITS)`.
+    fn fold<const BITS: u32>(self) -> Self;
+
+    /// This word's part of its block's sum. A product keeps a change in the top bits to the top
+    /// bits, where two could cancel; the folds bring such a change down before each product.
+    #[inline(always)]
+    fn weigh(self, weight: Self) -> Self {
+        self.fold::<29>()
+            .times(self.splat(0xa54f_f53a_5f1d_36f1))
+            .fold::<32>()
+            .times(weight)
+    }
+
+    /// The state after this one, given the block's first word plus the weighed others.
+    #[inline(always)]
+    fn round(self, block_sum: Self) -> Self {
+        let state = self
+            .plus(block_sum)
+            .fold::<30>()
+            .times(self.splat(0xbf58_476d_1ce4_e5b9));
+        state
+            .fold::<27>()
+            .times(self.splat(0x94d0_49bb_1331_11eb))
+            .fold::<31>()
+    }
+}
+
+impl Words for u64 {
+    #[inline(always)]
+    fn splat(self, value: u64) -> Self {
+        value
+    }
+
+    #[inline(always)]
+    fn plus(self, other: Self) -> Self {
+        self.wrapping_add(other)
+    }
+
+    #[inline(always)]
+    fn times(self, other: Self) -> Self {
+        self.wrapping_mul(other)
+    }
+
+    #[inline(always)]
+    fn fold<const BITS: u32>(self) -> Self {
+        self ^ (self >> BITS)
+    }
+}
+
 /// What the seed expands to.
 #[derive(Clone, Copy)]
 pub(crate) struct Secret {
-    /// One for each word of a block. The first word goes in unweighted, so its slot weighs the length.
+    /// One for each word of a block. The first word goes in unweighed, so its slot weighs the length.
     pub(crate) weights: [u64; BLOCK / 8],
     offset: u64,
 }
@@ -30,31 +86,16 @@ impl Secret {
 
     /// The state before the first block of a key.
     #[inline(always)]
-    pub(crate) fn start(&self, length: usize) -> u64 {
-        self.offset
-            .wrapping_add(self.weights[0].wrapping_mul(length as u64))
+    pub(crate) fn start<W: Words>(&self, length: W) -> W {
+        length
+            .times(length.splat(self.weights[0]))
+            .plus(length.splat(self.offset))
     }
 
     /// The hash of a key of at most [`SHORT`] bytes.
     #[inline(always)]
-    pub(crate) fn hash_pair(&self, length: usize, [first, second]: [u64; 2]) -> u64 {
-        round(
-            self.start(length),
-            first.wrapping_add(weigh(second, self.weights[1])),
-        )
+    pub(crate) fn hash_pair<W: Words>(&self, length: W, [first, second]: [W; 2]) -> W {
+        self.start(length)
+            .round(first.plus(second.weigh(second.splat(self.weights[1]))))
     }
-}
-
-/// The next state, given a block's first word plus the [`weigh`]t of each other one.
-#[inline(always)]
-pub(crate) fn round(state: u64, block_sum: u64) -> u64 {
-    mix(state.wrapping_add(block_sum))
-}
-
-/// A word's part of its block's sum. A product keeps a change in the top bits to the top bits, where
-/// two could cancel; the shifts bring such a change down before each product.
-#[inline(always)]
-pub(crate) fn weigh(word: u64, weight: u64) -> u64 {
-    let word = (word ^ (word >> 29)).wrapping_mul(0xa54f_f53a_5f1d_36f1);
-    (word ^ (word >> 32)).wrapping_mul(weight)
 }

@@ -1,6 +1,6 @@
 //! A line as one 512-bit vector.
 
-use core::arch::x86_64::*;
+use core::arch::{asm, x86_64::*};
 
 use super::{Kernel, WithKernel};
 use crate::memory::Line;
@@ -13,6 +13,66 @@ struct Avx512;
 #[inline]
 pub(super) fn run<W: WithKernel>(work: W) -> W::Output {
     work.run(Avx512)
+}
+
+/// [`Kernel::test`] in a form that inlines into callers compiled without AVX-512, which intrinsics
+/// do not. It keeps to registers that SSE code cannot see, so no `vzeroupper` has to follow.
+///
+/// # Safety
+///
+/// The CPU must have AVX-512.
+#[inline(always)]
+pub(super) unsafe fn test_inline(line: &Line, pattern: u64) -> bool {
+    let missing: u32;
+    // SAFETY: the caller vouches for the CPU. This reads its two pointers, and declares what it changes.
+    unsafe {
+        asm!(
+            "vmovq xmm16, {pattern}",
+            "vpmovzxbq zmm16, xmm16",
+            "vpbroadcastq zmm17, [{one}]",
+            "vprolvq zmm16, zmm17, zmm16",
+            "vptestnmq k1, zmm16, [{line}]",
+            "kmovb {missing:e}, k1",
+            pattern = in(reg) pattern,
+            one = in(reg) &1u64,
+            line = in(reg) line,
+            missing = lateout(reg) missing,
+            out("zmm16") _, out("zmm17") _, out("k1") _,
+            options(pure, readonly, nostack, preserves_flags),
+        );
+    }
+    missing == 0
+}
+
+/// The effect of [`Kernel::set`], in the manner of [`test_inline`].
+///
+/// # Safety
+///
+/// The CPU must have AVX-512.
+#[inline(always)]
+pub(super) unsafe fn set_inline(line: &mut Line, pattern: u64) -> bool {
+    let missing: u32;
+    // SAFETY: the caller vouches for the CPU. This writes only `line` and what it declares.
+    unsafe {
+        asm!(
+            "vmovq xmm16, {pattern}",
+            "vpmovzxbq zmm16, xmm16",
+            "vpbroadcastq zmm17, [{one}]",
+            "vprolvq zmm16, zmm17, zmm16",
+            "vmovdqa64 zmm17, [{line}]",
+            "vptestnmq k1, zmm16, zmm17",
+            "vporq zmm16, zmm16, zmm17",
+            "vmovdqa64 [{line}], zmm16",
+            "kmovb {missing:e}, k1",
+            pattern = in(reg) pattern,
+            one = in(reg) &1u64,
+            line = in(reg) line,
+            missing = lateout(reg) missing,
+            out("zmm16") _, out("zmm17") _, out("k1") _,
+            options(nostack, preserves_flags),
+        );
+    }
+    missing == 0
 }
 
 impl Avx512 {

@@ -15,8 +15,10 @@ mod avx512;
 ))]
 mod neon;
 mod scalar;
+mod switch;
 
 pub(crate) use scalar::OneBit;
+pub(crate) use switch::Switch;
 
 use crate::memory::Line;
 use crate::{Level, Simd};

@@ -1,64 +1,101 @@
-//! Finding capitals in short keys without branching on their length.
+//! Lowering the case of short ASCII keys without branching on their length or their letters.
+#![allow(unsafe_code)]
+
+use crate::Simd;
+
+/// Room for one short key.
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+pub(crate) struct Slot([u8; 64]);
+
+impl Slot {
+    pub(crate) const EMPTY: Self = Self([0; 64]);
+
+    /// `text` in lower case, if it is ASCII and fits.
+    #[inline(always)]
+    pub(super) fn lower(&mut self, simd: Simd, text: &[u8]) -> Option<&[u8]> {
+        if text.len() > self.0.len() {
+            return None;
+        }
+        let is_ascii = match simd.level() {
+            // SAFETY: `simd` proves the features.
+            #[cfg(target_arch = "x86_64")]
+            crate::Level::Avx512 => unsafe { self.lower_masked(text) },
+            _ => self.lower_by_words(text),
+        };
+        is_ascii.then(|| &self.0[..text.len()])
+    }
+
+    #[cfg(target_arch = "x86_64")]
+    #[target_feature(enable = "bmi2,avx512f,avx512bw")]
+    #[inline]
+    fn lower_masked(&mut self, text: &[u8]) -> bool {
+        use core::arch::x86_64::*;
+
+        let mask = _bzhi_u64(u64::MAX, text.len() as u32);
+        // SAFETY: `bzhi` keeps at most `text.len()` bits, so only bytes of the text are read.
+        let bytes = unsafe { _mm512_maskz_loadu_epi8(mask, text.as_ptr().cast()) };
+        let from_a = _mm512_sub_epi8(bytes, _mm512_set1_epi8(b'A' as i8));
+        let capitals = _mm512_cmplt_epu8_mask(from_a, _mm512_set1_epi8(26));
+        let lowered = _mm512_mask_add_epi8(bytes, capitals, bytes, _mm512_set1_epi8(0x20));
+        // SAFETY: a slot is 64 aligned bytes.
+        unsafe { _mm512_store_si512(self.0.as_mut_ptr().cast(), lowered) };
+        _mm512_movepi8_mask(bytes) == 0
+    }
+
+    #[inline(always)]
+    fn lower_by_words(&mut self, text: &[u8]) -> bool {
+        let seen = match text.len() {
+            length @ ..4 => (0..length).fold(0, |seen, at| seen | self.lower_at::<1>(text, at)),
+            length @ 4..=16 => {
+                // Four overlapping pieces cover any of these lengths.
+                let last = length - 4;
+                let places = [0, last.min(4), last.min(8), last];
+                places
+                    .into_iter()
+                    .fold(0, |seen, at| seen | self.lower_at::<4>(text, at))
+            }
+            length => {
+                let places = (0..length - 8).step_by(8).chain([length - 8]);
+                places.fold(0, |seen, at| seen | self.lower_at::<8>(text, at))
+            }
+        };
+        seen & HIGH_BITS == 0
+    }
+
+    /// Lowers `N` bytes as one word, and returns them as they were.
+    #[inline(always)]
+    fn lower_at<const N: usize>(&mut self, text: &[u8], at: usize) -> u64 {
+        let mut word = [0; 8];
+        word[..N].copy_from_slice(&text[at..][..N]);
+        let word = u64::from_le_bytes(word);
+        let reaches = |limit: u8| word.wrapping_add(u64::from_le_bytes([0x80 - limit; 8]));
+        let capitals = (reaches(b'A') ^ reaches(b'Z' + 1)) & HIGH_BITS;
+        self.0[at..][..N].copy_from_slice(&(word | capitals >> 2).to_le_bytes()[..N]);
+        word
+    }
+}
 
 const HIGH_BITS: u64 = 0x8080_8080_8080_8080;
-
-/// Whether `text` is ASCII without capitals.
-#[inline(always)]
-pub(super) fn is_folded(text: &[u8]) -> bool {
-    let length = text.len();
-    let marks = match length {
-        ..4 => text
-            .iter()
-            .fold(0, |marks, &byte| marks | mark_unfolded(byte.into())),
-        4..=16 => {
-            // Four overlapping reads cover any of these lengths.
-            let read = |at: usize| u64::from(u32::from_le_bytes(array_at(text, at)));
-            let (inner, last) = ((length / 8) * 4, length - 4);
-            let inner = inner.min(4);
-            mark_unfolded(read(0) | read(inner) << 32)
-                | mark_unfolded(read(last - inner) | read(last) << 32)
-        }
-        _ => {
-            let last = mark_unfolded(u64::from_le_bytes(array_at(text, length - 8)));
-            let (words, _) = text.as_chunks();
-            words.iter().fold(last, |marks, &word| {
-                marks | mark_unfolded(u64::from_le_bytes(word))
-            })
-        }
-    };
-    marks & HIGH_BITS == 0
-}
-
-#[inline(always)]
-fn array_at<const N: usize>(text: &[u8], at: usize) -> [u8; N] {
-    *text[at..]
-        .first_chunk()
-        .expect("the caller checked the length")
-}
-
-/// Sets the high bit of some byte if any is a capital or not ASCII.
-#[inline(always)]
-fn mark_unfolded(bytes: u64) -> u64 {
-    let reaches = |limit: u8| bytes.wrapping_add(u64::from_le_bytes([0x80 - limit; 8]));
-    bytes | (reaches(b'A') ^ reaches(b'Z' + 1))
-}
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
-    fn finds_every_byte_at_every_place() {
-        assert!(is_folded(b""));
-        for length in 1..40 {
-            for place in 0..length {
+    fn lowers_every_byte_at_every_place() {
+        let mut slot = Slot::EMPTY;
+        for simd in Simd::available() {
+            assert_eq!(slot.lower(simd, b""), Some(&b""[..]));
+            for (length, place) in
+                (1..=65).flat_map(|length| (0..length).map(move |at| (length, at)))
+            {
+                let mut text = alloc::vec![b'Z'; length];
                 for byte in 0..=u8::MAX {
-                    let mut text = alloc::vec![b'z'; length];
                     text[place] = byte;
-                    assert_eq!(
-                        is_folded(&text),
-                        byte.is_ascii() && !byte.is_ascii_uppercase()
-                    );
+                    let expected =
+                        (byte.is_ascii() && length <= 64).then(|| text.to_ascii_lowercase());
+                    assert_eq!(slot.lower(simd, &text), expected.as_deref());
                 }
             }
         }

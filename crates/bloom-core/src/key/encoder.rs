@@ -75,10 +75,10 @@ impl Encoder<'_> {
     /// Writes bytes that the key rules apply to.
     #[inline]
     pub(super) fn text(&mut self, text: &[u8]) {
-        if self.rules.leave_alone(text) {
-            self.bytes(text);
-        } else {
+        if self.rules.any() {
             self.ruled_text(text);
+        } else {
+            self.bytes(text);
         }
     }
 

@@ -5,6 +5,7 @@ mod encoder;
 mod impls;
 mod rules;
 
+pub(crate) use ascii::Slot;
 pub use encoder::Encoder;
 pub(crate) use encoder::Scratch;
 pub use rules::KeyRules;

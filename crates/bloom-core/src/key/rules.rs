@@ -5,9 +5,9 @@ use alloc::string::String;
 use unicase::UniCase;
 use unicode_normalization::{IsNormalized, UnicodeNormalization, is_nfc_quick};
 
-use super::ascii;
-use crate::Error;
+use super::Slot;
 use crate::error::ensure_same;
+use crate::{Error, Simd};
 
 /// Which spellings of a text count as one key. All are off by default.
 ///
@@ -30,13 +30,23 @@ impl KeyRules {
         self.ignore_case | self.trim | self.integers
     }
 
-    /// A quick test that `text` can be hashed in place. It may say no when it could.
+    /// What `text` is hashed as, in the common cases that need no [`Encoder`](super::Encoder).
     #[inline(always)]
-    pub(crate) fn leave_alone(self, text: &[u8]) -> bool {
+    pub(crate) fn apply_quickly<'a>(
+        self,
+        simd: Simd,
+        text: &'a [u8],
+        slot: &'a mut Slot,
+    ) -> Option<&'a [u8]> {
         let is_visible = |byte: Option<&u8>| byte.is_some_and(u8::is_ascii_graphic);
-        !self.integers
-            && (!self.trim || is_visible(text.first()) & is_visible(text.last()))
-            && (!self.ignore_case || ascii::is_folded(text))
+        if self.integers || self.trim && !(is_visible(text.first()) && is_visible(text.last())) {
+            return None;
+        }
+        if self.ignore_case {
+            slot.lower(simd, text)
+        } else {
+            Some(text)
+        }
     }
 
     pub(super) fn trimmed(self, text: &[u8]) -> &[u8] {
