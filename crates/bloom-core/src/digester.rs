@@ -1,11 +1,16 @@
 //! From keys to digests, one at a time or in chunks.
 
-use core::ops::Range;
+use alloc::{vec, vec::Vec};
 
 use crate::kernel::prefetch;
-use crate::key::{Form, Scratch, Slot};
+use crate::key::{Form, Slot};
 use crate::pipeline::CHUNK;
 use crate::{Digest, Encoder, Error, HashStrategy, Identity, Key, KeyRules, Simd, mix};
+
+/// Keys that outgrow a slot are encoded on the stack up to this length, and on the heap past it.
+const LARGE_KEY: usize = 2048;
+
+type Slots = [Slot; CHUNK];
 
 /// A strategy with key rules: all that is needed to turn keys into [`Digest`]s.
 ///
@@ -48,7 +53,7 @@ impl<S: HashStrategy> Digester<S> {
             Form::Word(word) => self.strategy.hash(&word.to_le_bytes()),
             Form::Bytes(bytes) if !self.has_rules => self.strategy.hash(bytes),
             Form::Bytes(bytes) => self.hash_text(bytes),
-            Form::Encoded => self.hash_encoded(key),
+            Form::Encoded => self.hash_in_slot(key),
         };
         Digest::from_bits(if self.strategy.is_well_mixed() {
             hash
@@ -86,11 +91,13 @@ impl<S: HashStrategy> Digester<S> {
     /// The digests of `keys`, as a [`Source`](crate::pipeline::Source).
     #[inline]
     pub(crate) fn source<K: Key>(&self, mut keys: &[K]) -> impl FnMut(&mut [u64]) -> usize {
+        // Cleared once for the batch, and only if some key needs one.
+        let mut slots = None;
         move |digests| {
             let chunk;
             (chunk, keys) = keys.split_at(keys.len().min(digests.len()));
             let upcoming = &keys[..keys.len().min(chunk.len())];
-            self.digest_chunk(chunk, upcoming, &mut digests[..chunk.len()]);
+            self.digest_chunk(chunk, upcoming, &mut slots, &mut digests[..chunk.len()]);
             chunk.len()
         }
     }
@@ -101,33 +108,50 @@ impl<S: HashStrategy> Digester<S> {
         &self,
         keys: impl Iterator<Item = K>,
     ) -> impl FnMut(&mut [u64]) -> usize {
-        let (mut keys, mut chunk) = (keys.fuse(), alloc::vec::Vec::new());
+        let (mut keys, mut chunk, mut slots) = (keys.fuse(), Vec::new(), None);
         move |digests| {
             chunk.clear();
             chunk.extend(keys.by_ref().take(digests.len()));
-            self.source(&chunk)(digests)
+            self.digest_chunk(&chunk, &[], &mut slots, &mut digests[..chunk.len()]);
+            chunk.len()
         }
     }
 
     #[inline(never)]
     fn hash_text(&self, text: &[u8]) -> u64 {
+        self.hash_in_slot(text)
+    }
+
+    #[inline(always)]
+    fn hash_in_slot<K: Key + ?Sized>(&self, key: &K) -> u64 {
         let mut slot = Slot::EMPTY;
-        match self.rules.apply_quickly(self.simd, text, &mut slot) {
-            Some(bytes) => self.strategy.hash(bytes),
-            None => self.hash_encoded(text),
+        match slot.bytes_of(key, self.rules, self.simd) {
+            Ok(bytes) => self.strategy.hash(bytes),
+            Err(length) => self.hash_large(key, length),
         }
     }
 
     #[inline(never)]
-    fn hash_encoded<K: Key + ?Sized>(&self, key: &K) -> u64 {
-        let mut scratch = Scratch::new();
-        let encoding = Encoder::append(key, self.rules, &mut scratch);
-        self.strategy.hash(&scratch[encoding])
+    fn hash_large<K: Key + ?Sized>(&self, key: &K, length: usize) -> u64 {
+        let buffer: &mut [u8] = if length <= LARGE_KEY {
+            &mut [0; LARGE_KEY]
+        } else {
+            &mut vec![0; length]
+        };
+        let bytes = Encoder::write(key, self.rules, buffer);
+        self.strategy
+            .hash(bytes.expect("a key encodes the same way every time"))
     }
 
     /// Digests at most [`CHUNK`] keys, and starts to fetch the bytes of the `upcoming` ones.
     #[inline]
-    fn digest_chunk<K: Key>(&self, keys: &[K], upcoming: &[K], out: &mut [u64]) {
+    fn digest_chunk<K: Key>(
+        &self,
+        keys: &[K],
+        upcoming: &[K],
+        slots: &mut Option<Slots>,
+        out: &mut [u64],
+    ) {
         let all = |wanted: fn(Form<'_>) -> bool| keys.iter().all(|key| wanted(key.form()));
         if all(|form| matches!(form, Form::Digest(_))) {
             return self.copy_words(keys, out);
@@ -145,7 +169,11 @@ impl<S: HashStrategy> Digester<S> {
                     {
                         self.hash_in_place(chunk, out);
                     }
-                    _ => self.hash_prepared(keys, out),
+                    _ => self.hash_prepared(
+                        keys,
+                        slots.get_or_insert_with(|| [Slot::EMPTY; CHUNK]),
+                        out,
+                    ),
                 },
             );
         } else {
@@ -187,34 +215,23 @@ impl<S: HashStrategy> Digester<S> {
 
     /// Prepares all the keys' bytes before it hashes any, so that no load waits on a fresh store.
     #[inline(always)]
-    fn hash_prepared<K: Key>(&self, keys: &[K], hashes: &mut [u64]) {
+    fn hash_prepared<K: Key>(&self, keys: &[K], slots: &mut Slots, hashes: &mut [u64]) {
         let (rules, simd) = (self.rules, self.simd);
-        let mut slots = [Slot::EMPTY; CHUNK];
         let mut slices: [&[u8]; CHUNK] = [&[]; CHUNK];
-        let mut to_encode = 0u64;
-        for (index, (key, slot)) in keys.iter().zip(&mut slots).enumerate() {
-            let Some(text) = bytes_of(key) else {
-                to_encode |= 1 << index;
-                continue;
-            };
-            match rules.apply_quickly(simd, text, slot) {
-                Some(bytes) => slices[index] = bytes,
-                None => to_encode |= 1 << index,
+        let mut large_lengths = [0; CHUNK];
+        let mut has_large = false;
+        for (index, (key, slot)) in keys.iter().zip(slots).enumerate() {
+            match slot.bytes_of(key, rules, simd) {
+                Ok(bytes) => slices[index] = bytes,
+                Err(length) => (large_lengths[index], has_large) = (length, true),
             }
         }
-
-        let mut scratch = Scratch::new();
-        if to_encode != 0 {
-            let mut encodings: [Range<usize>; CHUNK] = [const { 0..0 }; CHUNK];
-            for index in set_bits(to_encode) {
-                encodings[index] = Encoder::append(&keys[index], self.rules, &mut scratch);
-            }
-            for index in set_bits(to_encode) {
-                slices[index] = &scratch[encodings[index].clone()];
+        self.strategy.hash_many(simd, &slices[..keys.len()], hashes);
+        if has_large {
+            for index in (0..keys.len()).filter(|&index| large_lengths[index] > 0) {
+                hashes[index] = self.hash_large(&keys[index], large_lengths[index]);
             }
         }
-        self.strategy
-            .hash_many(self.simd, &slices[..keys.len()], hashes);
     }
 }
 
@@ -257,13 +274,4 @@ fn mix_all(simd: Simd, hashes: &mut [u64]) {
         #[inline(always)]
         || hashes.iter_mut().for_each(|hash| *hash = mix(*hash)),
     );
-}
-
-#[inline(always)]
-fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
-    core::iter::from_fn(move || {
-        let index = bits.trailing_zeros() as usize;
-        bits &= bits.checked_sub(1)?;
-        Some(index)
-    })
 }

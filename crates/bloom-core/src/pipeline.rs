@@ -15,6 +15,9 @@ pub(crate) const SHORT_BATCH: usize = 16;
 /// Storage up to this size is assumed to stay in the L2 cache, where prefetching only costs time.
 const CACHED_BYTES: u64 = 256 << 10;
 
+/// Up to this size, a probe made in vain costs less than the mispredicted branch that would skip it.
+const NEARBY_BYTES: u64 = 16 << 20;
+
 /// Fills the front of its argument (at most [`CHUNK`] long) with the bits of the next digests, and
 /// returns how many; 0 means that there are no more.
 pub(crate) type Source<'a> = &'a mut dyn FnMut(&mut [u64]) -> usize;
@@ -27,6 +30,10 @@ pub(crate) trait Visit {
     /// Whether [`visit`](Self::visit) is called for its answer as well as its effect.
     const ANSWERS: bool = true;
 
+    /// Whether a visit is little more than a call of the kernel, and so can be inlined into the
+    /// user's loop. Other visits are compiled with the kernel's CPU features, behind a call.
+    const IS_BARE: bool = false;
+
     /// Starts to fetch what a visit to `line` will need.
     fn prefetch(&self, line: u64);
 
@@ -36,30 +43,35 @@ pub(crate) trait Visit {
 
 /// Visits the probes of one digest, and says whether all of them hit.
 #[inline(always)]
-pub(crate) fn visit_one(
-    simd: Simd,
-    shape: &Shape,
-    mut visitor: impl Visit,
-    digest: Digest,
-) -> bool {
+pub(crate) fn visit_one<V: Visit>(simd: Simd, shape: &Shape, visitor: V, digest: Digest) -> bool {
     if shape.layout == Layout::Lines && shape.probes == 1 {
-        let probe = shape.first_probe::<Wide>(Draw(digest.to_bits()));
-        visitor.visit(Switch(simd), probe)
+        let first = Draw(digest.to_bits());
+        let probe = shape.probe::<Wide>(Layout::Lines, 0, first, first);
+        run_for_one(simd, OneProbe { visitor, probe }, V::IS_BARE)
     } else {
         visit_probes(simd, shape, visitor, digest)
     }
 }
 
 #[inline(never)]
-fn visit_probes(simd: Simd, shape: &Shape, visitor: impl Visit, digest: Digest) -> bool {
+fn visit_probes<V: Visit>(simd: Simd, shape: &Shape, visitor: V, digest: Digest) -> bool {
     let work = OneKey {
         shape,
         visitor,
         digest,
     };
     match shape.layout {
-        Layout::Lines => kernel::dispatch(simd, work),
-        Layout::Classic => work.run(OneBit),
+        Layout::Lines => run_for_one(simd, work, V::IS_BARE),
+        Layout::Classic => work.visit_all(OneBit, Layout::Classic),
+    }
+}
+
+#[inline(always)]
+fn run_for_one<W: WithKernel>(simd: Simd, work: W, is_bare: bool) -> W::Output {
+    if is_bare {
+        work.run(Switch(simd))
+    } else {
+        kernel::dispatch(simd, work)
     }
 }
 
@@ -87,6 +99,20 @@ pub(crate) fn visit_many(
     }
 }
 
+struct OneProbe<V> {
+    visitor: V,
+    probe: Probe,
+}
+
+impl<V: Visit> WithKernel for OneProbe<V> {
+    type Output = bool;
+
+    #[inline(always)]
+    fn run(mut self, kernel: impl Kernel) -> bool {
+        self.visitor.visit(kernel, self.probe)
+    }
+}
+
 struct OneKey<'a, V> {
     shape: &'a Shape,
     visitor: V,
@@ -97,13 +123,29 @@ impl<V: Visit> WithKernel for OneKey<'_, V> {
     type Output = bool;
 
     #[inline(always)]
-    fn run(mut self, kernel: impl Kernel) -> bool {
-        let mut hit = true;
-        for probe in self.shape.probes(self.digest) {
-            hit &= self.visitor.visit(kernel, probe);
-            if V::READS_ONLY && !hit {
-                break;
-            }
+    fn run(self, kernel: impl Kernel) -> bool {
+        self.visit_all(kernel, Layout::Lines)
+    }
+}
+
+impl<V: Visit> OneKey<'_, V> {
+    #[inline(always)]
+    fn visit_all(self, kernel: impl Kernel, layout: Layout) -> bool {
+        let Self {
+            shape,
+            mut visitor,
+            digest,
+        } = self;
+        let stops_early = V::READS_ONLY && shape.byte_count() > NEARBY_BYTES;
+        let first = Draw(digest.to_bits());
+        let mut hit = visitor.visit(kernel, shape.probe::<Wide>(layout, 0, first, first));
+        let mut draw = first;
+        // The loop's own bound is what ends it early, so that `hit` is not branched on otherwise.
+        let mut round = 1;
+        while round < shape.probes * u32::from(hit | !stops_early) {
+            draw = draw.next();
+            hit &= visitor.visit(kernel, shape.probe::<Wide>(layout, 1, first, draw));
+            round += 1;
         }
         hit
     }
@@ -128,7 +170,8 @@ impl<V: Visit> WithKernel for Batch<'_, V> {
         ) {
             (1, false) => self.pipeline::<CHUNK>(kernel, Layout::Lines, 1, false),
             (1, true) => self.pipeline::<CHUNK>(kernel, Layout::Lines, 1, true),
-            (2, _) => self.pipeline::<{ 2 * CHUNK }>(kernel, Layout::Lines, 2, true),
+            (2, false) => self.pipeline::<{ 2 * CHUNK }>(kernel, Layout::Lines, 2, false),
+            (2, true) => self.pipeline::<{ 2 * CHUNK }>(kernel, Layout::Lines, 2, true),
             (probes, _) => self.pipeline::<256>(kernel, Layout::Lines, probes, true),
         }
     }
@@ -229,11 +272,7 @@ impl<const SLOTS: usize> Located<SLOTS> {
             for key in 0..stride {
                 let first = Draw(digests[key]);
                 let draw = if round == 0 { first } else { draws[key] };
-                let probe = match (layout, round) {
-                    (Layout::Lines, 0) => shape.first_probe::<S>(first),
-                    (Layout::Lines, _) => shape.later_probe::<S>(first, draw),
-                    (Layout::Classic, _) => shape.classic_probe::<S>(draw),
-                };
+                let probe = shape.probe::<S>(layout, round, first, draw);
                 (lines[key], patterns[key]) = (probe.line, probe.pattern);
                 draws[key] = draw.next();
             }

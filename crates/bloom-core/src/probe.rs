@@ -79,32 +79,35 @@ impl Shape {
         range <= u32::MAX.into()
     }
 
-    /// A key's first probe in the lines layout. It falls in [`region`](Self::region) by itself,
-    /// as regions are equal.
+    /// The probe that `draw` gives in a key's `round`, where `first` is its draw for round 0.
+    /// `layout` is this shape's, passed so that callers can make it a constant.
     #[inline(always)]
-    pub(crate) fn first_probe<S: Scale>(&self, first: Draw) -> Probe {
+    pub(crate) fn probe<S: Scale>(
+        &self,
+        layout: Layout,
+        round: usize,
+        first: Draw,
+        draw: Draw,
+    ) -> Probe {
+        let line = match (layout, round) {
+            // Regions are equal, so this falls in the key's region by itself.
+            (Layout::Lines, 0) => S::scale(draw.place(), self.lines),
+            (Layout::Lines, _) => {
+                let start =
+                    u64::from(self.region::<S>(first)) * u64::from(self.region_lines as u32);
+                start + S::scale(draw.place(), self.region_lines)
+            }
+            (Layout::Classic, _) => {
+                let bit = S::scale(draw.place(), self.bits);
+                return Probe {
+                    line: bit / LINE_BITS,
+                    pattern: bit % LINE_BITS,
+                };
+            }
+        };
         Probe {
-            line: S::scale(first.place(), self.lines),
-            pattern: first.pattern(),
-        }
-    }
-
-    /// Any later probe in the lines layout.
-    #[inline(always)]
-    pub(crate) fn later_probe<S: Scale>(&self, first: Draw, draw: Draw) -> Probe {
-        let start = u64::from(self.region::<S>(first)) * u64::from(self.region_lines as u32);
-        Probe {
-            line: start + S::scale(draw.place(), self.region_lines),
+            line,
             pattern: draw.pattern(),
-        }
-    }
-
-    #[inline(always)]
-    pub(crate) fn classic_probe<S: Scale>(&self, draw: Draw) -> Probe {
-        let bit = S::scale(draw.place(), self.bits);
-        Probe {
-            line: bit / LINE_BITS,
-            pattern: bit % LINE_BITS,
         }
     }
 
@@ -118,14 +121,10 @@ impl Shape {
     pub(crate) fn probes(&self, digest: Digest) -> impl Iterator<Item = Probe> {
         let first = Draw(digest.to_bits());
         let mut upcoming = first;
-        (0..self.probes).map(move |round| {
+        (0..self.probes as usize).map(move |round| {
             let draw = upcoming;
             upcoming = draw.next();
-            match (self.layout, round) {
-                (Layout::Lines, 0) => self.first_probe::<Wide>(first),
-                (Layout::Lines, _) => self.later_probe::<Wide>(first, draw),
-                (Layout::Classic, _) => self.classic_probe::<Wide>(draw),
-            }
+            self.probe::<Wide>(self.layout, round, first, draw)
         })
     }
 

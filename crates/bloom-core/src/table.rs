@@ -148,6 +148,7 @@ pub(crate) struct Test<'a>(pub(crate) &'a [Line]);
 
 impl Visit for Test<'_> {
     const READS_ONLY: bool = true;
+    const IS_BARE: bool = true;
 
     #[inline(always)]
     fn prefetch(&self, line: u64) {
@@ -166,6 +167,7 @@ pub(crate) struct Set<'a, const ANSWERS: bool>(pub(crate) &'a mut [Line]);
 impl<const ANSWERS: bool> Visit for Set<'_, ANSWERS> {
     const READS_ONLY: bool = false;
     const ANSWERS: bool = ANSWERS;
+    const IS_BARE: bool = true;
 
     #[inline(always)]
     fn prefetch(&self, line: u64) {

@@ -66,6 +66,7 @@ impl<S: HashStrategy> Digester<S> {
 impl<V: Visit> Visit for &mut V {
     const READS_ONLY: bool = V::READS_ONLY;
     const ANSWERS: bool = V::ANSWERS;
+    const IS_BARE: bool = V::IS_BARE;
 
     #[inline(always)]
     fn prefetch(&self, line: u64) {

@@ -29,6 +29,8 @@
 #![no_std]
 
 #[cfg(target_arch = "x86_64")]
+mod avx2;
+#[cfg(target_arch = "x86_64")]
 mod avx512;
 mod scalar;
 mod secret;
@@ -70,9 +72,11 @@ impl Lanes {
         #[cfg(target_arch = "x86_64")]
         if let Some(vectors) = avx512::Avx512::new(simd) {
             return vectors.hash(&self.secret, key);
+        } else if let Some(vectors) = avx2::Avx2::new(simd) {
+            return vectors.hash_long(&self.secret, key);
         }
         let _ = simd;
-        scalar::hash_long(&self.secret, key)
+        scalar::hash_long_by_words(&self.secret, key)
     }
 }
 
@@ -113,14 +117,11 @@ impl HashStrategy for Lanes {
         #[cfg(target_arch = "x86_64")]
         if let Some(vectors) = avx512::Avx512::new(simd) {
             return vectors.hash_many(&self.secret, keys, hashes);
+        } else if let Some(vectors) = avx2::Avx2::new(simd) {
+            return vectors.hash_many(&self.secret, keys, hashes);
         }
-        simd.vectorize(
-            #[inline(always)]
-            || {
-                for (hash, key) in hashes.iter_mut().zip(keys) {
-                    *hash = self.hash_with(simd, key);
-                }
-            },
-        );
+        for (hash, key) in hashes.iter_mut().zip(keys) {
+            *hash = self.hash_with(simd, key);
+        }
     }
 }

@@ -31,32 +31,40 @@ fn padded_pair(key: &[u8]) -> [u64; 2] {
     ]
 }
 
-/// For keys of at least 8 bytes.
-#[inline]
-pub(crate) fn hash_long(secret: &Secret, key: &[u8]) -> u64 {
+#[inline(never)]
+pub(crate) fn hash_long_by_words(secret: &Secret, key: &[u8]) -> u64 {
+    hash_long(secret, key, |words| sum(secret, words))
+}
+
+/// For keys of at least 8 bytes, given a way to `sum` a block's whole words.
+#[inline(always)]
+pub(crate) fn hash_long(secret: &Secret, key: &[u8], sum: impl Fn(&[[u8; 8]]) -> u64) -> u64 {
     // The word that the key ends in, whole or not, is read backwards from the end.
     let (words, _) = key[..key.len() - 1].as_chunks::<8>();
     let end = u64::from_le_bytes(*key.last_chunk().expect("the key is long"));
     let last_word = end >> (8 * (key.len().wrapping_neg() % 8));
 
     let (blocks, rest) = words.as_chunks::<{ BLOCK / 8 }>();
-    let start = secret.start(key.len() as u64);
-    let state = blocks
-        .iter()
-        .fold(start, |state, block| state.round(sum(secret, block)));
+    let mut state = secret.start(key.len() as u64);
+    for block in blocks {
+        state = state.round(sum(block));
+    }
     let last_part = match rest.len() {
         0 => last_word,
         index => last_word.weigh(secret.weights[index]),
     };
-    state.round(sum(secret, rest).wrapping_add(last_part))
+    state.round(sum(rest).wrapping_add(last_part))
 }
 
+/// Bounded by the block as well as by `words`, so it unrolls to a run with one unforeseen exit. As a
+/// plain loop it is vectorised, with emulated products and three such exits.
 #[inline(always)]
 fn sum(secret: &Secret, words: &[[u8; 8]]) -> u64 {
-    let mut words = words.iter().map(|&word| u64::from_le_bytes(word));
-    let first = words.next().unwrap_or(0);
-    let weighed = words
-        .zip(&secret.weights[1..])
-        .map(|(word, &weight)| word.weigh(weight));
-    weighed.fold(first, u64::wrapping_add)
+    let mut sum = 0;
+    for (index, &weight) in secret.weights.iter().enumerate() {
+        let Some(&word) = words.get(index) else { break };
+        let word = u64::from_le_bytes(word);
+        sum = sum.plus(if index == 0 { word } else { word.weigh(weight) });
+    }
+    sum
 }

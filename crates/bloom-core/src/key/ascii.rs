@@ -3,27 +3,27 @@
 
 use crate::Simd;
 
-/// Room for one short key.
+/// The longest text that is lowered here: one 512-bit vector.
+const LONGEST: usize = 64;
+
+/// Room for the bytes of one ordinary key.
 #[derive(Clone, Copy)]
 #[repr(align(64))]
-pub(crate) struct Slot([u8; 64]);
+pub(crate) struct Slot(pub(super) [u8; 128]);
 
 impl Slot {
-    pub(crate) const EMPTY: Self = Self([0; 64]);
+    pub(crate) const EMPTY: Self = Self([0; 128]);
 
-    /// `text` in lower case, if it is ASCII and fits.
+    /// Starts with `text` in lower case, and says so, if it is short and ASCII.
     #[inline(always)]
-    pub(super) fn lower(&mut self, simd: Simd, text: &[u8]) -> Option<&[u8]> {
-        if text.len() > self.0.len() {
-            return None;
-        }
-        let is_ascii = match simd.level() {
-            // SAFETY: `simd` proves the features.
-            #[cfg(target_arch = "x86_64")]
-            crate::Level::Avx512 => unsafe { self.lower_masked(text) },
-            _ => self.lower_by_words(text),
-        };
-        is_ascii.then(|| &self.0[..text.len()])
+    pub(super) fn lower(&mut self, simd: Simd, text: &[u8]) -> bool {
+        text.len() <= LONGEST
+            && match simd.level() {
+                // SAFETY: `simd` proves the features.
+                #[cfg(target_arch = "x86_64")]
+                crate::Level::Avx512 => unsafe { self.lower_masked(text) },
+                _ => self.lower_by_words(text),
+            }
     }
 
     #[cfg(target_arch = "x86_64")]
@@ -38,24 +38,22 @@ impl Slot {
         let from_a = _mm512_sub_epi8(bytes, _mm512_set1_epi8(b'A' as i8));
         let capitals = _mm512_cmplt_epu8_mask(from_a, _mm512_set1_epi8(26));
         let lowered = _mm512_mask_add_epi8(bytes, capitals, bytes, _mm512_set1_epi8(0x20));
-        // SAFETY: a slot is 64 aligned bytes.
+        // SAFETY: a slot starts with 64 aligned bytes.
         unsafe { _mm512_store_si512(self.0.as_mut_ptr().cast(), lowered) };
         _mm512_movepi8_mask(bytes) == 0
     }
 
     #[inline(always)]
     fn lower_by_words(&mut self, text: &[u8]) -> bool {
-        let seen = match text.len() {
-            length @ ..4 => (0..length).fold(0, |seen, at| seen | self.lower_at::<1>(text, at)),
-            length @ 4..=16 => {
-                // Four overlapping pieces cover any of these lengths.
-                let last = length - 4;
-                let places = [0, last.min(4), last.min(8), last];
-                places
-                    .into_iter()
-                    .fold(0, |seen, at| seen | self.lower_at::<4>(text, at))
+        let length = text.len();
+        let seen = match super::covering_quads(length) {
+            Some(places) => places
+                .into_iter()
+                .fold(0, |seen, at| seen | self.lower_at::<4>(text, at)),
+            None if length < 4 => {
+                (0..length).fold(0, |seen, at| seen | self.lower_at::<1>(text, at))
             }
-            length => {
+            None => {
                 let places = (0..length - 8).step_by(8).chain([length - 8]);
                 places.fold(0, |seen, at| seen | self.lower_at::<8>(text, at))
             }
@@ -86,7 +84,7 @@ mod tests {
     fn lowers_every_byte_at_every_place() {
         let mut slot = Slot::EMPTY;
         for simd in Simd::available() {
-            assert_eq!(slot.lower(simd, b""), Some(&b""[..]));
+            assert!(slot.lower(simd, b""));
             for (length, place) in
                 (1..=65).flat_map(|length| (0..length).map(move |at| (length, at)))
             {
@@ -95,7 +93,8 @@ mod tests {
                     text[place] = byte;
                     let expected =
                         (byte.is_ascii() && length <= 64).then(|| text.to_ascii_lowercase());
-                    assert_eq!(slot.lower(simd, &text), expected.as_deref());
+                    let lowered = slot.lower(simd, &text).then(|| &slot.0[..length]);
+                    assert_eq!(lowered, expected.as_deref());
                 }
             }
         }

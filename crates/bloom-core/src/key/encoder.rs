@@ -1,13 +1,6 @@
 //! The bytes of keys that have several fields.
 
-use core::ops::Range;
-
-use smallvec::SmallVec;
-
-use super::{Key, KeyRules};
-
-/// Room for the encodings of a chunk of ordinary keys; larger ones spill to the heap.
-pub(crate) type Scratch = SmallVec<[u8; 3584]>;
+use super::{Key, KeyRules, covering_quads};
 
 // No UTF-8 text holds these bytes, so no record equals a string.
 const WORD: u8 = 0xf8;
@@ -18,30 +11,38 @@ const CLOSE: u8 = 0xfc;
 
 /// Collects the fields of a [`Key`].
 pub struct Encoder<'a> {
-    out: &'a mut Scratch,
+    buffer: &'a mut [u8],
+    /// The bytes written. It goes on counting past the end of a buffer that is too small.
+    length: usize,
     rules: KeyRules,
     /// Where the latest field starts, and where its value starts after its tag and length.
     last_field: (usize, usize),
 }
 
 impl Encoder<'_> {
-    /// Appends `key` to `out` and returns the part to hash. A key of one bare field is hashed
-    /// without that field's tag and length.
-    #[inline]
-    pub(crate) fn append(
+    /// The bytes to hash for `key`, written in `buffer`, or else the length of buffer that it needs.
+    /// A key of one bare field is hashed without that field's tag and length.
+    #[inline(always)]
+    pub(crate) fn write<'a>(
         key: &(impl Key + ?Sized),
         rules: KeyRules,
-        out: &mut Scratch,
-    ) -> Range<usize> {
-        let start = out.len();
+        buffer: &'a mut [u8],
+    ) -> Result<&'a [u8], usize> {
         let mut encoder = Encoder {
-            out,
+            buffer,
+            length: 0,
             rules,
-            last_field: (start, start),
+            last_field: (0, 0),
         };
         key.encode(&mut encoder);
-        let (field, value) = encoder.last_field;
-        (if field == start { value } else { start })..out.len()
+        let Encoder {
+            length,
+            last_field: (field, value),
+            ..
+        } = encoder;
+        buffer
+            .get(if field == 0 { value } else { 0 }..length)
+            .ok_or(length)
     }
 
     /// Writes the fields that `write` encodes as one record, as a tuple of them would.
@@ -57,6 +58,7 @@ impl Encoder<'_> {
         self.field(&[WORD], &word.to_le_bytes());
     }
 
+    #[inline]
     pub(super) fn signed(&mut self, integer: i128) {
         if (i128::from(i64::MIN)..=i128::from(u64::MAX)).contains(&integer) {
             self.word(integer as u64);
@@ -65,6 +67,7 @@ impl Encoder<'_> {
         }
     }
 
+    #[inline]
     pub(super) fn unsigned(&mut self, integer: u128) {
         match u64::try_from(integer) {
             Ok(word) => self.word(word),
@@ -92,7 +95,8 @@ impl Encoder<'_> {
         }
         if text.is_ascii() {
             self.bytes(text);
-            return self.out[self.last_field.1..].make_ascii_lowercase();
+            let written = self.buffer.get_mut(self.last_field.1..self.length);
+            return written.unwrap_or_default().make_ascii_lowercase();
         }
         match core::str::from_utf8(text) {
             Ok(text) => self.bytes(super::rules::fold_case(text).as_bytes()),
@@ -106,21 +110,35 @@ impl Encoder<'_> {
         if bytes.len() < 0x80 {
             return self.field(&[BYTES, bytes.len() as u8], bytes);
         }
-        let mut head = SmallVec::<[u8; 16]>::from_slice(&[BYTES]);
-        let mut length = bytes.len();
+        let (mut head, mut used, mut length) = ([BYTES; 11], 1, bytes.len());
         while length >= 0x80 {
-            head.push(length as u8 | 0x80);
-            length >>= 7;
+            head[used] = length as u8 | 0x80;
+            (used, length) = (used + 1, length >> 7);
         }
-        head.push(length as u8);
-        self.field(&head, bytes);
+        head[used] = length as u8;
+        self.field(&head[..=used], bytes);
     }
 
     #[inline(always)]
     fn field(&mut self, head: &[u8], value: &[u8]) {
-        let start = self.out.len();
+        let start = self.length;
         self.last_field = (start, start + head.len());
-        self.out.extend_from_slice(head);
-        self.out.extend_from_slice(value);
+        self.length += head.len() + value.len();
+        if let Some(room) = self.buffer.get_mut(start..self.length) {
+            let (for_head, for_value) = room.split_at_mut(head.len());
+            for_head.copy_from_slice(head);
+            copy(value, for_value);
+        }
+    }
+}
+
+/// Names of mixed lengths would mispredict the branches of `memcpy`.
+#[inline(always)]
+fn copy(from: &[u8], to: &mut [u8]) {
+    match covering_quads(from.len()) {
+        Some(places) => places
+            .into_iter()
+            .for_each(|at| to[at..][..4].copy_from_slice(&from[at..][..4])),
+        None => to.copy_from_slice(from),
     }
 }

@@ -34,18 +34,21 @@ word_keys!(u8 {
 });
 
 impl Key for i128 {
+    #[inline]
     fn encode(&self, fields: &mut Encoder<'_>) {
         fields.signed(*self);
     }
 }
 
 impl Key for u128 {
+    #[inline]
     fn encode(&self, fields: &mut Encoder<'_>) {
         fields.unsigned(*self);
     }
 }
 
 impl Key for char {
+    #[inline]
     fn encode(&self, fields: &mut Encoder<'_>) {
         fields.text(self.encode_utf8(&mut [0; 4]).as_bytes());
     }

@@ -7,10 +7,9 @@ mod rules;
 
 pub(crate) use ascii::Slot;
 pub use encoder::Encoder;
-pub(crate) use encoder::Scratch;
 pub use rules::KeyRules;
 
-use crate::Digest;
+use crate::{Digest, Simd};
 
 /// A value that can be put in a filter.
 ///
@@ -75,4 +74,36 @@ pub enum Form<'a> {
     Word(u64),
     Digest(Digest),
     Encoded,
+}
+
+impl Slot {
+    /// The bytes to hash for `key`, where they lie or else written here. If they do not fit, the
+    /// length of buffer that [`Encoder::write`] needs.
+    #[inline(always)]
+    pub(crate) fn bytes_of<'a, K: Key + ?Sized>(
+        &'a mut self,
+        key: &'a K,
+        rules: KeyRules,
+        simd: Simd,
+    ) -> Result<&'a [u8], usize> {
+        if let Form::Bytes(text) = key.form()
+            && rules.only_case_matters(text)
+        {
+            if !rules.ignore_case {
+                return Ok(text);
+            }
+            if self.lower(simd, text) {
+                return Ok(&self.0[..text.len()]);
+            }
+        }
+        Encoder::write(key, rules, &mut self.0)
+    }
+}
+
+/// For 4 to 16 bytes, the starts of four overlapping runs of four that cover them: a way to take
+/// any of these lengths with no branch.
+#[inline(always)]
+fn covering_quads(length: usize) -> Option<[usize; 4]> {
+    let last = length.wrapping_sub(4);
+    (last <= 12).then(|| [0, last.min(4), last.min(8), last])
 }

@@ -5,9 +5,8 @@ use alloc::string::String;
 use unicase::UniCase;
 use unicode_normalization::{IsNormalized, UnicodeNormalization, is_nfc_quick};
 
-use super::Slot;
+use crate::Error;
 use crate::error::ensure_same;
-use crate::{Error, Simd};
 
 /// Which spellings of a text count as one key. All are off by default.
 ///
@@ -30,23 +29,11 @@ impl KeyRules {
         self.ignore_case | self.trim | self.integers
     }
 
-    /// What `text` is hashed as, in the common cases that need no [`Encoder`](super::Encoder).
+    /// A quick test that no rule but `ignore_case` can change `text`.
     #[inline(always)]
-    pub(crate) fn apply_quickly<'a>(
-        self,
-        simd: Simd,
-        text: &'a [u8],
-        slot: &'a mut Slot,
-    ) -> Option<&'a [u8]> {
+    pub(super) fn only_case_matters(self, text: &[u8]) -> bool {
         let is_visible = |byte: Option<&u8>| byte.is_some_and(u8::is_ascii_graphic);
-        if self.integers || self.trim && !(is_visible(text.first()) && is_visible(text.last())) {
-            return None;
-        }
-        if self.ignore_case {
-            slot.lower(simd, text)
-        } else {
-            Some(text)
-        }
+        !self.integers && (!self.trim || is_visible(text.first()) && is_visible(text.last()))
     }
 
     pub(super) fn trimmed(self, text: &[u8]) -> &[u8] {
