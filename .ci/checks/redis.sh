@@ -1,0 +1,6 @@
+# The filter in Redis, against real servers on loopback.
+set -euo pipefail
+source .ci/tools.sh
+
+debian redis-server
+cargo test -p bloom-redis -- --ignored

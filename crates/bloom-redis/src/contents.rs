@@ -1,0 +1,75 @@
+//! Reads that cover every shard.
+
+use bloom_core::{Digest, Fill, Stats};
+
+use crate::error::Result;
+use crate::layout::{COUNT_BYTES, Generation, Shard, item_count};
+use crate::net::{Delivery, Router, parse};
+
+/// Hands over the first `bytes` of each shard's string, in no set order.
+fn read_each<'a>(
+    router: &Router,
+    generation: &'a Generation,
+    bytes: u64,
+    mut on_string: impl FnMut(Shard<'a>, Vec<u8>),
+) -> Result<()> {
+    let range = 0..bytes;
+    let requests = generation.shards().map(|shard| (shard, shard.read(&range)));
+    router.run(Delivery::Repeatable, requests, |shard, reply| {
+        on_string(shard, shard.bytes_read(&range, reply)?);
+        Ok(())
+    })
+}
+
+/// The item count of each shard. This also proves that none is lost.
+pub(crate) fn item_counts(router: &Router, generation: &Generation) -> Result<Vec<u64>> {
+    let mut counts = vec![0; generation.shape.region_count() as usize];
+    read_each(router, generation, COUNT_BYTES, |shard, string| {
+        counts[shard.index] = item_count(&string);
+    })?;
+    Ok(counts)
+}
+
+pub(crate) fn total(counts: &[u64]) -> u64 {
+    counts.iter().copied().fold(0, u64::saturating_add)
+}
+
+/// Fills in the bytes of a local filter.
+pub(crate) fn download(router: &Router, generation: &Generation, bits: &mut [u8]) -> Result<()> {
+    let bytes = generation.marker_offset();
+    read_each(router, generation, bytes, |shard, string| {
+        bits[shard.region()].copy_from_slice(&string[COUNT_BYTES as usize..]);
+    })
+}
+
+/// The statistics that the filter would have after inserting `digests`.
+pub(crate) fn stats(router: &Router, generation: &Generation, digests: &[Digest]) -> Result<Stats> {
+    let mut fill = Fill::new(&generation.settings.config())?;
+    let (mut items, bytes) = (digests.len() as u64, generation.marker_offset());
+    read_each(router, generation, bytes, |shard, mut string| {
+        for &digest in digests {
+            if generation.shape.region_of(digest) as usize == shard.index {
+                shard.set_bits(&mut string, digest);
+            }
+        }
+        items = items.saturating_add(item_count(&string));
+        fill.add(&string[COUNT_BYTES as usize..]);
+    })?;
+    Ok(fill.stats(items))
+}
+
+/// [`Stats::estimated_distinct`], from bits that the servers count themselves.
+pub(crate) fn estimated_distinct(router: &Router, generation: &Generation) -> Result<u64> {
+    let (shape, mut set_bits) = (&generation.shape, 0);
+    let requests = generation.shards().map(|shard| {
+        let request = shard.request("BITCOUNT", (COUNT_BYTES, generation.marker_offset() - 1));
+        ((), request.handling(shape.region_bytes()))
+    });
+    router.run(Delivery::Repeatable, requests, |(), reply| {
+        set_bits += parse::<u64>(reply)?;
+        Ok(())
+    })?;
+    let bits = shape.bit_count() as f64;
+    let fill = (set_bits as f64).min(bits - 0.5) / bits;
+    Ok((-(-fill).ln_1p() * bits / f64::from(shape.hash_count())).ceil() as u64)
+}

@@ -1,0 +1,312 @@
+//! The shared filter.
+
+use std::fmt;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use bloom_core::file::Header;
+use bloom_core::{
+    BloomFilter, Config, Digest, Digester, HashStrategy, Identity, Key, Shape, Stats,
+};
+
+use crate::error::{Error, Result};
+use crate::head::Head;
+use crate::layout::Generation;
+use crate::net::Router;
+use crate::publish::publish;
+use crate::room::Room;
+use crate::{Address, contents, insert, lookup};
+
+/// How often a busy client reads the head. That keeps an LRU policy from evicting it first, and
+/// stops the client soon if it is gone, since another could then create the name afresh.
+const HEAD_INTERVAL: Duration = Duration::from_secs(1);
+/// A call that the filter is replaced under starts again, but not for ever.
+const MAX_RESTARTS: u32 = 100;
+
+/// A Bloom filter whose bits are in Redis or Valkey, shared by every client that opens its name.
+///
+/// Many threads can use one `RedisFilter` at once; it opens connections as they need them. It
+/// follows a [replacement](Self::replace) by itself, provided that the strategy and key rules stay.
+pub struct RedisFilter<S> {
+    router: Router,
+    digester: Digester<S>,
+    /// With the time at which the head last confirmed it.
+    view: Mutex<(Arc<View>, Option<Instant>)>,
+}
+
+struct View {
+    generation: Generation,
+    room: Room,
+}
+
+impl View {
+    fn of(generation: Generation) -> Arc<Self> {
+        let room = Room::default();
+        Arc::new(Self { generation, room })
+    }
+}
+
+/// The settings of the filter at `address`: its strategy's identity and its [`Config`].
+pub fn settings(address: &Address) -> Result<(Identity, Config)> {
+    let (_, settings) = Head::of(&Router::connect(address)?).current()?;
+    Ok((settings.identity().clone(), settings.config()))
+}
+
+impl<S: HashStrategy> RedisFilter<S> {
+    /// Opens the filter at `address`, first making an empty one if there is none. Clients that do
+    /// this at once all end up on one filter.
+    ///
+    /// Fails if the filter has another shape, strategy or key rules.
+    pub fn create(address: &Address, config: Config, strategy: S) -> Result<Self> {
+        let settings = Header::plain(&config, &strategy)?;
+        let router = Router::connect(address)?;
+        let generation = match publish(&router, settings, None, false) {
+            Err(Error::Exists(_)) => current_generation(&router)?,
+            published => published?,
+        };
+        ensure_same("shape", config.shape()?, generation.shape)?;
+        Self::new(router, Digester::new(strategy, config.rules()), generation)
+    }
+
+    /// Opens the filter at `address`. Fails if there is none, or if it has another strategy.
+    pub fn open(address: &Address, strategy: S) -> Result<Self> {
+        let router = Router::connect(address)?;
+        let generation = current_generation(&router)?;
+        let rules = generation.settings.config().rules();
+        Self::new(router, Digester::new(strategy, rules), generation)
+    }
+
+    fn new(router: Router, digester: Digester<S>, generation: Generation) -> Result<Self> {
+        ensure_same_digests(&digester, &generation.settings)?;
+        Ok(Self {
+            router,
+            digester,
+            view: Mutex::new((View::of(generation), Some(Instant::now()))),
+        })
+    }
+
+    /// Adds `key`, and returns `true` if it was certainly not there. Of all the clients that insert
+    /// a key, at most one hears `true`.
+    ///
+    /// Fails with [`Error::Full`] rather than make the filter full.
+    pub fn insert<K: Key + ?Sized>(&self, key: &K) -> Result<bool> {
+        let mut was_new = [false];
+        self.insert_digests(&[self.digester.digest(key)], Some(&mut was_new))?;
+        Ok(was_new[0])
+    }
+
+    /// Returns `false` if `key` is certainly absent, `true` if it is probably present.
+    pub fn contains<K: Key + ?Sized>(&self, key: &K) -> Result<bool> {
+        let mut answer = [false];
+        self.contains_many(&[self.digester.digest(key)], &mut answer)?;
+        Ok(answer[0])
+    }
+
+    /// Adds every key, in one round trip to each node.
+    ///
+    /// After [`Error::Full`] none has been added. After other errors any of them may have been.
+    pub fn insert_many<K: Key>(&self, keys: &[K]) -> Result<()> {
+        self.insert_digests(&self.digests(keys), None)
+    }
+
+    /// Like [`insert_many`](Self::insert_many), and sets `was_new[i]` to what a loop of
+    /// [`insert`](Self::insert) would have returned for `keys[i]`.
+    ///
+    /// # Panics
+    ///
+    /// If the slices differ in length.
+    pub fn insert_many_new<K: Key>(&self, keys: &[K], was_new: &mut [bool]) -> Result<()> {
+        assert_one_answer_each(keys, was_new);
+        self.insert_digests(&self.digests(keys), Some(was_new))
+    }
+
+    /// Sets `answers[i]` to [`contains(&keys[i])`](Self::contains), in one round trip to each node.
+    ///
+    /// # Panics
+    ///
+    /// If the slices differ in length.
+    pub fn contains_many<K: Key>(&self, keys: &[K], answers: &mut [bool]) -> Result<()> {
+        assert_one_answer_each(keys, answers);
+        let digests = self.digests(keys);
+        self.on_one_generation(|view| {
+            lookup::contains(&self.router, &view.generation, &digests, answers)
+        })
+    }
+
+    /// The filter's size and state. This fetches every bit, a few shards at a time.
+    pub fn stats(&self) -> Result<Stats> {
+        self.on_one_generation(|view| contents::stats(&self.router, &view.generation, &[]))
+    }
+
+    /// [`Stats::item_count`], without fetching the bits. It fails if any shard is lost, so it also
+    /// serves as a health check.
+    pub fn item_count(&self) -> Result<u64> {
+        self.on_one_generation(|view| self.item_count_of(&view.generation))
+    }
+
+    /// Has the whole filter expire after `time`, or with `None` never. After an error, some shards
+    /// may keep the earlier expiry until a call succeeds.
+    pub fn expire(&self, time: Option<Duration>) -> Result<()> {
+        let head = Head::of(&self.router);
+        self.on_one_generation(|view| {
+            let moment = head.expire_shards(&view.generation, time)?;
+            head.step("expire", view.generation.id, moment).map(drop)
+        })
+    }
+
+    /// Removes the filter from Redis, with any leftovers of an upload that was cut short.
+    pub fn delete(self) -> Result<()> {
+        let head = Head::of(&self.router);
+        head.settle()?;
+        head.step("delete", 0, None::<u64>)?;
+        head.settle().map(drop)
+    }
+
+    /// The filter's size and layout, as last seen.
+    pub fn shape(&self) -> Shape {
+        self.last_view().generation.shape
+    }
+
+    /// The strategy and key rules, which turn keys into digests.
+    pub fn digester(&self) -> &Digester<S> {
+        &self.digester
+    }
+
+    fn digests<K: Key>(&self, keys: &[K]) -> Vec<Digest> {
+        let mut digests = vec![Digest::default(); keys.len()];
+        self.digester.digest_many(keys, &mut digests);
+        digests
+    }
+
+    fn insert_digests(&self, digests: &[Digest], mut was_new: Option<&mut [bool]>) -> Result<()> {
+        self.on_one_generation(|View { generation, room }| {
+            room.admit(&self.router, generation, digests)?;
+            let (was_new, observe) = (was_new.as_deref_mut(), |i, count| room.observe(i, count));
+            insert::insert(&self.router, generation, digests, was_new, observe)
+        })
+    }
+
+    fn item_count_of(&self, generation: &Generation) -> Result<u64> {
+        let counts = contents::item_counts(&self.router, generation)?;
+        Ok(contents::total(&counts))
+    }
+
+    /// Does all of `work` on one generation: if that is replaced, again on the next.
+    fn on_one_generation<T>(&self, mut work: impl FnMut(&View) -> Result<T>) -> Result<T> {
+        let (mut view, confirmed_at) = self.view.lock().unwrap().clone();
+        if confirmed_at.is_none_or(|at| at.elapsed() > HEAD_INTERVAL) {
+            view = self.reload()?;
+        }
+        for _ in 0..MAX_RESTARTS {
+            match work(&view) {
+                Err(error @ (Error::ShardLost(_) | Error::Superseded(_) | Error::Full { .. })) => {
+                    let tried = std::mem::replace(&mut view, self.reload()?);
+                    if view.generation.id == tried.generation.id {
+                        return Err(error);
+                    }
+                }
+                outcome => return outcome,
+            }
+        }
+        Err(Error::Superseded(self.router.address.name.clone()))
+    }
+
+    fn reload(&self) -> Result<Arc<View>> {
+        let current = Head::of(&self.router).current();
+        let (view, confirmed_at) = &mut *self.view.lock().unwrap();
+        *confirmed_at = None;
+        let (id, settings) = current?;
+        if id != view.generation.id {
+            ensure_same_digests(&self.digester, &settings)?;
+            *view = View::of(Generation::new(&self.router.address.name, id, settings)?);
+        }
+        *confirmed_at = Some(Instant::now());
+        Ok(view.clone())
+    }
+
+    fn last_view(&self) -> Arc<View> {
+        self.view.lock().unwrap().0.clone()
+    }
+}
+
+impl<S: HashStrategy + Clone> RedisFilter<S> {
+    /// Copies `local` to `address`, bit for bit. Fails with [`Error::Exists`] if a filter is there.
+    pub fn upload(address: &Address, local: &BloomFilter<S>) -> Result<Self> {
+        Self::publish(address, local, false)
+    }
+
+    /// Like [`upload`](Self::upload), but takes the place of any filter at `address`, expiry
+    /// included.
+    ///
+    /// The old filter works until the upload is whole, and stays if it fails. Then all clients
+    /// change over at one instant: each call of theirs works wholly on the old filter before it, or
+    /// wholly on the new one.
+    pub fn replace(address: &Address, local: &BloomFilter<S>) -> Result<Self> {
+        Self::publish(address, local, true)
+    }
+
+    fn publish(address: &Address, local: &BloomFilter<S>, may_replace: bool) -> Result<Self> {
+        let settings = Header::plain(&Config::like(local), local.digester().strategy())?;
+        let (router, source) = (
+            Router::connect(address)?,
+            (local.bits(), local.item_count()),
+        );
+        let generation = publish(&router, settings, Some(source), may_replace)?;
+        Self::new(router, local.digester().clone(), generation)
+    }
+
+    /// A local copy, bit for bit. It has every key that was inserted before this call.
+    pub fn download(&self) -> Result<BloomFilter<S>> {
+        self.on_one_generation(|View { generation, .. }| {
+            BloomFilter::from_bits(
+                generation.settings.config(),
+                self.digester.strategy().clone(),
+                self.item_count_of(generation)?,
+                |bits| contents::download(&self.router, generation, bits),
+            )
+        })
+    }
+}
+
+fn current_generation(router: &Router) -> Result<Generation> {
+    let (id, settings) = Head::of(router).current()?;
+    Generation::new(&router.address.name, id, settings)
+}
+
+fn ensure_same_digests(digester: &Digester<impl HashStrategy>, stored: &Header) -> Result<()> {
+    Identity::of(digester.strategy()).ensure_same(stored.identity())?;
+    let (ours, theirs) = (digester.rules(), stored.config().rules());
+    ensure_same("ignore_case", ours.ignore_case, theirs.ignore_case)?;
+    ensure_same("trim", ours.trim, theirs.trim)?;
+    ensure_same("integers", ours.integers, theirs.integers)
+}
+
+fn ensure_same<T: PartialEq + ToString>(what: &'static str, ours: T, theirs: T) -> Result<()> {
+    if ours == theirs {
+        return Ok(());
+    }
+    let (ours, theirs) = (ours.to_string(), theirs.to_string());
+    Err(bloom_core::Error::Mismatch { what, ours, theirs }.into())
+}
+
+#[track_caller]
+fn assert_one_answer_each<K>(keys: &[K], answers: &[bool]) {
+    let message = "there must be one answer for each key";
+    assert_eq!(keys.len(), answers.len(), "{message}");
+}
+
+impl<S: HashStrategy> From<&RedisFilter<S>> for Config {
+    fn from(filter: &RedisFilter<S>) -> Self {
+        filter.last_view().generation.settings.config()
+    }
+}
+
+impl<S: HashStrategy> fmt::Debug for RedisFilter<S> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("RedisFilter")
+            .field("address", &format_args!("{}", self.router.address))
+            .field("strategy", &self.digester.strategy().name())
+            .field("shape", &format_args!("{}", self.shape()))
+            .finish_non_exhaustive()
+    }
+}

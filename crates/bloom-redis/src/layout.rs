@@ -1,0 +1,149 @@
+//! Version 1 of a filter's keys and bytes in Redis. Stored filters depend on all of it.
+//!
+//! A shard is one string: an item count, a region's bytes, then a marker. Inserts never write the
+//! marker, so a key that an insert makes in the place of a lost shard is always too short.
+
+use std::ops::Range;
+
+use bloom_core::file::Header;
+use bloom_core::{Digest, Layout, Shape};
+use redis::Value;
+
+use crate::error::{Error, Result};
+use crate::net::{Packer, Request};
+
+pub(crate) const VERSION: &str = "1";
+pub(crate) const COUNT_BYTES: u64 = 8;
+const MARKER_BYTES: u64 = 8;
+/// The largest region of the lines layout.
+const MAX_REGION_BYTES: u64 = (8 << 20) - 4096;
+pub(crate) const MAX_SHARDS: u32 = 1 << 20;
+
+pub(crate) fn head_key(name: &str) -> String {
+    format!("bloom:{name}")
+}
+
+/// The braces keep a shard and its scratch key in one slot.
+pub(crate) fn shard_key(name: &str, generation: u64, index: u32) -> String {
+    format!("bloom:{name}:{{{generation:016x}:{index}}}")
+}
+
+/// One set of shards. Each creation or replacement makes another, under keys never used before.
+pub(crate) struct Generation {
+    pub(crate) id: u64,
+    pub(crate) settings: Header,
+    pub(crate) shape: Shape,
+    keys: Vec<String>,
+}
+
+impl Generation {
+    pub(crate) fn new(name: &str, id: u64, settings: Header) -> Result<Self> {
+        let shape = settings.config().shape()?;
+        if shape.layout() == Layout::Classic && shape.byte_count() > MAX_REGION_BYTES {
+            return Err(Error::ClassicTooLarge(shape.byte_count()));
+        }
+        if shape.region_count() > MAX_SHARDS {
+            return Err(Error::TooLarge(shape.byte_count()));
+        }
+        let keys = (0..shape.region_count()).map(|index| shard_key(name, id, index));
+        Ok(Self {
+            id,
+            settings,
+            shape,
+            keys: keys.collect(),
+        })
+    }
+
+    pub(crate) fn shard(&self, index: usize) -> Shard<'_> {
+        Shard {
+            generation: self,
+            index,
+        }
+    }
+
+    pub(crate) fn shards(&self) -> impl Iterator<Item = Shard<'_>> {
+        (0..self.keys.len()).map(|index| self.shard(index))
+    }
+
+    pub(crate) fn marker(&self) -> [u8; MARKER_BYTES as usize] {
+        self.id.to_be_bytes()
+    }
+
+    /// Where a shard's marker starts.
+    pub(crate) fn marker_offset(&self) -> u64 {
+        COUNT_BYTES + self.shape.region_bytes()
+    }
+
+    pub(crate) fn shard_bytes(&self) -> u64 {
+        self.marker_offset() + MARKER_BYTES
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Shard<'a> {
+    generation: &'a Generation,
+    pub(crate) index: usize,
+}
+
+impl<'a> Shard<'a> {
+    pub(crate) fn key(self) -> &'a str {
+        &self.generation.keys[self.index]
+    }
+
+    /// The command `name` on this shard, with `arguments` after the key.
+    pub(crate) fn request(self, name: &str, arguments: impl redis::ToRedisArgs) -> Request {
+        Request::new(self.key(), redis::cmd(name).arg(self.key()).arg(arguments))
+    }
+
+    /// This shard's part of a local filter's bytes.
+    pub(crate) fn region(self) -> Range<usize> {
+        let bytes = self.generation.shape.region_bytes() as usize;
+        self.index * bytes..(self.index + 1) * bytes
+    }
+
+    /// The bits of `digest`, counted from the start of this shard's string as a local filter counts
+    /// them: from the least significant of each byte.
+    pub(crate) fn bits_of(self, digest: Digest) -> impl Iterator<Item = u64> {
+        let shape = &self.generation.shape;
+        let start = self.index as u64 * shape.region_bytes() * 8;
+        shape
+            .bits_of(digest)
+            .map(move |bit| bit - start + COUNT_BYTES * 8)
+    }
+
+    /// Sets the bits of `digest` in a copy of this shard's string. Returns whether any was clear.
+    pub(crate) fn set_bits(self, string: &mut [u8], digest: Digest) -> bool {
+        self.bits_of(digest).fold(false, |was_new, bit| {
+            let (byte, mask) = (&mut string[(bit / 8) as usize], 1 << (bit % 8));
+            let was_clear = *byte & mask == 0;
+            *byte |= mask;
+            was_new | was_clear
+        })
+    }
+
+    /// Reads `bytes` of the string. The end is counted back from where the marker ends, so the reply
+    /// has its full length only if the marker is there: the check costs no second command.
+    pub(crate) fn read(self, bytes: &Range<u64>) -> Request {
+        let from_end = bytes.end as i64 - 1 - self.generation.shard_bytes() as i64;
+        let mut packer = Packer::new("GETRANGE", self.key(), 2);
+        packer.number(bytes.start).number(from_end);
+        packer.finish().handling(bytes.end - bytes.start)
+    }
+
+    /// The bytes in the reply to [`read`](Self::read).
+    pub(crate) fn bytes_read(self, bytes: &Range<u64>, reply: Value) -> Result<Vec<u8>> {
+        match reply {
+            Value::BulkString(read) if read.len() as u64 == bytes.end - bytes.start => Ok(read),
+            _ => Err(self.lost()),
+        }
+    }
+
+    pub(crate) fn lost(self) -> Error {
+        Error::ShardLost(self.key().into())
+    }
+}
+
+/// The item count at the start of a shard's string.
+pub(crate) fn item_count(string: &[u8]) -> u64 {
+    u64::from_be_bytes(*string.first_chunk().expect("the length was checked"))
+}

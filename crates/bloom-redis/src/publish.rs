@@ -1,0 +1,125 @@
+//! Writes a new generation out of sight, then makes it the filter.
+
+use std::thread::sleep;
+use std::time::Duration;
+
+use bloom_core::file::Header;
+
+use crate::contents;
+use crate::error::Result;
+use crate::head::{Head, POLL_INTERVAL};
+use crate::layout::{self, Generation, Shard};
+use crate::net::{Delivery, Request, Router};
+
+/// A draft's shards expire after this long, should its client die and no other come by.
+const DRAFT_LIFE: Duration = Duration::from_secs(24 * 60 * 60);
+const SHARDS_PER_LEASE: usize = 3;
+
+/// The bytes and item count of a local filter.
+pub(crate) type Source<'a> = (&'a [u8], u64);
+
+/// Makes the filter, empty or from `source`. One client at a time drafts a name and the others wait,
+/// so a fleet that starts at once needs the memory of one filter.
+pub(crate) fn publish(
+    router: &Router,
+    settings: Header,
+    source: Option<Source<'_>>,
+    may_replace: bool,
+) -> Result<Generation> {
+    // Not 0, which is what a missing marker reads as.
+    let id = getrandom::u64().expect("the system has random numbers") | 1;
+    let draft = Draft {
+        router,
+        head: Head::of(router),
+        generation: Generation::new(&router.address.name, id, settings)?,
+    };
+    draft.head.settle()?;
+    draft.claim(may_replace)?;
+    if let Err(error) = draft.write(source).and_then(|()| draft.commit()) {
+        draft.abandon();
+        return Err(error);
+    }
+    draft.head.settle()?;
+    Ok(draft.generation)
+}
+
+struct Draft<'a> {
+    router: &'a Router,
+    head: Head<'a>,
+    generation: Generation,
+}
+
+impl Draft<'_> {
+    /// The shard count, and the milliseconds of silence after which another client may take over.
+    fn lease(&self) -> (u32, u64) {
+        let time = 3 * self.router.address.timeout;
+        (
+            self.generation.shape.region_count(),
+            time.as_millis() as u64,
+        )
+    }
+
+    fn claim(&self, may_replace: bool) -> Result<()> {
+        let arguments = (self.lease(), may_replace);
+        while !self.head.step("claim", self.generation.id, arguments)? {
+            sleep(POLL_INTERVAL);
+        }
+        Ok(())
+    }
+
+    fn write(&self, source: Option<Source<'_>>) -> Result<()> {
+        // Frees the memory of a draft that this one took over from.
+        self.head.settle()?;
+        let shards: Vec<_> = self.generation.shards().collect();
+        for shards in shards.chunks(SHARDS_PER_LEASE) {
+            let requests = shards.iter().flat_map(|&shard| match source {
+                Some(source) => vec![self.filled(shard, source)],
+                None => self.empty(shard).into(),
+            });
+            let requests = requests.map(|request| ((), request));
+            self.router
+                .run(Delivery::AtMostOnce, requests, |(), _| Ok(()))?;
+            self.head.step("renew", self.generation.id, self.lease())?;
+        }
+        Ok(())
+    }
+
+    fn empty(&self, shard: Shard<'_>) -> [Request; 2] {
+        let (offset, marker) = (self.generation.marker_offset(), self.generation.marker());
+        [
+            shard.request("SETRANGE", (offset, &marker[..])),
+            shard.request("EXPIRE", DRAFT_LIFE.as_secs()),
+        ]
+    }
+
+    /// Only the sum of the shards' item counts means anything, so the first takes them all.
+    fn filled(&self, shard: Shard<'_>, (bits, item_count): Source<'_>) -> Request {
+        let item_count = if shard.index == 0 { item_count } else { 0 };
+        let item_count = item_count.min(i64::MAX as u64).to_be_bytes();
+        let string = [
+            &item_count,
+            &bits[shard.region()],
+            &self.generation.marker(),
+        ]
+        .concat();
+        shard.request("SET", (string, "EX", DRAFT_LIFE.as_secs()))
+    }
+
+    fn commit(&self) -> Result<()> {
+        let Generation { id, settings, .. } = &self.generation;
+        let expiry = self.router.address.expiry;
+        let expires_at = self.head.expire_shards(&self.generation, expiry)?;
+        // A server that is short of memory may have evicted one shard to make room for the next.
+        contents::item_counts(self.router, &self.generation)?;
+        let arguments = (layout::VERSION, settings.to_bytes(), expires_at);
+        self.head.step("commit", *id, arguments).map(drop)
+    }
+
+    /// Leaves the shards alone if the commit went through after all. What it cannot remove falls to
+    /// the next client that publishes or deletes.
+    fn abandon(&self) {
+        let shards = self.generation.shape.region_count();
+        let _ = self.head.step("abandon", self.generation.id, shards);
+        let _ = self.head.settle();
+    }
+}

@@ -1,0 +1,135 @@
+use bloom_core::Error::Mismatch;
+use bloom_redis::Error;
+use bloom_xxhash::Xxh64;
+
+use crate::*;
+
+/// The batch sizes reach bit-by-bit and merged inserts, and lone and shared reads.
+#[test]
+#[ignore = "needs redis-server"]
+fn answers_and_bits_are_those_of_a_local_filter() {
+    let server = Server::start(&[]);
+    for config in [
+        small(),
+        Config::new(100_000, 1e-9),
+        Config::new(100_000, 0.2),
+        Config::exact(100, 3),
+        Config::exact(1_000_000, 256),
+        three_shards(),
+    ] {
+        let (shared, mut local) = (create(&address(&server), config), local(config, 0..0));
+        let mut start = 0;
+        for size in [0, 1, 2, 33, 300, 80_000] {
+            let batch: Vec<u64> = (0..size).map(|i| start + i * i % (size + 7)).collect();
+            start += size / 2;
+            let (mut theirs, mut ours) = (vec![true; batch.len()], vec![false; batch.len()]);
+            shared.contains_many(&batch, &mut theirs).unwrap();
+            local.contains_many(&batch, &mut ours);
+            assert!(theirs == ours, "{size} lookups in {config:?}");
+            shared.insert_many_new(&batch, &mut theirs).unwrap();
+            local.insert_many_new(&batch, &mut ours);
+            assert!(theirs == ours, "{size} inserts in {config:?}");
+        }
+        shared
+            .insert_many(&keys(1 << 40..(1 << 40) + 9_000))
+            .unwrap();
+        local.extend(1u64 << 40..(1 << 40) + 9_000);
+
+        let downloaded = shared.download().unwrap();
+        assert_eq!(downloaded, local);
+        assert_eq!(downloaded.stats(), local.stats());
+        assert_eq!(shared.stats().unwrap(), local.stats());
+        shared.delete().unwrap();
+        assert_eq!(server.keys(), [""; 0]);
+    }
+}
+
+#[test]
+#[ignore = "needs redis-server"]
+fn a_batch_larger_than_one_wave_is_whole() {
+    let server = Server::start(&[]);
+    let filter = create(&address(&server), Config::new(40_000_000, 0.01));
+    filter.insert_many(&keys(0..100_000)).unwrap();
+    assert_eq!(hits(&filter, 0..100_000), 100_000);
+    assert_eq!(filter.item_count(), Ok(100_000));
+}
+
+#[test]
+#[ignore = "needs redis-server"]
+fn key_rules_live_with_the_filter() {
+    let server = Server::start(&[]);
+    let first = create(&address(&server), small().ignore_case().integers());
+    assert_eq!(first.insert("Straße"), Ok(true));
+    assert_eq!(first.insert(&42u8), Ok(true));
+
+    let second = open(&address(&server));
+    assert_eq!(second.insert("STRASSE"), Ok(false));
+    assert_eq!(second.contains("42"), Ok(true));
+    assert_eq!(second.contains("avenue"), Ok(false));
+    assert_eq!(Config::like(&second).capacity(), Some(100_000));
+}
+
+#[test]
+#[ignore = "needs redis-server"]
+fn other_settings_are_refused() {
+    let server = Server::start(&[]);
+    let address = address(&server);
+    assert_fails!(Shared::open(&address, Xxh3::default()), Error::NotFound(_));
+    create(&address, small());
+
+    let difference = |error| match error {
+        Error::Filter(Mismatch { what, .. }) => what,
+        other => panic!("{other}"),
+    };
+    let other_strategy = RedisFilter::open(&address, Xxh64::default());
+    assert_eq!(difference(other_strategy.unwrap_err()), "strategy");
+    for (config, strategy, what) in [
+        (small(), Xxh3::with_seed(1), "seed"),
+        (small().trim(), Xxh3::default(), "trim"),
+        (three_shards(), Xxh3::default(), "shape"),
+    ] {
+        let error = Shared::create(&address, config, strategy).unwrap_err();
+        assert_eq!(difference(error), what);
+    }
+}
+
+#[test]
+#[ignore = "needs redis-server"]
+fn filters_that_cannot_be_sharded_are_refused() {
+    let server = Server::start(&[]);
+    let create = |config| Shared::create(&address(&server), config, Xxh3::default());
+    let classic = Config::classic(10_000_000, 0.01);
+    assert_fails!(create(classic), Error::ClassicTooLarge(_));
+    assert_fails!(create(Config::new(1 << 44, 0.01)), Error::TooLarge(_));
+    assert_fails!(create(Config::new(10, 2.0)), Error::Filter(_));
+    assert_eq!(server.keys(), [""; 0]);
+}
+
+#[test]
+#[ignore = "needs redis-server"]
+fn exactly_one_client_hears_new() {
+    let server = Server::start(&[]);
+    create(&address(&server), Config::new(10_000, 1e-9));
+    let batch_sizes = [1, 1, 7, 7, 50, 500];
+    let heard = at_once(batch_sizes.len(), |client| {
+        let (filter, size) = (open(&address(&server)), batch_sizes[client]);
+        let mut was_new = vec![false; 3_000];
+        for (keys, was_new) in keys(0..3_000).chunks(size).zip(was_new.chunks_mut(size)) {
+            filter.insert_many_new(keys, was_new).unwrap();
+        }
+        was_new
+    });
+    for key in 0..3_000 {
+        assert_eq!(heard.iter().filter(|was_new| was_new[key]).count(), 1);
+    }
+}
+
+#[test]
+#[ignore = "needs redis-server"]
+fn names_and_databases_are_apart() {
+    let server = Server::start(&[]);
+    let (a, b) = (server.url("a"), server.url("a:b"));
+    for url in [&a, &b, &a.replace("/0?", "/5?")] {
+        assert_eq!(create(&url.parse().unwrap(), small()).insert("k"), Ok(true));
+    }
+}
