@@ -67,7 +67,8 @@ impl Config {
         self
     }
 
-    /// Drops white space from both ends of each text.
+    /// Drops white space from both ends of each text. Bytes that are not UTF-8 lose ASCII white
+    /// space too, so leave this off for binary keys.
     pub fn trim(mut self) -> Self {
         self.rules.trim = true;
         self

@@ -4,6 +4,7 @@
 ///
 /// A digest is itself a [`Key`](crate::Key) that skips hashing, so one key can be hashed once and
 /// used many times. It is valid for any filter with the same strategy and key rules, of any size.
+/// As a field of another key it is just a number.
 ///
 /// ```
 /// # use bloom_core::BloomFilter;

@@ -1,6 +1,6 @@
 //! From keys to digests, one at a time or in chunks.
 
-use alloc::{vec, vec::Vec};
+use alloc::vec;
 
 use crate::kernel::prefetch;
 use crate::key::{Form, Slot};
@@ -98,21 +98,6 @@ impl<S: HashStrategy> Digester<S> {
             (chunk, keys) = keys.split_at(keys.len().min(digests.len()));
             let upcoming = &keys[..keys.len().min(chunk.len())];
             self.digest_chunk(chunk, upcoming, &mut slots, &mut digests[..chunk.len()]);
-            chunk.len()
-        }
-    }
-
-    /// The digests of what `keys` yields, as a [`Source`](crate::pipeline::Source).
-    #[inline]
-    pub(crate) fn iter_source<K: Key>(
-        &self,
-        keys: impl Iterator<Item = K>,
-    ) -> impl FnMut(&mut [u64]) -> usize {
-        let (mut keys, mut chunk, mut slots) = (keys.fuse(), Vec::new(), None);
-        move |digests| {
-            chunk.clear();
-            chunk.extend(keys.by_ref().take(digests.len()));
-            self.digest_chunk(&chunk, &[], &mut slots, &mut digests[..chunk.len()]);
             chunk.len()
         }
     }

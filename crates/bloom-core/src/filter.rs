@@ -5,6 +5,7 @@ use core::fmt;
 use crate::memory::Line;
 use crate::pipeline::SHORT_BATCH;
 use crate::table::Table;
+use crate::walk::in_blocks;
 use crate::{Config, Digester, Error, HashStrategy, Key, Shape, Simd, Stats};
 
 /// A set that may wrongly say that it has a key, but never wrongly that it has not.
@@ -225,13 +226,7 @@ impl<S: HashStrategy + Default> Default for BloomFilter<S> {
 
 impl<S: HashStrategy, K: Key> Extend<K> for BloomFilter<S> {
     fn extend<I: IntoIterator<Item = K>>(&mut self, keys: I) {
-        let (mut source, mut inserts) = (self.digester.iter_source(keys.into_iter()), 0);
-        self.table.insert_many(&mut |digests| {
-            let count = source(digests);
-            inserts += count as u64;
-            count
-        });
-        self.table.count(inserts);
+        in_blocks(keys, |block| self.insert_many(block));
     }
 }
 

@@ -22,7 +22,7 @@ pub enum Layout {
     /// Each probe sets eight bits in one 64-byte line, one in each of its words. A key makes one
     /// probe at 1% and three or four at 1e-9, all within one region.
     Lines,
-    /// Each probe sets one bit, anywhere. It is smaller above a rate of 3%, and slower.
+    /// Each probe sets one bit, anywhere. It is slower, and the default only above a rate of 3%.
     Classic,
 }
 

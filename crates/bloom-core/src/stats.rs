@@ -26,7 +26,7 @@ pub struct Stats {
     /// The inserts made, repeats included. A merge adds the other filter's.
     pub item_count: u64,
     /// The number of distinct keys, estimated from the bits. From 10,000 keys up to capacity it is
-    /// within 2% for 99 filters in 100.
+    /// within 2% for 99 filters in 100, at rates up to 0.5.
     pub estimated_distinct: f64,
     /// The chance, at the present fill, that an absent key is reported present.
     pub estimated_rate: f64,

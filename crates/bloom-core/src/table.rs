@@ -49,7 +49,7 @@ impl Table {
     /// Says whether the digest was new.
     #[inline(always)]
     pub(crate) fn insert(&mut self, digest: Digest) -> bool {
-        self.item_count = self.item_count.wrapping_add(1);
+        self.count(1);
         !pipeline::visit_one(self.simd, &self.shape, Set::<true>(&mut self.lines), digest)
     }
 

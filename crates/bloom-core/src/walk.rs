@@ -79,15 +79,27 @@ impl<V: Visit> Visit for &mut V {
     }
 }
 
-/// Hands `keys` to `batch` a [`BLOCK`] at a time.
-pub(crate) fn in_blocks<K>(keys: impl IntoIterator<Item = K>, mut batch: impl FnMut(&[K])) {
-    let (mut keys, mut block) = (keys.into_iter(), Vec::new());
+/// Hands `keys` to `batch` a [`BLOCK`] at a time. If the iterator panics, the keys that it has
+/// yielded are still handed over.
+pub(crate) fn in_blocks<K>(keys: impl IntoIterator<Item = K>, batch: impl FnMut(&[K])) {
+    struct Pending<K, F: FnMut(&[K])>(Vec<K>, F);
+
+    impl<K, F: FnMut(&[K])> Drop for Pending<K, F> {
+        fn drop(&mut self) {
+            (self.1)(&self.0);
+        }
+    }
+
+    let (mut keys, mut pending) = (keys.into_iter(), Pending(Vec::new(), batch));
     loop {
-        block.clear();
-        block.extend(keys.by_ref().take(BLOCK));
-        batch(&block);
-        if block.len() < BLOCK {
+        pending.0.extend(keys.by_ref().take(BLOCK));
+        if pending.0.len() < BLOCK {
             return;
         }
+        // Taken out, so that a panic in `batch` does not lead to a second call.
+        let mut block = core::mem::take(&mut pending.0);
+        (pending.1)(&block);
+        block.clear();
+        pending.0 = block;
     }
 }

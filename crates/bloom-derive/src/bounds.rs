@@ -37,7 +37,12 @@ impl Visit<'_> for Bounds {
         if self.is_rooted_in_parameter(ty) {
             let predicates = &mut self.0.make_where_clause().predicates;
             predicates.push(parse_quote!(#ty: ::bloom_core::Key));
-        } else {
+        } else if ty
+            .path
+            .segments
+            .last()
+            .is_none_or(|last| last.ident != "PhantomData")
+        {
             visit::visit_type_path(self, ty);
         }
     }

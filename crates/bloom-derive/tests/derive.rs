@@ -137,3 +137,13 @@ fn key_rules_reach_text_fields() {
     assert!(filter.contains(&named("straße", "b ")));
     assert!(!filter.contains(&named("strasse", "c")));
 }
+
+#[test]
+fn a_marker_asks_nothing_of_its_type() {
+    #[derive(Key)]
+    struct Id<T>(u64, std::marker::PhantomData<T>);
+    assert_eq!(
+        digest(&Id::<f32>(7, std::marker::PhantomData)),
+        digest(&(7, ()))
+    );
+}

@@ -129,7 +129,7 @@ impl Avx2 {
             sum = sum.plus(Vector(unsafe {
                 let mask = _mm256_cmpgt_epi64(count.0, places.0);
                 let four = _mm256_maskload_epi64(words.as_ptr().wrapping_add(first).cast(), mask);
-                let weighed = Vector(four).weigh(Vector(weights)).0;
+                let weighed = Vector(four).weigh(secret, Vector(weights)).0;
                 if first == 0 {
                     _mm256_blend_epi32::<0b11>(weighed, four)
                 } else {

@@ -170,9 +170,9 @@ impl Avx512 {
         unsafe {
             let low = _mm512_maskz_loadu_epi8(low_mask, bytes.as_ptr().cast());
             let high = _mm512_maskz_loadu_epi8(high_mask, bytes.as_ptr().wrapping_add(64).cast());
-            let weighed = Vector(low).weigh(Vector(low_weights));
+            let weighed = Vector(low).weigh(secret, Vector(low_weights));
             let first_unweighed = Vector(_mm512_mask_mov_epi64(weighed.0, 1, low));
-            first_unweighed.plus(Vector(high).weigh(Vector(high_weights)))
+            first_unweighed.plus(Vector(high).weigh(secret, Vector(high_weights)))
         }
     }
 }

@@ -16,8 +16,8 @@
 //! of 128 bytes (at least one), each padded with zeros to sixteen little-endian words `w[0..16]`.
 //!
 //! ```text
-//! secret[i]   = mix(mix(seed) + (i + 1) * 0x9e3779b97f4a7c15) | 1     for i in 0..17
-//! scramble(w) = t ^ (t >> 32), where t = (w ^ (w >> 29)) * 0xa54ff53a5f1d36f1
+//! secret[i]   = mix(mix(seed) + (i + 1) * 0x9e3779b97f4a7c15) | 1     for i in 0..18
+//! scramble(w) = t ^ (t >> 32), where t = (w ^ (w >> 29)) * secret[17]
 //!
 //! state = secret[16] + secret[0] * length
 //! for each block:

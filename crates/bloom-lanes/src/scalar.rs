@@ -51,7 +51,7 @@ pub(crate) fn hash_long(secret: &Secret, key: &[u8], sum: impl Fn(&[[u8; 8]]) ->
     }
     let last_part = match rest.len() {
         0 => last_word,
-        index => last_word.weigh(secret.weights[index]),
+        index => last_word.weigh(secret, secret.weights[index]),
     };
     state.round(sum(rest).wrapping_add(last_part))
 }
@@ -64,7 +64,11 @@ fn sum(secret: &Secret, words: &[[u8; 8]]) -> u64 {
     for (index, &weight) in secret.weights.iter().enumerate() {
         let Some(&word) = words.get(index) else { break };
         let word = u64::from_le_bytes(word);
-        sum = sum.plus(if index == 0 { word } else { word.weigh(weight) });
+        sum = sum.plus(if index == 0 {
+            word
+        } else {
+            word.weigh(secret, weight)
+        });
     }
     sum
 }

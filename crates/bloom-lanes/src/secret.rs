@@ -21,9 +21,9 @@ pub(crate) trait Words: Copy {
     /// This word's part of its block's sum. A product keeps a change in the top bits to the top
     /// bits, where two could cancel; the folds bring such a change down before each product.
     #[inline(always)]
-    fn weigh(self, weight: Self) -> Self {
+    fn weigh(self, secret: &Secret, weight: Self) -> Self {
         self.fold::<29>()
-            .times(self.splat(0xa54f_f53a_5f1d_36f1))
+            .times(self.splat(secret.scrambler))
             .fold::<32>()
             .times(weight)
     }
@@ -70,6 +70,7 @@ pub(crate) struct Secret {
     /// One for each word of a block. The first word goes in unweighed, so its slot weighs the length.
     pub(crate) weights: [u64; BLOCK / 8],
     offset: u64,
+    scrambler: u64,
 }
 
 impl Secret {
@@ -81,6 +82,7 @@ impl Secret {
         Self {
             weights: core::array::from_fn(draw),
             offset: draw(16),
+            scrambler: draw(17),
         }
     }
 
@@ -96,6 +98,6 @@ impl Secret {
     #[inline(always)]
     pub(crate) fn hash_pair<W: Words>(&self, length: W, [first, second]: [W; 2]) -> W {
         self.start(length)
-            .round(first.plus(second.weigh(second.splat(self.weights[1]))))
+            .round(first.plus(second.weigh(self, second.splat(self.weights[1]))))
     }
 }

@@ -14,7 +14,7 @@ fn by_definition(seed: u64, key: &[u8]) -> u64 {
     for block in padded.chunks(128) {
         for (i, &word) in (0..).zip(block.as_chunks().0) {
             let word = u64::from_le_bytes(word);
-            let t = (word ^ (word >> 29)).wrapping_mul(0xa54f_f53a_5f1d_36f1);
+            let t = (word ^ (word >> 29)).wrapping_mul(secret(17));
             state = state.wrapping_add(if i == 0 {
                 word
             } else {
@@ -54,13 +54,13 @@ fn values_are_pinned() {
             (&counting(0), 0xe3e7_1579_6f82_2069),
             (&counting(3), 0x8f82_ade4_4c1b_086c),
             (&counting(8), 0x10be_0ba6_1d62_0fcd),
-            (&counting(13), 0x8977_0f01_88b7_b6c6),
-            (&counting(16), 0x3943_87a6_3568_4cf3),
-            (&counting(17), 0x2f9d_cfb5_ac0b_cef1),
-            (&counting(64), 0xd069_397f_e57a_35f3),
-            (&counting(128), 0xbc6e_882f_72aa_bd90),
-            (&counting(129), 0x5386_c799_8e15_7ba3),
-            (&counting(1000), 0xcdb3_fafd_70f0_aaa2),
+            (&counting(13), 0xc50e_cd77_ced0_6221),
+            (&counting(16), 0x093f_4bb5_6889_fc56),
+            (&counting(17), 0xa8ec_809d_1ea7_ca81),
+            (&counting(64), 0x1b7b_608d_a871_1ede),
+            (&counting(128), 0x4abb_f710_b87e_403e),
+            (&counting(129), 0x06fc_0b91_d4f3_77d6),
+            (&counting(1000), 0x15ab_f8b7_b078_fb8f),
         ],
     );
     check_values(
@@ -69,7 +69,7 @@ fn values_are_pinned() {
         &[
             (&counting(0), 0xa6a0_bca5_14ac_761f),
             (&counting(8), 0xae47_76b0_5c13_aece),
-            (&counting(100), 0xf7bd_e345_0a08_f0ed),
+            (&counting(100), 0x7af2_05c4_c43a_ee17),
         ],
     );
 }

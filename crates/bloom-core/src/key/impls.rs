@@ -2,6 +2,7 @@
 
 use alloc::borrow::{Cow, ToOwned};
 use alloc::{boxed::Box, rc::Rc, string::String, vec::Vec};
+use core::marker::PhantomData;
 use core::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
 use super::{Encoder, Form, Key};
@@ -101,6 +102,13 @@ impl<T: Key> Key for [T] {
     #[inline]
     fn form(&self) -> Form<'_> {
         T::slice_as_bytes(self).map_or(Form::Encoded, Form::Bytes)
+    }
+}
+
+impl<T: ?Sized> Key for PhantomData<T> {
+    #[inline]
+    fn encode(&self, fields: &mut Encoder<'_>) {
+        ().encode(fields);
     }
 }
 

@@ -16,8 +16,9 @@ use crate::{Digest, Simd};
 /// Unlike [`core::hash::Hash`], its bytes are the same on every platform and in every release.
 ///
 /// - A string, its bytes and a `char` of the same text are one key.
-/// - Equal integers are one key whatever their type; `bool` is 0 or 1. An integer is hashed as its
-///   low 64 bits when it fits `i64` or `u64`, so `-1` and `u64::MAX` share a digest.
+/// - Equal integers are one key whatever their type; `bool` is 0 or 1. An integer is hashed as 8
+///   little-endian bytes if it fits `i64` or `u64`, and as 16 if not. So `-1`, `u64::MAX` and eight
+///   bytes of 0xff are one key too.
 /// - Tuples, slices, arrays and derived structs are records of delimited fields: `("ab", "c")` is
 ///   not `("a", "bc")`. An `Option` is a record of none or one. A derived enum is the record of its
 ///   variant's name and fields.
@@ -42,10 +43,11 @@ use crate::{Digest, Simd};
 /// }
 /// ```
 pub trait Key {
-    /// Writes this value, by encoding the keys that it is made of.
+    /// Writes this value as exactly one key or one [`record`](Encoder::record). Several fields
+    /// written bare would run into those of their neighbours in a tuple.
     fn encode(&self, fields: &mut Encoder<'_>);
 
-    /// A short cut past [`encode`](Self::encode), with the same result.
+    /// A short cut past [`encode`](Self::encode), with the same result for all but a [`Digest`].
     #[doc(hidden)]
     #[inline]
     fn form(&self) -> Form<'_> {

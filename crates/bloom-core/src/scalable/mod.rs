@@ -4,13 +4,14 @@ pub(crate) mod chain;
 pub(crate) mod schedule;
 mod search;
 
-use core::fmt;
+use core::{cell::OnceCell, fmt};
 
 pub(crate) use chain::Chain;
 use schedule::Schedule;
 
 use crate::filter::assert_one_answer_each;
 use crate::pipeline::SHORT_BATCH;
+use crate::walk::in_blocks;
 use crate::{Config, Digester, Error, HashStrategy, Key, Simd, Stats};
 
 /// A filter for an unknown number of keys: it grows, and the rate holds at every size.
@@ -92,8 +93,14 @@ impl<S: HashStrategy> ScalableFilter<S> {
     /// [`insert_many`](Self::insert_many) for an iterator, which is read ahead of the inserts.
     /// [`Extend`] could not report a failed growth.
     pub fn try_extend<K: Key>(&mut self, keys: impl IntoIterator<Item = K>) -> Result<(), Error> {
-        let mut source = self.digester.iter_source(keys.into_iter());
-        self.chain.insert_many(&mut source, &mut [])
+        let failure = OnceCell::new();
+        let keys = keys.into_iter().take_while(|_| failure.get().is_none());
+        in_blocks(keys, |block| {
+            if let Err(error) = self.insert_many(block) {
+                failure.get_or_init(|| error);
+            }
+        });
+        failure.into_inner().map_or(Ok(()), Err)
     }
 
     /// Sets `answers[i]` to [`contains(&keys[i])`](Self::contains).

@@ -90,3 +90,13 @@ fn pieces_of_any_size_give_the_same_statistics() {
         .for_each(|piece| fill.add(piece));
     assert_eq!(fill.stats(500_000), filter.stats());
 }
+
+#[test]
+#[cfg(panic = "unwind")]
+fn keys_yielded_before_an_iterator_panics_are_kept() {
+    let mut filter = filter(Config::default());
+    let keys = (0..).inspect(|&key| assert!(key < 1_500, "the iterator fails"));
+    std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| filter.extend(keys))).unwrap_err();
+    assert_eq!(filter.item_count(), 1_500);
+    assert!((0..1_500).all(|key| filter.contains(&key)));
+}
