@@ -66,7 +66,8 @@ impl Clock {
     /// The epoch if the system's clock is not to be read, or is absurd.
     #[inline]
     fn system_nanos(&self) -> u64 {
-        #[cfg(feature = "std")]
+        // Bare WebAssembly has `std`, but panics when asked the time.
+        #[cfg(all(feature = "std", not(target_os = "unknown")))]
         if !self.is_supplied {
             let since_epoch = std::time::UNIX_EPOCH.elapsed().unwrap_or_default();
             return nanos(since_epoch).unwrap_or_default();

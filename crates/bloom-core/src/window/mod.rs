@@ -22,7 +22,7 @@ use crate::{Config, Digester, Error, HashStrategy, Key, Simd, Stats};
 ///
 /// Its time is Unix time and never runs backwards. Each call reads the system's clock (a batch
 /// reads it once) until you supply the time with [`set_time`](Self::set_time). Where there is no
-/// clock, as without `std`, you must.
+/// clock, as without `std` or in bare WebAssembly, you must.
 ///
 /// ```
 /// use std::time::Duration;

@@ -39,6 +39,7 @@ fn every_call_gives_the_bits_and_answers_of_a_plain_filter() {
 }
 
 #[test]
+#[cfg_attr(target_family = "wasm", ignore = "needs threads")]
 fn eight_threads_lose_no_key() {
     let keys: Vec<u64> = (0..80_000).collect();
     for config in configs(keys.len() as u64) {

@@ -124,6 +124,7 @@ fn time_never_runs_backwards() {
 }
 
 #[test]
+#[cfg_attr(target_family = "wasm", ignore = "needs a clock")]
 fn it_follows_the_system_clock_until_it_is_given_a_time() {
     let day = Duration::from_secs(86_400);
     let mut filter = WindowFilter::new(100, 0.01, day, Xxh3::default()).unwrap();

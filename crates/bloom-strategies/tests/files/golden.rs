@@ -1,25 +1,31 @@
 //! Files that every later release must open. `docs/format.md` has the command that writes them.
 
-use std::path::{Path, PathBuf};
-use std::{env, fs};
-
 use bloom_core::file::{Cause, Kind, Reader, Save};
 use bloom_core::{Config, Key};
 use bloom_strategies::{ALL, AnyFilter, AnyStrategy};
 
 use crate::{DAY, KINDS, Outcome, START, bytes_of, empty, set_time};
 
-fn path_of(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/golden/{name}.bloom"))
-}
-
 /// The committed bytes, after replacing them by `fresh` if that was asked for.
+#[cfg(not(target_family = "wasm"))]
 fn golden(name: &str, fresh: &[u8]) -> Outcome<Vec<u8>> {
-    if env::var_os("BLOOM_WRITE_GOLDEN").is_some() {
-        fs::write(path_of(name), fresh)?;
+    let path = format!("{}/tests/golden/{name}.bloom", env!("CARGO_MANIFEST_DIR"));
+    if std::env::var_os("BLOOM_WRITE_GOLDEN").is_some() {
+        std::fs::write(&path, fresh)?;
     }
     let missing = |error| format!("{name}: {error}; docs/format.md says how to write golden files");
-    Ok(fs::read(path_of(name)).map_err(missing)?)
+    Ok(std::fs::read(path).map_err(missing)?)
+}
+
+/// The committed bytes, built in for a target that has no files.
+#[cfg(target_family = "wasm")]
+fn golden(name: &str, _fresh: &[u8]) -> Outcome<Vec<u8>> {
+    let files = include_dir::include_dir!("$CARGO_MANIFEST_DIR/tests/golden");
+    Ok(files
+        .get_file(format!("{name}.bloom"))
+        .ok_or(name)?
+        .contents()
+        .into())
 }
 
 /// Enough for a second stage, of every encoding and of lengths that hashes treat differently.

@@ -1,7 +1,9 @@
 //! Files of every kind and strategy, opened without being told either.
 
 mod golden;
+#[cfg(not(target_family = "wasm"))]
 mod opening;
+#[cfg(not(target_family = "wasm"))]
 mod python;
 
 use std::time::Duration;
