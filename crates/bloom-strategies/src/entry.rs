@@ -1,5 +1,7 @@
 //! One row of the table.
 
+use bloom_core::HashStrategy;
+
 use crate::any::{AnyStrategy, Shared};
 use crate::error::Error;
 
@@ -10,6 +12,34 @@ pub struct Entry {
     description: &'static str,
     weakness: Option<&'static str>,
     constructor: Constructor,
+}
+
+/// Work to compile once for each strategy, so that the hash can be inlined into it.
+///
+/// ```
+/// use bloom_core::HashStrategy;
+/// use bloom_strategies::{ALL, Visitor};
+///
+/// struct HashOf(&'static [u8]);
+///
+/// impl Visitor for HashOf {
+///     type Output = u64;
+///
+///     fn visit<S: HashStrategy + Clone + 'static>(self, strategy: S) -> u64 {
+///         strategy.hash(self.0)
+///     }
+/// }
+///
+/// for entry in ALL {
+///     assert_eq!(entry.visit(HashOf(b"alice")), entry.strategy().hash(b"alice"));
+/// }
+/// ```
+pub trait Visitor {
+    /// What the work gives.
+    type Output;
+
+    /// Does the work with `strategy`.
+    fn visit<S: HashStrategy + Clone + 'static>(self, strategy: S) -> Self::Output;
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -76,6 +106,11 @@ impl Entry {
     pub fn with_seed(&self, seed: u64) -> Result<AnyStrategy, Error> {
         Error::check_seed(self.name, seed, self.max_seed())?;
         Ok(self.construct(seed))
+    }
+
+    /// Hands `visitor` the strategy as its own type, with the default seed.
+    pub fn visit<V: Visitor>(&self, visitor: V) -> V::Output {
+        crate::table::visit(self, visitor)
     }
 
     fn construct(&self, seed: u64) -> AnyStrategy {

@@ -23,7 +23,7 @@ mod filter;
 mod table;
 
 pub use any::AnyStrategy;
-pub use entry::Entry;
+pub use entry::{Entry, Visitor};
 pub use error::Error;
 pub use filter::AnyFilter;
 #[cfg(any(unix, windows))]
