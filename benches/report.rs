@@ -1,0 +1,5 @@
+//! What `cargo bench` runs.
+
+fn main() -> std::process::ExitCode {
+    bloom_bench::main()
+}

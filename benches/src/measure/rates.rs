@@ -1,0 +1,71 @@
+//! False-positive rates of our filters.
+
+use anyhow::{Result, ensure};
+use bloom_core::{BloomFilter, Config, HashStrategy};
+use bloom_strategies::AnyStrategy;
+
+use super::{config, key_set::Split};
+use crate::record::{Fill, Layout, Rate, Tally, USUAL_RATE};
+
+/// Above about 3% the default layout is the classic one, which leaves nothing to compare.
+const TARGETS: [f64; 4] = [0.02, USUAL_RATE, 0.001, 0.0001];
+const FILL_STEPS: usize = 20;
+
+pub(super) fn by_target(strategy: &AnyStrategy, keys: &Split) -> Result<Vec<Rate>> {
+    let capacity = keys.inserted.len();
+    let mut rates = Vec::new();
+    for layout in Layout::ALL {
+        for target in TARGETS {
+            let config = config(layout, capacity, target);
+            let shape = config.shape()?;
+            rates.push(Rate {
+                layout,
+                target,
+                model: shape.expected_rate(capacity as u64),
+                bit_count: shape.bit_count(),
+                measured: false_positives(config, strategy, keys)?,
+            });
+        }
+    }
+    Ok(rates)
+}
+
+/// Fills one filter step by step, to twice its capacity.
+pub(super) fn by_fill(strategy: &AnyStrategy, keys: &Split) -> Result<Vec<Fill>> {
+    let capacity = keys.inserted.len().div_ceil(2);
+    let config = config(Layout::Default, capacity, USUAL_RATE);
+    let shape = config.shape()?;
+    let mut filter = BloomFilter::with_config(config, strategy)?;
+    let mut count = 0;
+    let steps = keys
+        .inserted
+        .chunks(keys.inserted.len().div_ceil(FILL_STEPS));
+    let step = |more: &[&[u8]]| {
+        filter.insert_many(more);
+        count += more.len() as u64;
+        Fill {
+            load: count as f64 / capacity as f64,
+            model: shape.expected_rate(count),
+            measured: ask(&filter, &keys.held_out),
+        }
+    };
+    Ok(steps.map(step).collect())
+}
+
+pub(super) fn false_positives(
+    config: Config,
+    strategy: &AnyStrategy,
+    keys: &Split,
+) -> Result<Tally> {
+    let mut filter = BloomFilter::with_config(config, strategy)?;
+    filter.insert_many(&keys.inserted);
+    let found = ask(&filter, &keys.inserted);
+    ensure!(found.hits == found.asked, "{} lost a key", strategy.name());
+    Ok(ask(&filter, &keys.held_out))
+}
+
+pub(super) fn ask<S: HashStrategy>(filter: &BloomFilter<S>, keys: &[&[u8]]) -> Tally {
+    let mut answers = vec![false; keys.len()];
+    filter.contains_many(keys, &mut answers);
+    Tally::of(answers.into_iter())
+}

@@ -1,0 +1,146 @@
+//! Each strategy's rate and speed in our filter.
+
+use bench_kit::{Table, figure, thousands};
+use indoc::formatdoc;
+
+use super::text::{self, flagged, list, name, percent, rate_with_interval, round_percent};
+use super::{Facts, Page};
+use crate::record::{Call, Figures, Layout, Rate, Timing, USUAL_RATE};
+use crate::stats::{geometric_mean, is_over, keys_needed};
+
+pub(super) fn write(page: &mut Page, facts: &Facts) {
+    rates(page, facts);
+    speeds(page, facts);
+}
+
+fn rates(page: &mut Page, facts: &Facts) {
+    page.add(formatdoc! {"
+        ## False-positive rates
+
+        Each filter is sized for {inserted} {noun} and filled with them, then asked about {held_out} others.
+        The target is a ceiling, so the filter's own model lies a little under it. In brackets is the 95%
+        confidence interval, which leaves out the true rate about one time in twenty.
+
+        The default layout keeps a key's bits together in cache lines. The classic layout scatters them
+        over the whole filter.",
+        inserted = thousands(facts.keys.inserted),
+        held_out = thousands(facts.keys.held_out),
+        noun = facts.noun(),
+    });
+
+    let unmeasurable = |rate: &&Rate| facts.keys.total() < keys_needed(rate.target);
+    let need = |rate: &Rate| {
+        let needed = thousands(keys_needed(rate.target));
+        format!("{} (which takes {needed})", round_percent(rate.target))
+    };
+    let needs = list(
+        in_layout(facts.ranking[0], Layout::Default)
+            .filter(unmeasurable)
+            .map(need),
+    );
+    if !needs.is_empty() {
+        page.add(format!(
+            "**There are too few keys for a sound rate at {needs}.**"
+        ));
+    }
+    for layout in Layout::ALL {
+        page.add(rate_table(facts, layout));
+    }
+}
+
+fn in_layout(figures: &Figures, layout: Layout) -> impl Iterator<Item = &Rate> {
+    figures
+        .rates
+        .iter()
+        .filter(move |rate| rate.layout == layout)
+}
+
+fn rate_table(facts: &Facts, layout: Layout) -> Table {
+    let row = |title: &str, figures, cell: &dyn Fn(&Rate) -> String| -> Vec<_> {
+        let cells = in_layout(figures, layout).map(cell);
+        [title.to_owned()].into_iter().chain(cells).collect()
+    };
+    let any = facts.ranking[0];
+    let target = |rate: &Rate| format!("Target {}", round_percent(rate.target));
+    let bits = |rate: &Rate| figure(rate.bit_count as f64 / facts.keys.inserted as f64);
+    let measured = |rate: &Rate| {
+        flagged(
+            rate_with_interval(rate.measured),
+            is_over(rate.measured, rate.target),
+        )
+    };
+
+    let mut table = Table::new(row(text::layout(layout), any, &target));
+    table.row(row("*bits per key*", any, &bits));
+    table.row(row("*model*", any, &|rate| percent(rate.model)));
+    for figures in &facts.ranking {
+        table.row(row(&name(figures), figures, &measured));
+    }
+    table
+}
+
+fn timings(figures: &Figures, layout: Layout) -> impl Iterator<Item = Timing> {
+    let speeds = figures
+        .speeds
+        .iter()
+        .filter(move |speed| speed.layout == layout);
+    speeds.map(|speed| speed.timing)
+}
+
+fn speeds(page: &mut Page, facts: &Facts) {
+    page.add(formatdoc! {"
+        ## Speed
+
+        Nanoseconds per key, hashing included, in a filter sized for {usual}. A hit asks for a key that was
+        inserted and a miss for one that was not. Bold is the fastest sound strategy. Spread is the
+        row's widest interquartile range over the rounds, as a share of its median.",
+        usual = round_percent(USUAL_RATE),
+    });
+    for layout in Layout::ALL {
+        let nanos = |figures: &Figures| -> Vec<_> {
+            timings(figures, layout)
+                .map(|timing| timing.nanos)
+                .collect()
+        };
+        let sound: Vec<_> = facts.verdict.sound().map(nanos).collect();
+        let cell = |(column, nanos): (usize, f64)| {
+            let best = sound.iter().map(|row| row[column]).reduce(f64::min);
+            if best == Some(nanos) {
+                format!("**{}**", figure(nanos))
+            } else {
+                figure(nanos)
+            }
+        };
+        let title = text::layout(layout);
+        let mut table = Table::new([
+            title,
+            "Insert",
+            "Hit",
+            "Miss",
+            "Batch insert",
+            "Batch hit",
+            "Batch miss",
+            "Spread",
+        ]);
+        for figures in &facts.ranking {
+            let cells = nanos(figures).into_iter().enumerate().map(cell);
+            let spread = timings(figures, layout)
+                .map(|timing| timing.spread)
+                .fold(0.0, f64::max);
+            let cells = cells.chain([format!("{:.0}%", 100.0 * spread)]);
+            table.row([name(figures)].into_iter().chain(cells));
+        }
+        page.add(table);
+    }
+
+    if let Some(choice) = facts.verdict.choice() {
+        let classic = geometric_mean(timings(choice, Layout::Classic).map(|timing| timing.nanos));
+        page.add(formatdoc! {"
+            With {name}, batches run at {batch} times the speed of single calls, and the default layout at
+            {layout} times the speed of the classic one.",
+            name = name(choice),
+            batch = figure(choice.nanos(Call::Single) / choice.nanos(Call::Batch)),
+            layout = figure(classic / choice.overall_nanos()),
+        });
+    }
+}

@@ -1,0 +1,249 @@
+//! Judges each strategy by its figures.
+
+use crate::record::{
+    Avalanche, Call, Collisions, Figures, Layout, Record, Stress, Tally, USUAL_RATE,
+};
+use crate::stats::{
+    bias_tolerance, expected_collisions, geometric_mean, is_excess, is_over, keys_needed,
+};
+
+/// Medians of one run drift by about this much, so a smaller lead counts as a tie.
+const CLEAR_LEAD: f64 = 1.05;
+
+pub(crate) struct Verdict<'a> {
+    /// The sound strategies from fastest to slowest, then the others from best to worst.
+    pub ranking: Vec<Standing<'a>>,
+    pub enough_keys: bool,
+}
+
+pub(crate) struct Standing<'a> {
+    pub figures: &'a Figures,
+    pub missed_rate: Option<MissedRate>,
+    pub flaw: Option<Flaw<'a>>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct MissedRate {
+    pub key_set: usize,
+    pub target: f64,
+    pub measured: Tally,
+}
+
+/// A failed stress test.
+pub(crate) enum Flaw<'a> {
+    Collisions {
+        seed: u64,
+        family: &'a str,
+        count: CollisionCount,
+    },
+    Avalanche {
+        seed: u64,
+        found: &'a Avalanche,
+    },
+}
+
+/// The collisions in one part of the digest.
+#[derive(Clone, Copy)]
+pub(crate) struct CollisionCount {
+    pub part: &'static str,
+    pub observed: u64,
+    pub expected: f64,
+}
+
+impl<'a> Verdict<'a> {
+    pub(crate) fn of(record: &'a Record) -> Self {
+        let mut ranking: Vec<_> = record.strategies.iter().map(Standing::of).collect();
+        let order = |standing: &Standing| {
+            let figures = standing.figures;
+            let rate = figures.on_key_sets[0].ours.rate();
+            let cost = if standing.misses_rate() {
+                rate
+            } else {
+                figures.overall_nanos()
+            };
+            (!standing.is_sound(), standing.misses_rate(), cost)
+        };
+        ranking.sort_by(|a, b| {
+            order(a)
+                .partial_cmp(&order(b))
+                .expect("figures are numbers")
+        });
+        Self {
+            ranking,
+            enough_keys: record.key_sets[0].total() >= keys_needed(USUAL_RATE),
+        }
+    }
+
+    pub(crate) fn sound(&self) -> impl Iterator<Item = &'a Figures> {
+        let sound = self.ranking.iter().filter(|standing| standing.is_sound());
+        sound.map(|standing| standing.figures)
+    }
+
+    /// The default while it is sound, and otherwise the fastest strategy that is.
+    pub(crate) fn choice(&self) -> Option<&'a Figures> {
+        let default = self.sound().find(|figures| figures.is_default);
+        default.or(self.sound().next()).filter(|_| self.enough_keys)
+    }
+
+    /// The fastest sound strategy, if it is clearly ahead of the choice.
+    pub(crate) fn faster_choice(&self) -> Option<&'a Figures> {
+        let (choice, fastest) = (self.choice()?, self.sound().next()?);
+        (choice.overall_nanos() > CLEAR_LEAD * fastest.overall_nanos()).then_some(fastest)
+    }
+}
+
+impl<'a> Standing<'a> {
+    fn of(figures: &'a Figures) -> Self {
+        Self {
+            figures,
+            missed_rate: missed_rate(figures),
+            flaw: figures.stress.iter().find_map(flaw),
+        }
+    }
+
+    pub(crate) fn is_sound(&self) -> bool {
+        !self.misses_rate() && self.flaw.is_none() && self.figures.weakness.is_none()
+    }
+
+    pub(crate) fn misses_rate(&self) -> bool {
+        self.missed_rate.is_some()
+    }
+}
+
+/// A miss at the usual rate says the most. Failing that, the strictest target shows the widest one.
+fn missed_rate(figures: &Figures) -> Option<MissedRate> {
+    let trial = |key_set, target, measured| MissedRate {
+        key_set,
+        target,
+        measured,
+    };
+    let on_key_sets = figures.on_key_sets.iter().enumerate();
+    let usual = on_key_sets.map(|(key_set, found)| trial(key_set, USUAL_RATE, found.ours));
+    let mut others: Vec<_> = figures
+        .rates
+        .iter()
+        .map(|rate| trial(0, rate.target, rate.measured))
+        .collect();
+    others.sort_by(|a, b| a.target.total_cmp(&b.target));
+    usual
+        .chain(others)
+        .find(|trial| is_over(trial.measured, trial.target))
+}
+
+fn flaw(stress: &Stress) -> Option<Flaw<'_>> {
+    let seed = stress.seed;
+    let collisions = stress.collisions.iter().find_map(|found| {
+        let count = found.counts().into_iter().find(CollisionCount::fails)?;
+        Some(Flaw::Collisions {
+            seed,
+            family: &found.family,
+            count,
+        })
+    });
+    let biased = stress.avalanche.iter().find(|found| found.fails());
+    collisions.or(biased.map(|found| Flaw::Avalanche { seed, found }))
+}
+
+impl Figures {
+    /// The geometric mean of insert, hit and miss in the default layout.
+    pub(crate) fn nanos(&self, call: Call) -> f64 {
+        let speeds = self.speeds.iter();
+        let chosen = speeds.filter(|speed| speed.layout == Layout::Default && speed.call == call);
+        geometric_mean(chosen.map(|speed| speed.timing.nanos))
+    }
+
+    pub(crate) fn overall_nanos(&self) -> f64 {
+        geometric_mean(Call::ALL.map(|call| self.nanos(call)))
+    }
+}
+
+impl Collisions {
+    pub(crate) fn counts(&self) -> [CollisionCount; 3] {
+        let count = |part, observed, bits| CollisionCount {
+            part,
+            observed,
+            expected: expected_collisions(self.keys, bits),
+        };
+        [
+            count("all 64 bits", self.all_64, 64),
+            count("the top 32 bits", self.top_32, 32),
+            count("the bottom 32 bits", self.bottom_32, 32),
+        ]
+    }
+}
+
+impl CollisionCount {
+    pub(crate) fn fails(&self) -> bool {
+        is_excess(self.observed, self.expected)
+    }
+}
+
+impl Avalanche {
+    pub(crate) fn tolerance(&self) -> f64 {
+        bias_tolerance(self.length, self.samples)
+    }
+
+    pub(crate) fn share_of_tolerance(&self) -> f64 {
+        self.worst_bias / self.tolerance()
+    }
+
+    pub(crate) fn fails(&self) -> bool {
+        self.share_of_tolerance() > 1.0
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Real figures, with `xxh64` made the fastest sound strategy and `xxh3` the next.
+    fn record() -> Record {
+        let figures = include_str!("../../docs/report/figures.json");
+        let mut record: Record = serde_json::from_str(figures).unwrap();
+        for figures in &mut record.strategies {
+            let nanos = match figures.name.as_str() {
+                "additive" => 1.0,
+                "xxh64" => 2.0,
+                "xxh3" => 3.0,
+                _ => 4.0,
+            };
+            for speed in &mut figures.speeds {
+                speed.timing.nanos = nanos;
+            }
+        }
+        record
+    }
+
+    fn choices(record: &Record) -> [Option<&str>; 2] {
+        let verdict = Verdict::of(record);
+        [verdict.choice(), verdict.faster_choice()].map(|choice| Some(choice?.name.as_str()))
+    }
+
+    #[test]
+    fn speed_counts_only_among_sound_strategies() {
+        assert_eq!(choices(&record()), [Some("xxh3"), Some("xxh64")]);
+    }
+
+    #[test]
+    fn any_one_failure_unseats_the_default() {
+        let failures: [fn(&mut Figures); 5] = [
+            |figures| figures.rates[0].measured.hits *= 2,
+            |figures| figures.on_key_sets[3].ours.hits *= 2,
+            |figures| figures.stress[1].collisions[0].all_64 = 2,
+            |figures| figures.stress[2].collisions[4].bottom_32 *= 20,
+            |figures| figures.stress[2].avalanche[127].worst_bias = 0.5,
+        ];
+        for spoil in failures {
+            let mut record = record();
+            spoil(&mut record.strategies[0]);
+            assert_eq!(choices(&record), [Some("xxh64"), None]);
+        }
+    }
+
+    #[test]
+    fn too_few_keys_choose_nothing() {
+        let mut record = record();
+        (record.key_sets[0].inserted, record.key_sets[0].held_out) = (999, 1_000);
+        assert_eq!(choices(&record), [None, None]);
+    }
+}
