@@ -27,29 +27,31 @@ pub(crate) fn run(args: &Args) -> Result<()> {
 
     let mut facts = Facts::default();
     facts.text("kind", header.kind());
-    match header.kind() {
-        Kind::Scalable => facts.count("stage_count", header.table_count() as u64),
-        Kind::Window => facts.count("generation_count", header.table_count() as u64),
-        Kind::Plain | Kind::Counting => &mut facts,
+    if header.kind() == Kind::Scalable {
+        facts.count("stage_count", header.table_count() as u64);
     }
-    .count("capacity", stats.capacity)
-    .rate("rate", stats.rate)
-    .count("item_count", stats.item_count)
-    .count(
-        "estimated_distinct",
-        stats.estimated_distinct.round() as u64,
-    )
-    .rate("estimated_rate", stats.estimated_rate)
-    .flag("is_full", stats.is_full)
-    .text("strategy", &identity.name)
-    .add("seed", identity.seed, identity.seed)
-    .flag("ignore_case", config.rules().ignore_case)
-    .flag("trim", config.rules().trim)
-    .flag("integers", config.rules().integers)
-    .text("layout", config.shape()?.layout())
-    .count("hash_count", u64::from(stats.hash_count))
-    .count("bit_count", stats.bit_count)
-    .count("set_bit_count", stats.set_bit_count)
-    .bytes("byte_count", stats.byte_count)
-    .print(args.json)
+    if let Some(seconds) = header.window().map(|window| window.as_secs_f64()) {
+        facts.add("window_seconds", seconds, seconds);
+    }
+    facts
+        .count("capacity", stats.capacity)
+        .rate("rate", stats.rate)
+        .count("item_count", stats.item_count)
+        .count(
+            "estimated_distinct",
+            stats.estimated_distinct.round() as u64,
+        )
+        .rate("estimated_rate", stats.estimated_rate)
+        .flag("is_full", stats.is_full)
+        .text("strategy", &identity.name)
+        .add("seed", identity.seed, identity.seed)
+        .flag("ignore_case", config.rules().ignore_case)
+        .flag("trim", config.rules().trim)
+        .flag("integers", config.rules().integers)
+        .text("layout", config.shape()?.layout())
+        .count("hash_count", u64::from(stats.hash_count))
+        .count("bit_count", stats.bit_count)
+        .count("set_bit_count", stats.set_bit_count)
+        .bytes("byte_count", stats.byte_count)
+        .print(args.json)
 }

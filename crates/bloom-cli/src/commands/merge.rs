@@ -40,6 +40,7 @@ pub(crate) fn run(args: &Args) -> Result<()> {
 fn merge(target: &mut AnyFilter, other: &AnyFilter) -> Result<()> {
     match (target, other) {
         (AnyFilter::Plain(target), AnyFilter::Plain(other)) => Ok(target.merge(other)?),
+        (AnyFilter::Counting(target), AnyFilter::Counting(other)) => Ok(target.merge(other)?),
         (target, other) if target.kind() == other.kind() => {
             bail!("{} filters do not merge", other.kind())
         }

@@ -5,5 +5,6 @@ mod build;
 mod check;
 mod dedup;
 mod inspect;
+mod kinds;
 mod merge;
 mod shell;
