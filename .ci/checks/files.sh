@@ -28,4 +28,4 @@ debian g++
 cargo check -q --manifest-path crates/bloom-core/fuzz/Cargo.toml --target-dir target/fuzz
 
 BLOOM_DOCS_DIR=$scratch cargo run -q -p race-files -- --quick >/dev/null
-grep -q '^| Maps .* scalable' "$scratch/files.md"
+grep -q '^| Maps: Scalable' "$scratch/files.md"

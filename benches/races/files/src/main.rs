@@ -2,6 +2,7 @@
 //!
 //! `--quick` uses small filters, to show that everything runs.
 
+mod child;
 mod lookups;
 mod process;
 mod transfers;
@@ -30,7 +31,7 @@ fn main() -> Outcome {
     match &arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         [] => measure(1),
         ["--quick"] => measure(1_000),
-        ["--child", task, path] => process::act(task, path.as_ref()),
+        ["--child", task, path] => child::act(task, path.as_ref()),
         _ => Err("usage: race-files [--quick]".into()),
     }
 }
@@ -43,20 +44,20 @@ fn measure(shrink: u64) -> Outcome {
     let subject = |name: &str, keys: u64, bytes: u64| Subject {
         path: folder.path().join(keys.to_string()),
         keys,
-        label: format!("{}, {name}", bench_kit::bytes(bytes)),
+        label: format!("{name}, {}", bench_kit::bytes(bytes)),
     };
 
     let mut plain = Vec::new();
     for keys in [10_000, 4_000_000, 100_000_000, 800_000_000].map(|keys| keys / shrink) {
         let mut filter = Plain::with_config(Config::new(keys, 0.01), Xxh3::default())?;
         filter.extend(0..keys);
-        plain.push(subject("plain", keys, filter.shape().byte_count()));
+        plain.push(subject("Plain", keys, filter.shape().byte_count()));
         filter.save(&plain[plain.len() - 1].path)?;
     }
     let keys = 30_000_000 / shrink;
     let mut filter = ScalableFilter::new(keys / 30, 1e-9, Xxh3::default())?;
     filter.try_extend(0..keys)?;
-    let name = format!("scalable, {} stages", filter.stage_count());
+    let name = format!("Scalable, {} stages", filter.stage_count());
     let scalable = subject(&name, keys, filter.stats().byte_count);
     filter.save(&scalable.path)?;
     drop(filter);
@@ -68,7 +69,7 @@ fn measure(shrink: u64) -> Outcome {
             Machine::detect()
         ),
         transfers::table(&plain, &folder.path().join("scratch"))?.to_string(),
-        process::table(largest, &scalable)?.to_string(),
+        process::table(largest, &scalable).to_string(),
         lookups::table(&plain)?.to_string(),
     ];
     let text = text.map(|part| part.trim().to_owned()).join("\n\n");

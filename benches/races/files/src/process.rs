@@ -1,30 +1,21 @@
 //! What one lookup costs a new process, from its start to its exit.
 
-use std::path::Path;
-use std::process::Command;
-use std::{env, fs};
-
 use bench_kit::{Table, bytes, figure, rounds, seconds};
-use bloom_core::MappedFilter;
-use bloom_xxhash::Xxh3;
 
-use crate::{Outcome, Plain, ROUNDS, Subject};
+use crate::{ROUNDS, Subject, child};
 
-pub(crate) fn table(plain: &Subject, scalable: &Subject) -> Outcome<Table> {
+pub(crate) fn table(plain: &Subject, scalable: &Subject) -> Table {
     let tasks = [
         ("nothing", plain, "Does nothing".into()),
-        ("map", plain, format!("Maps {}", plain.label)),
-        ("map", scalable, format!("Maps {}", scalable.label)),
-        ("load", plain, format!("Loads {}", plain.label)),
+        ("map", plain, format!("Maps: {}", plain.label)),
+        ("map", scalable, format!("Maps: {}", scalable.label)),
+        ("load", plain, format!("Loads: {}", plain.label)),
     ];
-    let (program, mut peaks) = (env::current_exe()?, [None; 4]);
+    let mut peaks = [None; 4];
     let times = rounds(ROUNDS, tasks.len(), |index| {
         let (task, subject, _) = &tasks[index];
-        let mut child = Command::new(&program);
-        child.args(["--child", task]).arg(&subject.path);
-        let (time, output) = seconds(|| child.output().expect("this program can run itself"));
-        assert!(output.status.success(), "{output:?}");
-        peaks[index] = peaks[index].max(String::from_utf8_lossy(&output.stdout).parse().ok());
+        let (time, report) = seconds(|| child::run(task, &subject.path));
+        peaks[index] = peaks[index].max(report.peak_bytes);
         time
     });
 
@@ -40,24 +31,5 @@ pub(crate) fn table(plain: &Subject, scalable: &Subject) -> Outcome<Table> {
             peak.map_or("unknown".into(), bytes),
         ]);
     }
-    Ok(table)
-}
-
-/// The new process. It prints its peak memory, where the system tells.
-pub(crate) fn act(task: &str, path: &Path) -> Outcome {
-    match task {
-        "map" => assert!(MappedFilter::open(path, Xxh3::default())?.contains(&7)?),
-        "load" => assert!(Plain::load(path, Xxh3::default())?.contains(&7)),
-        _ => {}
-    }
-    if let Some(bytes) = peak_memory() {
-        print!("{bytes}");
-    }
-    Ok(())
-}
-
-fn peak_memory() -> Option<u64> {
-    let status = fs::read_to_string("/proc/self/status").ok()?;
-    let mut words = status.split_once("VmHWM:")?.1.split_whitespace();
-    Some(words.next()?.parse::<u64>().ok()? << 10)
+    table
 }

@@ -5,10 +5,9 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use bench_kit::{Table, figure, rounds, seconds};
-use bloom_core::file;
 use bloom_xxhash::Xxh3;
 
-use crate::{Outcome, Plain, ROUNDS, Subject};
+use crate::{Outcome, Plain, ROUNDS, Subject, child};
 
 pub(crate) fn table(subjects: &[Subject], scratch: &Path) -> Outcome<Table> {
     let mut table = Table::new([
@@ -21,7 +20,7 @@ pub(crate) fn table(subjects: &[Subject], scratch: &Path) -> Outcome<Table> {
         "Ratio",
         "`verify`, ms",
     ]);
-    for Subject { path, keys, label } in subjects {
+    for Subject { path, label, .. } in subjects {
         let (filter, bytes) = (Plain::load(path, Xxh3::default())?, fs::read(path)?);
         write_and_sync(scratch, &bytes)?;
         let writes = rounds(ROUNDS, 2, |contestant| match contestant {
@@ -29,15 +28,9 @@ pub(crate) fn table(subjects: &[Subject], scratch: &Path) -> Outcome<Table> {
             _ => seconds(|| write_and_sync(scratch, &bytes).expect("the write works")).0,
         });
         drop((filter, bytes));
-        let reads = rounds(ROUNDS, 3, |contestant| match contestant {
-            0 => {
-                let (time, loaded) = seconds(|| Plain::load(path, Xxh3::default()));
-                assert!(loaded.expect("the load works").contains(&(keys - 1)));
-                time
-            }
-            1 => seconds(|| fs::read(path).expect("the read works")).0,
-            _ => seconds(|| file::verify(path).expect("the file is whole")).0,
-        });
+        // Within one process the allocator would hand `fs::read` the same warm memory each time.
+        let tasks = ["load", "read", "verify"];
+        let reads = rounds(ROUNDS, 3, |task| child::run(tasks[task], path).seconds);
         let [save, write, load, read, verify] =
             [&writes[0], &writes[1], &reads[0], &reads[1], &reads[2]]
                 .map(|times| times.median() * 1e3);

@@ -95,7 +95,7 @@ impl Drop for Draft<'_> {
 /// Creates a file that is at no moment open to more users than `old` is.
 #[cfg(unix)]
 fn create_like(path: &Path, old: &Metadata) -> io::Result<File> {
-    use std::os::unix::fs::{MetadataExt, OpenOptionsExt, fchown};
+    use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt, fchown};
 
     let mut options = File::options();
     let file = options
@@ -106,7 +106,12 @@ fn create_like(path: &Path, old: &Metadata) -> io::Result<File> {
     // Only root may give a file away, and only a member may give it to a group.
     let _ = fchown(&file, Some(old.uid()), Some(old.gid()))
         .or_else(|_| fchown(&file, None, Some(old.gid())));
-    file.set_permissions(old.permissions())?;
+    let mut mode = old.mode() & 0o7777;
+    if file.metadata()?.gid() != old.gid() {
+        // The new group gets no more than everyone had.
+        mode &= !0o070 | mode << 3;
+    }
+    file.set_permissions(PermissionsExt::from_mode(mode))?;
     Ok(file)
 }
 
@@ -119,10 +124,21 @@ fn create_like(path: &Path, old: &Metadata) -> io::Result<File> {
 
 /// A new name is durable only once its folder is synced, which only Unix lets a program do.
 fn sync_folder(path: &Path) -> io::Result<()> {
-    if cfg!(unix) {
-        File::open(folder_of(path))?.sync_all()?;
+    if !cfg!(unix) {
+        return Ok(());
     }
-    Ok(())
+    match File::open(folder_of(path))?.sync_all() {
+        // Some network file systems have no such operation.
+        Err(error)
+            if matches!(
+                error.kind(),
+                ErrorKind::InvalidInput | ErrorKind::Unsupported
+            ) =>
+        {
+            Ok(())
+        }
+        outcome => outcome,
+    }
 }
 
 fn folder_of(path: &Path) -> &Path {
