@@ -8,6 +8,7 @@ mod dedup;
 mod info;
 mod merge;
 mod plan;
+mod serve;
 mod verify;
 
 use std::process::ExitCode;
@@ -24,6 +25,7 @@ pub(crate) enum Command {
     Info(info::Args),
     Verify(verify::Args),
     Plan(plan::Args),
+    Serve(serve::Args),
     Completions(completions::Args),
 }
 
@@ -38,6 +40,7 @@ impl Command {
             Self::Info(args) => info::run(&args)?,
             Self::Verify(args) => verify::run(&args)?,
             Self::Plan(args) => plan::run(&args)?,
+            Self::Serve(args) => serve::run(&args)?,
             Self::Completions(args) => completions::run(&args)?,
         }
         Ok(ExitCode::SUCCESS)

@@ -1,0 +1,7 @@
+//! `bloom serve`, as a process of its own on loopback.
+#![cfg(unix)]
+
+mod apache;
+mod kills;
+mod lifecycle;
+mod process;
