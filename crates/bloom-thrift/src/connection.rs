@@ -72,7 +72,7 @@ impl<'a> Connection<'a> {
             match self.inbox.peek::<1>() {
                 Ok(_) => {}
                 Err(error) if error.kind() == ErrorKind::UnexpectedEof => break,
-                Err(error) if is_silence(&error) => continue,
+                Err(error) if error.kind() == ErrorKind::TimedOut => continue,
                 Err(error) => return Err(error),
             }
             let dialect = self.read_dialect()?;
@@ -230,10 +230,6 @@ fn answer<'a>(store: &'a dyn Store, name: &str, digests: Option<Vec<Digest>>) ->
             }
         }
     }
-}
-
-fn is_silence(error: &io::Error) -> bool {
-    matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::TimedOut)
 }
 
 /// The error's own words; its `Display` gives only its kind.

@@ -88,6 +88,11 @@ impl<R: Read> State<R> {
                 }
                 Ok(read) => self.end += read,
                 Err(error) if error.kind() == ErrorKind::Interrupted => {}
+                // Unix reports a socket's time-out as "resource temporarily unavailable".
+                Err(error) if error.kind() == ErrorKind::WouldBlock => {
+                    let cause = "the time limit passed while waiting for the rest of a message";
+                    return Err(io::Error::new(ErrorKind::TimedOut, cause));
+                }
                 Err(error) => return Err(error),
             }
         }
@@ -103,5 +108,35 @@ impl<R: Read> Read for &Inbox<R> {
     #[inline(always)]
     fn read_exact(&mut self, out: &mut [u8]) -> io::Result<()> {
         self.lend(out.len(), |bytes| out.copy_from_slice(bytes))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Gives one byte at a time, with a time-out before each.
+    struct Halting(u8);
+
+    impl Read for Halting {
+        fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+            self.0 += 1;
+            out[0] = self.0;
+            match self.0 % 2 {
+                0 => Ok(1),
+                _ => Err(ErrorKind::WouldBlock.into()),
+            }
+        }
+    }
+
+    #[test]
+    fn a_time_out_says_so_and_loses_no_byte() {
+        let inbox = Inbox::new(Halting(0));
+        for _ in 0..2 {
+            let error = inbox.peek::<2>().unwrap_err();
+            assert_eq!(error.kind(), ErrorKind::TimedOut);
+            assert!(error.to_string().contains("time limit"));
+        }
+        assert_eq!(inbox.peek().unwrap(), [2, 4]);
     }
 }

@@ -6,7 +6,7 @@ use bloom_core::mix;
 use bloom_strategies::AnyFilter;
 use bloom_thrift::Client;
 
-use crate::process::Folder;
+use crate::process::{Folder, Served};
 
 /// Each client's batch size and most calls. The large batches bring on folds, the small ones race
 /// to add the same keys.
@@ -28,16 +28,17 @@ fn add_until_killed(
     (0..calls).take_while(is_acknowledged).count() as u64 * batch
 }
 
-fn kill_under_load(kills: u64) {
+/// Starts a server `rounds` times, and has `end` end it while clients add keys.
+fn end_under_load(rounds: u64, end: impl Fn(Served)) {
     let folder = Folder::new();
     // At this rate a false positive will not hide a lost key.
     folder.bloom("build f --grow --capacity 10000 --rate 1e-6 --no-trim");
     let (mut acknowledged, mut checked) = (Vec::new(), 0);
-    for round in 0..kills {
+    for round in 0..rounds {
         let server = folder.serve("f");
         for keys in acknowledged[checked..].chunks(10_000) {
             let found = server.client().contains_many(keys).unwrap();
-            assert!(!found.contains(&false), "kill {round} lost a key");
+            assert!(!found.contains(&false), "round {round} lost a key");
         }
         checked = acknowledged.len();
 
@@ -50,7 +51,7 @@ fn kill_under_load(kills: u64) {
             });
             has_started.recv().unwrap();
             thread::sleep(Duration::from_micros(mix(round) % 60_000));
-            drop(server);
+            end(server);
             let keys = adders.into_iter().flat_map(|adder| adder.join().unwrap());
             acknowledged.extend(keys.map(u64::to_be_bytes));
         });
@@ -64,7 +65,7 @@ fn kill_under_load(kills: u64) {
         .filter(|key| !filter.contains(key))
         .count();
     println!(
-        "{kills} kills, {} acknowledged keys, {lost} lost",
+        "{rounds} rounds, {} acknowledged keys, {lost} lost",
         acknowledged.len()
     );
     assert_eq!(lost, 0);
@@ -72,11 +73,16 @@ fn kill_under_load(kills: u64) {
 
 #[test]
 fn five_kills_lose_no_acknowledged_key() {
-    kill_under_load(5);
+    end_under_load(5, drop);
+}
+
+#[test]
+fn stops_under_load_are_clean_and_lose_no_acknowledged_key() {
+    end_under_load(3, |server| drop(server.stop("TERM", 0)));
 }
 
 #[test]
 #[ignore = "slow"]
 fn a_hundred_kills_lose_no_acknowledged_key() {
-    kill_under_load(100);
+    end_under_load(100, drop);
 }
