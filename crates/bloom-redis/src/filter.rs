@@ -46,10 +46,9 @@ impl View {
     }
 }
 
-/// The settings of the filter at `address`: its strategy's identity and its [`Config`].
-pub fn settings(address: &Address) -> Result<(Identity, Config)> {
-    let (_, settings) = Head::of(&Router::connect(address)?).current()?;
-    Ok((settings.identity().clone(), settings.config()))
+/// Whether there is a filter at `address`.
+pub fn exists(address: &Address) -> Result<bool> {
+    Ok(Head::of(&Router::connect(address)?).settle()?.is_some())
 }
 
 impl<S: HashStrategy> RedisFilter<S> {
@@ -70,10 +69,28 @@ impl<S: HashStrategy> RedisFilter<S> {
 
     /// Opens the filter at `address`. Fails if there is none, or if it has another strategy.
     pub fn open(address: &Address, strategy: S) -> Result<Self> {
+        Self::open_with(address, |_| Ok(strategy))
+    }
+
+    /// Like [`open`](Self::open), with the strategy that `choose` gives for the filter's own.
+    pub fn open_with<E: From<Error>>(
+        address: &Address,
+        choose: impl FnOnce(&Identity) -> std::result::Result<S, E>,
+    ) -> std::result::Result<Self, E> {
         let router = Router::connect(address)?;
         let generation = current_generation(&router)?;
-        let rules = generation.settings.config().rules();
-        Self::new(router, Digester::new(strategy, rules), generation)
+        let strategy = choose(generation.settings.identity())?;
+        let digester = Digester::new(strategy, generation.settings.config().rules());
+        Ok(Self::new(router, digester, generation)?)
+    }
+
+    /// Puts an empty filter at `address`, in the place of any that is there, as
+    /// [`replace`](Self::replace) does. It takes no memory in this process.
+    pub fn reset(address: &Address, config: Config, strategy: S) -> Result<Self> {
+        let settings = Header::plain(&config, &strategy)?;
+        let router = Router::connect(address)?;
+        let generation = publish(&router, settings, None, true)?;
+        Self::new(router, Digester::new(strategy, config.rules()), generation)
     }
 
     fn new(router: Router, digester: Digester<S>, generation: Generation) -> Result<Self> {

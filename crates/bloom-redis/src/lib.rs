@@ -34,4 +34,4 @@ mod room;
 
 pub use address::Address;
 pub use error::Error;
-pub use filter::{RedisFilter, settings};
+pub use filter::{RedisFilter, exists};
