@@ -4,3 +4,4 @@ source .ci/tools.sh
 
 debian redis-server
 cargo test -p bloom-redis -- --ignored
+cargo test -p bloom-cli --test cli -- --ignored redis::

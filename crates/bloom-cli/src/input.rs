@@ -7,7 +7,7 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use bloom_core::KeyRules;
+use bloom_core::{Digest, Digester, HashStrategy, KeyRules};
 use bloom_input::{Batch, Options, Reader, Spacing};
 use same_file::Handle;
 
@@ -147,6 +147,21 @@ impl Sources {
             }
         }
         Ok(())
+    }
+
+    /// Keys may be passwords, so they wait as digests in memory and never in a temporary file.
+    pub(crate) fn digests(&self, digester: &Digester<impl HashStrategy>) -> Result<Vec<Digest>> {
+        let mut digests = Vec::new();
+        self.for_each(|batch| {
+            let (start, keys) = (digests.len(), batch.keys());
+            digests
+                .try_reserve(keys.len())
+                .context("too many keys to hold in memory; `bloom build --capacity` holds none")?;
+            digests.resize(start + keys.len(), Digest::default());
+            digester.digest_many(keys, &mut digests[start..]);
+            Ok(())
+        })?;
+        Ok(digests)
     }
 
     pub(crate) fn for_each(&self, mut visit: impl FnMut(&Batch<'_>) -> Result<()>) -> Result<()> {

@@ -6,6 +6,8 @@ mod facts;
 mod input;
 mod output;
 mod progress;
+mod secrets;
+mod shared;
 mod store;
 mod units;
 
@@ -35,7 +37,8 @@ struct Cli {
 }
 
 fn main() -> ExitCode {
-    match Cli::parse().command.run() {
+    let cli = Cli::try_parse().unwrap_or_else(|error| secrets::hide_in_usage(error).exit());
+    match cli.command.run() {
         Ok(code) => code,
         Err(error) if error.is::<output::Closed>() => ExitCode::SUCCESS,
         Err(error) => {
@@ -46,6 +49,7 @@ fn main() -> ExitCode {
 }
 
 fn report(error: &anyhow::Error) {
+    let message = secrets::hide(format!("{error:#}"));
     // `eprintln!` would panic if standard error is closed.
-    let _ = writeln!(io::stderr(), "bloom: {error:#}");
+    let _ = writeln!(io::stderr(), "bloom: {message}");
 }

@@ -5,49 +5,93 @@ use std::fmt;
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use bloom_core::file::{self, Header, Kind, Lock, Reader};
 use bloom_core::{Key, MappedFilter, Stats};
+use bloom_redis::{Address, RedisFilter};
 use bloom_strategies::{AnyFilter, AnyStrategy};
 
 use crate::capacity::ensure_not_full;
+use crate::shared;
 
 /// A smaller filter loads in well under a millisecond, and then all of it has been verified.
 const LEAST_BYTES_TO_MAP: u64 = 1 << 20;
 
 /// Where a filter is kept.
 #[derive(Clone)]
-pub(crate) struct Location(PathBuf);
+pub(crate) enum Location {
+    File(PathBuf),
+    /// A bad address fails on first use, since clap would quote it, password and all.
+    Redis(Box<Result<Address, bloom_redis::Error>>),
+}
 
 impl From<OsString> for Location {
     fn from(argument: OsString) -> Self {
-        Self(argument.into())
+        match argument.to_string_lossy() {
+            text if Address::has_scheme(&text) => Self::Redis(Box::new(text.parse())),
+            _ => Self::File(argument.into()),
+        }
     }
 }
 
 impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.display().fmt(f)
+        match self {
+            Self::File(path) => path.display().fmt(f),
+            Self::Redis(address) => match &**address {
+                Ok(address) => address.fmt(f),
+                Err(_) => f.pad("a filter in Redis"),
+            },
+        }
     }
 }
 
 impl Location {
     /// The path, if there is a regular file.
     pub(crate) fn file(&self) -> Option<&Path> {
-        self.0.is_file().then_some(&self.0)
+        self.path().ok().filter(|path| path.is_file())
+    }
+
+    /// The path, for work that Redis cannot do.
+    pub(crate) fn path(&self) -> Result<&Path> {
+        match self {
+            Self::File(path) => Ok(path),
+            Self::Redis(_) => {
+                bail!("{self}: this needs a file; `bloom copy` moves filters to and from Redis")
+            }
+        }
+    }
+
+    /// The address, if the filter is in Redis.
+    pub(crate) fn address(&self) -> Result<Option<&Address>> {
+        match self {
+            Self::File(_) => Ok(None),
+            Self::Redis(address) => Ok(Some((**address).as_ref().map_err(Clone::clone)?)),
+        }
     }
 
     /// The filter's settings, without its bits.
     pub(crate) fn settings(&self) -> Result<(Header, AnyStrategy)> {
-        let reader = Reader::open(&self.0)?;
+        if let Some(address) = self.address()? {
+            let filter = shared::open(address)?;
+            let strategy = filter.digester().strategy().clone();
+            return Ok((shared::header(&filter)?, strategy));
+        }
+        let reader = Reader::open(self.path()?)?;
         Ok((reader.header().clone(), AnyStrategy::of_file(&reader)?))
     }
 
     /// Opens the filter for questions, reading no more of it than they need.
     pub(crate) fn open(&self) -> Result<Opened> {
-        let reader = Reader::open(&self.0)?;
+        if let Some(address) = self.address()? {
+            let filter = shared::open(address)?;
+            let (header, bits) = (shared::header(&filter)?, Bits::Shared(Box::new(filter)));
+            return Ok(Opened { header, bits });
+        }
+        let reader = Reader::open(self.path()?)?;
         let header = reader.header().clone();
-        let is_mappable = self.0.is_file() && matches!(header.kind(), Kind::Plain | Kind::Scalable);
+        let is_mappable =
+            self.file().is_some() && matches!(header.kind(), Kind::Plain | Kind::Scalable);
         let bits = if is_mappable && header.byte_count() >= LEAST_BYTES_TO_MAP {
             let strategy = AnyStrategy::of_file(&reader)?;
             Bits::Mapped(reader.map(strategy)?)
@@ -58,47 +102,60 @@ impl Location {
     }
 
     pub(crate) fn load(&self) -> Result<AnyFilter> {
-        Ok(AnyFilter::load(&self.0)?)
+        Ok(match self.address()? {
+            Some(address) => shared::open(address)?.download()?.into(),
+            None => AnyFilter::load(self.path()?)?,
+        })
     }
 
     pub(crate) fn verify(&self) -> Result<Header> {
-        Ok(file::verify(&self.0)?)
+        Ok(file::verify(self.path()?)?)
     }
 
-    /// Waits for the filter's other writers, to change it.
+    /// Waits for the file's other writers, to change it.
     pub(crate) fn update(&self) -> Result<Writer> {
-        self.writer(true)
+        Ok(self.writer(Target::File(self.lock()?), true))
     }
 
     /// Waits for the filter's other writers, to make a new one.
     pub(crate) fn create(&self, force: bool) -> Result<Writer> {
-        let writer = self.writer(force)?;
+        let (exists, target) = match self.address()? {
+            Some(address) => (
+                bloom_redis::exists(address)?,
+                Target::Redis(Box::new(address.clone())),
+            ),
+            None => self
+                .lock()
+                .map(|lock| (lock.exists(), Target::File(lock)))?,
+        };
         ensure!(
-            force || !writer.exists(),
+            force || !exists,
             "{self} exists already; --force replaces it"
         );
-        Ok(writer)
+        Ok(self.writer(target, force))
     }
 
-    fn writer(&self, may_replace: bool) -> Result<Writer> {
+    fn writer(&self, target: Target, may_replace: bool) -> Writer {
+        Writer {
+            location: self.clone(),
+            target,
+            may_replace,
+        }
+    }
+
+    fn lock(&self) -> Result<Lock> {
+        let path = self.path()?;
         ensure!(
-            self.0 != Path::new("-"),
+            path != Path::new("-"),
             "a filter must be a file, not standard output"
         );
-        let lock = match Lock::try_acquire(&self.0)? {
-            Some(lock) => lock,
-            None => {
-                if io::stderr().is_terminal() {
-                    eprintln!("bloom: waiting for another writer of {self}");
-                }
-                Lock::acquire(&self.0)?
-            }
-        };
-        Ok(Writer {
-            location: self.clone(),
-            lock,
-            may_replace,
-        })
+        if let Some(lock) = Lock::try_acquire(path)? {
+            return Ok(lock);
+        }
+        if io::stderr().is_terminal() {
+            eprintln!("bloom: waiting for another writer of {self}");
+        }
+        Ok(Lock::acquire(path)?)
     }
 }
 
@@ -111,6 +168,7 @@ pub(crate) struct Opened {
 enum Bits {
     Mapped(MappedFilter<AnyStrategy>),
     Loaded(AnyFilter),
+    Shared(Box<RedisFilter<AnyStrategy>>),
 }
 
 impl Opened {
@@ -122,6 +180,7 @@ impl Opened {
         match &self.bits {
             Bits::Mapped(filter) => filter.contains_many(keys, answers)?,
             Bits::Loaded(filter) => filter.contains_many(keys, answers),
+            Bits::Shared(filter) => filter.contains_many(keys, answers)?,
         }
         Ok(())
     }
@@ -130,20 +189,28 @@ impl Opened {
         Ok(match &self.bits {
             Bits::Mapped(filter) => filter.stats()?,
             Bits::Loaded(filter) => filter.stats(),
+            Bits::Shared(filter) => filter.stats()?,
         })
     }
 }
 
-/// The sole right to save to a location. Load after taking it, and no other writer's keys are lost.
+/// The right to save to a location. Load a file after taking it, and no other writer's keys are lost.
 pub(crate) struct Writer {
     location: Location,
-    lock: Lock,
+    target: Target,
     may_replace: bool,
 }
 
+enum Target {
+    File(Lock),
+    /// Its writers take turns as they save.
+    Redis(Box<Address>),
+}
+
 impl Writer {
+    /// Whether there is a file already.
     pub(crate) fn exists(&self) -> bool {
-        self.lock.exists()
+        matches!(&self.target, Target::File(lock) if lock.exists())
     }
 
     /// Saves `filter`, unless it is full.
@@ -151,9 +218,10 @@ impl Writer {
         if filter.is_full() {
             ensure_not_full(&self.location, &filter.stats())?;
         }
-        Ok(match self.may_replace {
-            true => self.lock.save(filter),
-            false => self.lock.save_new(filter),
-        }?)
+        match &self.target {
+            Target::File(lock) if self.may_replace => Ok(lock.save(filter)?),
+            Target::File(lock) => Ok(lock.save_new(filter)?),
+            Target::Redis(address) => shared::save(address, filter, self.may_replace),
+        }
     }
 }

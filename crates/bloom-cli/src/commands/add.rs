@@ -1,16 +1,19 @@
 use anyhow::Result;
 
 use crate::input::KeysAndInput;
+use crate::shared;
 use crate::store::Location;
 
 /// Add keys to a filter
 ///
-/// Either all the keys get in, or the filter stays as it was. Writers of one filter take turns.
+/// Either all the keys get in, or the file stays as it was. Writers of one file take turns. In
+/// Redis, a server that fails midway may keep some of the keys; adding them again is safe.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   bloom add users.bloom -k alice -k bob
-  bloom add emails.bloom signups.csv --column email")]
+  bloom add emails.bloom signups.csv --column email
+  bloom add 'redis://cache:6379/0?filter=users' signups.txt")]
 pub(crate) struct Args {
     /// The filter to change
     #[arg(value_hint = clap::ValueHint::FilePath)]
@@ -21,6 +24,9 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: &Args) -> Result<()> {
+    if let Some(address) = args.filter.address()? {
+        return shared::add(address, &args.input);
+    }
     let writer = args.filter.update()?;
     let mut filter = args.filter.load()?;
     let sources = args.input.sources(filter.digester().rules())?;

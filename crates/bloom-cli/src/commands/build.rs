@@ -1,10 +1,11 @@
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use bloom_core::file::Kind;
-use bloom_core::{BloomFilter, Config, Digest, Digester, HashStrategy, KeyRules, ScalableFilter};
+use bloom_core::{BloomFilter, Config, Digester, HashStrategy, KeyRules, ScalableFilter};
 use bloom_strategies::{AnyFilter, AnyStrategy};
 use same_file::Handle;
 
 use crate::input::{Input, Sources};
+use crate::shared;
 use crate::store::Location;
 use crate::units::{parse_count, parse_rate};
 
@@ -137,7 +138,7 @@ impl Blueprint {
     }
 
     fn size_and_fill(&self, rate: f64, sources: &Sources) -> Result<AnyFilter> {
-        let digests = digest_all(&Digester::new(self.strategy.clone(), self.rules), sources)?;
+        let digests = sources.digests(&Digester::new(self.strategy.clone(), self.rules))?;
         let count = digests.len() as u64;
         ensure!(
             count > 0 || self.grows,
@@ -151,21 +152,6 @@ impl Blueprint {
     }
 }
 
-/// Keys may be passwords, so they wait as digests in memory and never in a temporary file.
-fn digest_all(digester: &Digester<AnyStrategy>, sources: &Sources) -> Result<Vec<Digest>> {
-    let mut digests = Vec::new();
-    sources.for_each(|batch| {
-        let (start, keys) = (digests.len(), batch.keys());
-        digests
-            .try_reserve(keys.len())
-            .context("too many keys to count in memory; give --capacity")?;
-        digests.resize(start + keys.len(), Digest::default());
-        digester.digest_many(keys, &mut digests[start..]);
-        Ok(())
-    })?;
-    Ok(digests)
-}
-
 pub(crate) fn run(args: &Args) -> Result<()> {
     let blueprint = match &args.like {
         Some(other) => Blueprint::like(other)?,
@@ -176,7 +162,19 @@ pub(crate) fn run(args: &Args) -> Result<()> {
         bail!("the hash strategy {name} is only a baseline, unfit for use, because {weakness}");
     }
     let sources = args.input.sources(blueprint.rules)?;
+    let address = args.filter.address()?;
+    ensure!(
+        address.is_none() || !blueprint.grows,
+        "a filter in Redis cannot grow; give --capacity instead"
+    );
     let writer = args.filter.create(args.force)?;
+    if let (Some(address), Some(config)) = (address, blueprint.config) {
+        let (config, strategy) = (config.with_rules(blueprint.rules), blueprint.strategy);
+        return match shared::fill(config, &strategy, &sources)? {
+            Some(filter) => writer.save(&filter.into()),
+            None => shared::save_empty(address, config, strategy, args.force),
+        };
+    }
     if let Some(Ok(old)) = args.filter.file().map(Handle::from_path) {
         sources.ensure_apart_from(&old)?;
     }

@@ -27,6 +27,8 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: &Args) -> Result<()> {
+    // In Redis, the keys that others add meanwhile would be lost.
+    args.out.path()?;
     let writer = args.out.create(args.force)?;
     let (first, others) = args.filters.split_first().context("no filters to merge")?;
     let mut merged = first.load()?;

@@ -4,6 +4,7 @@ mod add;
 mod build;
 mod check;
 mod completions;
+mod copy;
 mod dedup;
 mod info;
 mod merge;
@@ -22,6 +23,7 @@ pub(crate) enum Command {
     Check(check::Args),
     Dedup(dedup::Args),
     Merge(merge::Args),
+    Copy(copy::Args),
     Info(info::Args),
     Verify(verify::Args),
     Plan(plan::Args),
@@ -37,6 +39,7 @@ impl Command {
             Self::Check(args) => return check::run(&args),
             Self::Dedup(args) => dedup::run(&args)?,
             Self::Merge(args) => merge::run(&args)?,
+            Self::Copy(args) => copy::run(&args)?,
             Self::Info(args) => info::run(&args)?,
             Self::Verify(args) => verify::run(&args)?,
             Self::Plan(args) => plan::run(&args)?,

@@ -3,8 +3,10 @@
 mod add;
 mod build;
 mod check;
+mod copy;
 mod dedup;
 mod inspect;
 mod kinds;
 mod merge;
+mod redis;
 mod shell;

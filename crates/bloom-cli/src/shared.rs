@@ -1,0 +1,82 @@
+//! What the commands do differently when FILTER is in Redis.
+
+use anyhow::{Result, bail};
+use bloom_core::file::Header;
+use bloom_core::{BloomFilter, Config};
+use bloom_redis::{Address, Error, RedisFilter};
+use bloom_strategies::{AnyFilter, AnyStrategy};
+
+use crate::input::{KeysAndInput, Sources};
+
+pub(crate) fn open(address: &Address) -> Result<RedisFilter<AnyStrategy>> {
+    RedisFilter::open_with(address, |identity| {
+        Ok(AnyStrategy::new(&identity.name, identity.seed)?)
+    })
+}
+
+pub(crate) fn header(filter: &RedisFilter<AnyStrategy>) -> Result<Header> {
+    let strategy = filter.digester().strategy();
+    Ok(Header::plain(&Config::like(filter), strategy)?)
+}
+
+/// A local filter of the keys, or nothing if there are none: an empty filter in Redis may be larger
+/// than this machine.
+pub(crate) fn fill(
+    config: Config,
+    strategy: &AnyStrategy,
+    sources: &Sources,
+) -> Result<Option<BloomFilter<AnyStrategy>>> {
+    let mut filled = None;
+    sources.for_each(|batch| {
+        let filter = match &mut filled {
+            Some(filter) => filter,
+            None => filled.insert(BloomFilter::with_config(config, strategy.clone())?),
+        };
+        filter.insert_many(batch.keys());
+        Ok(())
+    })?;
+    Ok(filled)
+}
+
+pub(crate) fn save_empty(
+    address: &Address,
+    config: Config,
+    strategy: AnyStrategy,
+    may_replace: bool,
+) -> Result<()> {
+    match may_replace {
+        true => RedisFilter::reset(address, config, strategy)?,
+        false => RedisFilter::create(address, config, strategy)?,
+    };
+    Ok(())
+}
+
+pub(crate) fn save(address: &Address, filter: &AnyFilter, may_replace: bool) -> Result<()> {
+    let AnyFilter::Plain(filter) = filter else {
+        bail!(
+            "Redis holds only plain filters, not a {} one",
+            filter.kind()
+        );
+    };
+    match may_replace {
+        true => RedisFilter::replace(address, filter)?,
+        false => RedisFilter::upload(address, filter)?,
+    };
+    Ok(())
+}
+
+/// Reads all the input first, so that a broken file or a lack of room changes nothing.
+pub(crate) fn add(address: &Address, input: &KeysAndInput) -> Result<()> {
+    let filter = open(address)?;
+    let digester = filter.digester();
+    let mut digests = input.sources(digester.rules())?.digests(digester)?;
+    digests.extend(input.keys().iter().map(|key| digester.digest(key)));
+    match filter.insert_many(&digests) {
+        Err(Error::Full { capacity, needed }) => bail!(
+            "{address}: the filter would be full, so nothing was added: it has a capacity of \
+             {capacity}. Build it with --capacity {} or more",
+            needed.saturating_add(needed.div_ceil(20))
+        ),
+        outcome => Ok(outcome?),
+    }
+}
