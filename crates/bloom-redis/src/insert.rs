@@ -6,12 +6,12 @@ use redis::Value;
 use crate::error::{Error, Result};
 use crate::head::unlink;
 use crate::layout::{Generation, Shard};
-use crate::net::{Delivery, Packer, Request, Router, parse};
+use crate::net::{Delivery, Request, Router, parse};
 
 /// A short command lets the client read replies while the server works on the next.
 const BITS_PER_COMMAND: usize = 256;
 /// Setting one bit by `BITFIELD` takes as long as merging this many bytes of a shard.
-const BYTES_PER_BIT: u64 = 48;
+const BYTES_PER_BIT: u64 = 32;
 /// The cost of running a script at all, in bytes merged.
 const SCRIPT_BYTES: u64 = 8 << 10;
 
@@ -110,7 +110,7 @@ impl Write<'_> {
     /// Reads the marker, raises the item count, and sets each bit.
     fn bitfield(&self) -> Request {
         let arguments = 3 + 6 + 4 * self.entries.len() * self.hash_count();
-        let mut packer = Packer::new("BITFIELD", self.shard.key(), arguments);
+        let mut packer = self.shard.packer("BITFIELD", arguments);
         let marker = self.generation.marker_offset() * 8;
         packer.text("GET").text("i64").number(marker);
         packer.text("OVERFLOW").text("SAT");

@@ -10,7 +10,7 @@ use bloom_core::{Digest, Layout, Shape};
 use redis::Value;
 
 use crate::error::{Error, Result};
-use crate::net::{Packer, Request};
+use crate::net::{Packer, Request, slot_of};
 
 pub(crate) const VERSION: &str = "1";
 pub(crate) const COUNT_BYTES: u64 = 8;
@@ -33,7 +33,8 @@ pub(crate) struct Generation {
     pub(crate) id: u64,
     pub(crate) settings: Header,
     pub(crate) shape: Shape,
-    keys: Vec<String>,
+    /// Each shard's key, with its cluster slot.
+    keys: Vec<(String, u16)>,
 }
 
 impl Generation {
@@ -45,12 +46,16 @@ impl Generation {
         if shape.region_count() > MAX_SHARDS {
             return Err(Error::TooLarge(shape.byte_count()));
         }
+        let with_slot = |key: String| {
+            let slot = slot_of(&key);
+            (key, slot)
+        };
         let keys = (0..shape.region_count()).map(|index| shard_key(name, id, index));
         Ok(Self {
             id,
             settings,
             shape,
-            keys: keys.collect(),
+            keys: keys.map(with_slot).collect(),
         })
     }
 
@@ -87,7 +92,14 @@ pub(crate) struct Shard<'a> {
 
 impl<'a> Shard<'a> {
     pub(crate) fn key(self) -> &'a str {
-        &self.generation.keys[self.index]
+        &self.generation.keys[self.index].0
+    }
+
+    /// Starts the command `name` on this shard, for `arguments` more.
+    #[inline]
+    pub(crate) fn packer(self, name: &str, arguments: usize) -> Packer {
+        let (key, slot) = &self.generation.keys[self.index];
+        Packer::new(name, key, *slot, arguments)
     }
 
     /// The command `name` on this shard, with `arguments` after the key.
@@ -125,7 +137,7 @@ impl<'a> Shard<'a> {
     /// has its full length only if the marker is there: the check costs no second command.
     pub(crate) fn read(self, bytes: &Range<u64>) -> Request {
         let from_end = bytes.end as i64 - 1 - self.generation.shard_bytes() as i64;
-        let mut packer = Packer::new("GETRANGE", self.key(), 2);
+        let mut packer = self.packer("GETRANGE", 2);
         packer.number(bytes.start).number(from_end);
         packer.finish().handling(bytes.end - bytes.start)
     }

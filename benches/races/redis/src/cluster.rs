@@ -6,7 +6,7 @@ use bloom_redis::RedisFilter;
 use bloom_xxhash::Xxh3;
 use redis_testbed::Cluster;
 
-use crate::{Result, false_positives, half_present, take};
+use crate::{Result, half_present, take};
 
 const RATE: f64 = 0.01;
 const BATCH: usize = 10_000;
@@ -40,11 +40,14 @@ pub(crate) fn run(capacity: u64, rounds: usize) -> Result<String> {
     let lookup = cost(&cluster, &queries, &mut answers, |keys, answers| {
         shared.contains_many(keys, answers)
     })?;
-    let (absent, false_positives) = (count / 2, false_positives(&answers));
+    let mut expected = vec![false; count];
+    local.insert_many(&fresh);
+    local.contains_many(&queries, &mut expected);
+    assert!(answers == expected, "the cluster's answers differ");
 
     let (download_time, downloaded) = seconds(|| shared.download());
-    local.insert_many(&fresh);
-    assert!(downloaded? == local, "the cluster's bits differ");
+    let downloaded = downloaded?;
+    assert!(downloaded == local, "the cluster's bits differ");
 
     let shape = shared.shape();
     drop(shared);
@@ -72,20 +75,16 @@ pub(crate) fn run(capacity: u64, rounds: usize) -> Result<String> {
         .row(["Insert", &speed(&insert)])
         .row(["Lookup", &speed(&lookup)])
         .row([
-            "False positives at capacity",
-            &format!(
-                "{}% of {} absent keys",
-                figure(100.0 * false_positives as f64 / absent as f64),
-                thousands(absent as u64)
-            ),
+            "False-positive rate, from the downloaded bits",
+            &format!("{:.3}%", 100.0 * downloaded.stats().estimated_rate),
         ]);
 
     let shard_memory = memory / f64::from(shape.region_count());
     Ok(format!(
         "### {} keys on three nodes\n\n\
          A filter at 1% is built locally with all but {} of its keys, and uploaded. The rest are \
-         inserted in batches of {}, and as many are looked up. The download then equals the local \
-         filter with the same keys.\n\n{table}\n{}",
+         inserted in batches of {}, and as many are looked up. The answers and the download \
+         equal those of the local filter with the same keys.\n\n{table}\n{}",
         thousands(capacity),
         thousands(count as u64),
         thousands(BATCH as u64),

@@ -3,10 +3,11 @@
 //! The `redis` crate's own cluster client does not fit: it sends a command again when the reply is
 //! lost, which would turn "new" into "not new" unnoticed, and its pipelines refuse `WAIT`.
 
+mod gate;
 mod node;
 mod request;
 mod router;
 mod topology;
 
-pub(crate) use request::{Packer, Request, parse};
+pub(crate) use request::{Packer, Request, parse, slot_of};
 pub(crate) use router::{Delivery, Router};

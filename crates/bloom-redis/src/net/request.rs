@@ -41,22 +41,23 @@ pub(crate) struct Packer(Request);
 
 impl Packer {
     /// Starts `name key`, which exactly `arguments` more must follow.
-    pub(crate) fn new(name: &str, key: &str, arguments: usize) -> Self {
+    #[inline]
+    pub(crate) fn new(name: &str, key: &str, slot: u16, arguments: usize) -> Self {
         let packed = Vec::with_capacity(64 + key.len() + 12 * arguments);
-        let mut packer = Self(Request::packed(slot_of(key), packed));
+        let mut packer = Self(Request::packed(slot, packed));
         packer.length(b'*', arguments + 2);
         packer.text(name).text(key);
         packer
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn text(&mut self, text: &str) -> &mut Self {
         self.length(b'$', text.len());
         self.line(text);
         self
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn number(&mut self, number: impl itoa::Integer) -> &mut Self {
         self.text(itoa::Buffer::new().format(number))
     }
@@ -65,26 +66,28 @@ impl Packer {
         Request::packed(self.0.slot, self.0.packed)
     }
 
-    #[inline]
+    #[inline(always)]
     fn length(&mut self, kind: u8, length: usize) {
         if length < 10 {
             let digit = b'0' + length as u8;
-            self.0.packed.extend([kind, digit, b'\r', b'\n']);
+            self.0
+                .packed
+                .extend_from_slice(&[kind, digit, b'\r', b'\n']);
         } else {
             self.0.packed.push(kind);
             self.line(itoa::Buffer::new().format(length));
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn line(&mut self, text: &str) {
-        self.0.packed.extend(text.as_bytes());
-        self.0.packed.extend(b"\r\n");
+        self.0.packed.extend_from_slice(text.as_bytes());
+        self.0.packed.extend_from_slice(b"\r\n");
     }
 }
 
 /// The cluster slot of `key`, which only its part in braces decides if it has one.
-fn slot_of(key: &str) -> u16 {
+pub(crate) fn slot_of(key: &str) -> u16 {
     let tag = key.split(['{', '}']).nth(1).unwrap_or(key);
     crc16::State::<crc16::XMODEM>::calculate(tag.as_bytes()) % SLOTS as u16
 }
@@ -100,7 +103,7 @@ mod tests {
     #[test]
     fn packs_as_the_redis_crate_does() {
         let key = "a key of some length";
-        let mut packer = Packer::new("GETRANGE", key, 2);
+        let mut packer = Packer::new("GETRANGE", key, 0, 2);
         packer.number(7).number(-1_234_567_890_i64);
         let mut command = redis::cmd("GETRANGE");
         command.arg(key).arg(7).arg(-1_234_567_890_i64);

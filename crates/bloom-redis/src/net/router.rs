@@ -6,10 +6,11 @@ use std::time::{Duration, Instant};
 
 use redis::{Connection, FromRedisValue, RedisError, RedisResult, ServerError, Value};
 
+use super::gate::Gate;
 use super::node::Node;
 use super::request::{Request, parse};
 use super::topology::Topology;
-use crate::address::Address;
+use crate::address::{Address, server_name};
 use crate::error::{Error, Result};
 
 /// The weight of the requests that are in flight at once. It bounds the memory of both sides.
@@ -29,6 +30,7 @@ pub(crate) enum Delivery {
 pub(crate) struct Router {
     pub(crate) address: Address,
     topology: Topology,
+    gate: Gate,
 }
 
 /// A request that has not run yet, and what its reply is for.
@@ -55,6 +57,7 @@ impl Router {
         Ok(Self {
             address: address.clone(),
             topology: Topology::discover(address)?,
+            gate: Gate::default(),
         })
     }
 
@@ -76,6 +79,17 @@ impl Router {
         requests: impl IntoIterator<Item = (T, Request)>,
         mut on_reply: impl FnMut(T, Value) -> Result<()>,
     ) -> Result<()> {
+        let mut requests = requests.into_iter().peekable();
+        if requests.peek().is_none() {
+            return Ok(());
+        }
+        let _pass = self.gate.enter(self.address.timeout).ok_or_else(|| {
+            let (host, port) = self.address.host_and_port();
+            Error::Unreachable {
+                server: server_name(host, port),
+                cause: "other threads' calls are still waiting for it".into(),
+            }
+        })?;
         let (mut wave, mut weight) = (Vec::new(), 0);
         for (purpose, request) in requests {
             weight += request.weight;

@@ -104,3 +104,14 @@ fn an_insert_can_wait_for_a_replica() {
     );
     assert_eq!(filter.contains("alice"), Ok(true));
 }
+
+#[test]
+#[ignore = "needs redis-server"]
+fn many_threads_share_a_bounded_number_of_connections() {
+    let server = Server::start(&[]);
+    let filter = create(&address(&server), small());
+    server.run::<()>(("CLIENT", "PAUSE", 1_000));
+    at_once(200, |key| assert_eq!(filter.insert(&key), Ok(true)));
+    let connections: u32 = server.info("connected_clients").unwrap().parse().unwrap();
+    assert!(connections <= 64 + 1, "{connections}");
+}
