@@ -4,4 +4,5 @@ source .ci/tools.sh
 
 debian redis-server
 cargo test -p bloom-redis -- --ignored
-cargo test -p bloom-cli --test cli -- --ignored redis::
+cargo test -p bloom-cli --test cli --test serve -- --ignored redis::
+cargo run -p race-redis -- --quick

@@ -4,7 +4,7 @@ source .ci/tools.sh
 
 debian thrift-compiler python3-thrift libthrift-java libslf4j-java libcommons-lang3-java \
     default-jdk-headless strace
-cargo test -q -p bloom-cli --test serve -- --ignored
+cargo test -q -p bloom-cli --test serve -- --ignored --skip redis::
 
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT

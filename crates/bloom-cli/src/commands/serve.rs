@@ -1,7 +1,7 @@
 use std::io::{self, Write};
 use std::net::{SocketAddr, ToSocketAddrs};
 use std::num::NonZeroUsize;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
@@ -11,6 +11,9 @@ use anyhow::{Context, Result, bail, ensure};
 use bloom_thrift::{FileStore, LogFault, Server, StorageError, Store, limits};
 use signal_hook::consts::{SIGINT, SIGTERM};
 
+use crate::shared;
+use crate::store::Location;
+
 /// Files kept back from clients, for the filter, its log and connections that are being refused.
 const RESERVED_FILES: u64 = 100;
 
@@ -18,6 +21,8 @@ const RESERVED_FILES: u64 = 100;
 ///
 /// An add is on disk before it is acknowledged. Until the server stops (on SIGTERM or Ctrl-C), the
 /// newest keys are in FILTER.wal and other commands refuse the filter. After a crash, serve it again.
+///
+/// A filter in Redis must exist, is as durable as Redis makes it, and may have many servers.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -26,7 +31,7 @@ Examples:
 pub(crate) struct Args {
     /// The filter to serve; a missing file becomes a growing filter at 1%
     #[arg(value_hint = clap::ValueHint::FilePath)]
-    filter: PathBuf,
+    filter: Location,
 
     /// The address to listen on; port 0 picks a free one
     #[arg(long, value_name = "HOST:PORT", default_value = "127.0.0.1:9090", value_parser = resolve)]
@@ -51,7 +56,13 @@ pub(crate) fn run(args: &Args) -> Result<()> {
         .init();
     // Binding comes first, so that a bad address leaves the filter untouched.
     let server = bind(args)?;
-    let store = open(&args.filter, args.salvage)?;
+    if let Some(address) = args.filter.address()? {
+        ensure!(!args.salvage, "a filter in Redis has no log to salvage");
+        // The connections to Redis need files too.
+        rlimit::increase_nofile_limit(u64::MAX)?;
+        return serve_until_signalled(server, &shared::Served(shared::open(address)?));
+    }
+    let store = open(args.filter.path()?, args.salvage)?;
     serve_until_signalled(server, &store)?;
     store
         .close()

@@ -5,3 +5,4 @@ mod apache;
 mod kills;
 mod lifecycle;
 mod process;
+mod redis;
