@@ -66,7 +66,8 @@ fn keys(facts: &Facts) -> String {
     if facts.record.setting.own_keys {
         return formatdoc! {"
             The {total} distinct lines of {file}, {length} bytes long on average, without blank lines
-            or white space at their ends. They are shuffled; the first half is inserted and the second held out.",
+            or white space at their ends. They are shuffled; the first half is inserted and the second held out.
+            The stress tests do not depend on these keys, so only `cargo bench` runs them.",
             file = escape(&facts.keys.name),
         };
     }

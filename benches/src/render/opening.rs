@@ -63,12 +63,7 @@ fn grade(facts: &Facts, figures: &Figures) -> &'static str {
 pub(super) fn verdict(facts: &Facts) -> String {
     let mut paragraphs = vec![advice(facts)];
     if let (Some(choice), Some(faster)) = (facts.verdict.choice(), facts.verdict.faster_choice()) {
-        let [single, batch] = Call::ALL.map(|call| figure(choice.nanos(call) / faster.nanos(call)));
-        paragraphs.push(formatdoc! {"
-            **For the most speed, use {}.** It passes the same tests, and its filter runs at {batch} times
-            the speed in batches and {single} times one key at a time.",
-            name(faster),
-        });
+        paragraphs.push(speed_advice(choice, faster));
     }
 
     let unsound = facts
@@ -123,6 +118,23 @@ fn advice(facts: &Facts) -> String {
         one at a time, and {batch} ns in batches.",
         name = name(choice),
         rate = percent(choice.on_key_sets[0].ours.rate()),
+    }
+}
+
+fn speed_advice(choice: &Figures, faster: &Figures) -> String {
+    let [single, batch] = Call::ALL.map(|call| choice.nanos(call) / faster.nanos(call));
+    let when = match (single > 1.0, batch > 1.0) {
+        (false, _) => " in batches",
+        (_, false) => " one key at a time",
+        _ => "",
+    };
+    formatdoc! {"
+        **For the most speed{when}, use {faster}.** It passes the same tests. Its filter has {batch} times
+        the speed of {choice} in batches, and {single} times one key at a time.",
+        faster = name(faster),
+        choice = name(choice),
+        batch = figure(batch),
+        single = figure(single),
     }
 }
 

@@ -19,7 +19,8 @@ fn rates(page: &mut Page, facts: &Facts) {
 
         Each filter is sized for {inserted} {noun} and filled with them, then asked about {held_out} others.
         The target is a ceiling, so the filter's own model lies a little under it. In brackets is the 95%
-        confidence interval, which leaves out the true rate about one time in twenty.
+        confidence interval, which leaves out the true rate about one time in twenty. A sample can therefore
+        land just over the target by chance.
 
         The default layout keeps a key's bits together in cache lines. The classic layout scatters them
         over the whole filter.",
