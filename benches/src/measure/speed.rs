@@ -84,6 +84,10 @@ impl<'a> Visitor for FilterTimer<'a> {
                 Operation::Insert | Operation::Hit => (inserted, inserted.len()),
                 Operation::Miss => (held_out, false_positives),
             };
+            // Otherwise the first strategy to meet these keys would fetch them for the rest.
+            for key in keys {
+                black_box(key.last().copied());
+            }
             let slices = keys.chunks(KEYS_PER_SLICE);
             if operation == Operation::Insert {
                 filter.clear();
