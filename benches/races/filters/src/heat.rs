@@ -40,6 +40,7 @@ pub(crate) enum Operation {
     Hit,
     Miss,
     Mixed,
+    Remove,
 }
 
 impl fmt::Display for Operation {
@@ -61,6 +62,8 @@ pub(crate) enum Calls {
     LoopsOf(usize),
     /// The list is shared by two threads.
     TwoThreads,
+    /// The same, with one call for each key.
+    SingleOnTwoThreads,
 }
 
 impl fmt::Display for Calls {
@@ -71,6 +74,7 @@ impl fmt::Display for Calls {
             Self::BatchesOf(length) => write!(f, "batches of {length}"),
             Self::LoopsOf(length) => write!(f, "loops of {length}"),
             Self::TwoThreads => write!(f, "two threads"),
+            Self::SingleOnTwoThreads => write!(f, "single, two threads"),
         }
     }
 }

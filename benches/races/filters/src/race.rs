@@ -22,6 +22,9 @@ const FALSE_POSITIVES_WANTED: f64 = 400.0;
 
 /// The contestants of a section.
 pub(crate) trait Field {
+    /// Whether they can all remove keys.
+    const REMOVES: bool = false;
+
     fn entries<K: RaceKey>(&self, course: Course) -> Vec<Entry<K>>;
 }
 
@@ -45,8 +48,8 @@ pub(crate) fn heats(
     heats
 }
 
-fn heat<K: RaceKey>(
-    field: &impl Field,
+fn heat<K: RaceKey, F: Field>(
+    field: &F,
     set: KeySet,
     keys: &Keys<K>,
     rate: Rate,
@@ -79,6 +82,10 @@ fn heat<K: RaceKey>(
             let lookups = race.look_up(queries);
             race.record(operation, lookups);
         }
+    }
+    if F::REMOVES && options.wants_operation(Operation::Remove) {
+        let removals = race.remove(&keys.hits.keys);
+        race.record(Operation::Remove, removals);
     }
     let brief = options.is_partial() || options.quick;
     Some(race.finish(if brief { 0.0 } else { FALSE_POSITIVES_WANTED }))
@@ -138,6 +145,7 @@ impl<'a, K: RaceKey> Race<'a, K> {
         rounds(count, self.lines.len(), |turn| {
             let (index, line) = &self.lines[turn];
             let filter = &mut *self.filters[*index];
+            filter.clear();
             filter.insert_all(line.calls, &inserted[..inserted.len() / 8]);
             filter.clear();
             assert!(
@@ -197,6 +205,25 @@ impl<'a, K: RaceKey> Race<'a, K> {
                 panic!("{} on {}: {fault}", line.label(), self.course);
             }
             time * 1e9 / answers.len() as f64
+        })
+    }
+
+    /// In each turn a filter loses these keys, which it has, and then gets them back.
+    fn remove(&mut self, keys: &[K]) -> Vec<Samples> {
+        let count = self.options.rounds(self.course.keys);
+        rounds(count, self.lines.len(), |turn| {
+            let (index, line) = &self.lines[turn];
+            let (filter, mut answers) = (&mut *self.filters[*index], vec![false; keys.len()]);
+            filter.contains_all(line.calls, keys, &mut answers);
+            answers.fill(false);
+            let (time, ()) = seconds(|| filter.remove_all(line.calls, keys, &mut answers));
+            assert!(!answers.contains(&false), "{} lost a key", line.label());
+            filter.contains_all(line.calls, keys, &mut answers);
+            if let Err(fault) = check(&answers, &vec![false; keys.len()], self.course.rate) {
+                panic!("{} after removals: {fault}", line.label());
+            }
+            filter.insert_all(line.calls, keys);
+            time * 1e9 / keys.len() as f64
         })
     }
 

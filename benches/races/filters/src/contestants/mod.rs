@@ -2,6 +2,7 @@
 
 #[cfg(boost)]
 pub(crate) mod boost;
+mod kinds;
 pub(crate) mod ours;
 pub(crate) mod peers;
 
@@ -41,6 +42,11 @@ pub(crate) trait Filter<K> {
     fn contains_all(&self, calls: Calls, keys: &[K], answers: &mut [bool]) {
         assert_eq!(calls, Calls::Single);
         contains_each(self, keys, answers);
+    }
+
+    /// Override it for the contestants of a field that [removes](crate::race::Field::REMOVES).
+    fn remove_all(&mut self, _: Calls, _keys: &[K], _was_there: &mut [bool]) {
+        panic!("this filter cannot remove keys");
     }
 }
 

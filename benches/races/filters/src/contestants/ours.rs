@@ -15,7 +15,7 @@ pub(crate) const LANES: &str = "Lanes";
 pub(crate) const XXH3: &str = "Xxh3";
 pub(crate) const STRATEGIES: &[&str] = &[LANES, XXH3];
 
-static TWO_THREADS: LazyLock<ThreadPool> = LazyLock::new(|| {
+pub(super) static TWO_THREADS: LazyLock<ThreadPool> = LazyLock::new(|| {
     let pool = ThreadPoolBuilder::new().num_threads(2).build();
     pool.expect("two more threads")
 });
@@ -90,6 +90,7 @@ impl<K: RaceKey, S: HashStrategy + Send + Sync> Filter<K> for Ours<S> {
 
     fn insert_all(&mut self, calls: Calls, keys: &[K]) {
         match calls {
+            Calls::SingleOnTwoThreads => panic!("a plain filter is not shared"),
             Calls::Single => insert_each(self, keys),
             Calls::Batch => self.0.insert_many(keys),
             Calls::TwoThreads => TWO_THREADS.install(|| self.0.par_insert_many(keys)),
@@ -110,6 +111,7 @@ impl<K: RaceKey, S: HashStrategy + Send + Sync> Filter<K> for Ours<S> {
 
     fn contains_all(&self, calls: Calls, keys: &[K], answers: &mut [bool]) {
         match calls {
+            Calls::SingleOnTwoThreads => panic!("a plain filter is not shared"),
             Calls::Single => contains_each(self, keys, answers),
             Calls::Batch => self.0.contains_many(keys, answers),
             Calls::TwoThreads => TWO_THREADS.install(|| self.0.par_contains_many(keys, answers)),

@@ -15,6 +15,8 @@ pub(crate) const CRATES: &[&str] = &[
     "bloomfilter",
     "fastbloom",
     "foldhash",
+    "growable-bloom-filter",
+    "qfilter",
     "sbbf-rs-safe",
     "twox-hash",
 ];

@@ -106,6 +106,9 @@ pub(super) fn losses(heat: &Heat) -> impl Iterator<Item = Comparison> {
     let is_rival = |ours: &Line, rival: &Line| {
         let comparable = match ours.calls {
             Calls::Batch => matches!(rival.calls, Calls::Single | Calls::Batch),
+            Calls::TwoThreads => {
+                matches!(rival.calls, Calls::SingleOnTwoThreads | Calls::TwoThreads)
+            }
             calls => rival.calls == calls,
         };
         rival.side != Side::Ours && comparable

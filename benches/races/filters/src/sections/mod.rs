@@ -1,6 +1,7 @@
 //! The parts of the race, in the order of the page.
 
 mod features;
+mod kinds;
 mod plain;
 
 use crate::{Options, report::Findings};
@@ -20,6 +21,10 @@ impl Section {
 /// The first is the one that a partial run takes unless told otherwise.
 pub(crate) const ALL: &[Section] = &[
     Section::new("peers", plain::run),
+    Section::new("atomic", kinds::atomic),
+    Section::new("scalable", kinds::scalable),
+    Section::new("counting", kinds::counting),
+    Section::new("window", kinds::window),
     Section::new("threads", features::threads),
     Section::new("ignore-case", features::ignore_case),
     Section::new("run-time", features::run_time_strategy),
