@@ -1,5 +1,7 @@
 //! The filter that threads share.
 
+#[cfg(all(target_arch = "x86_64", feature = "std", not(loom), not(miri)))]
+mod pairs;
 mod shared;
 
 use core::fmt;
@@ -12,11 +14,14 @@ use crate::error::ensure_same;
 use crate::kernel::{Kernel, prefetch};
 use crate::memory::Line;
 use crate::model::Goal;
-use crate::pipeline::Visit;
+use crate::pipeline::{SHORT_BATCH, Visit};
 use crate::probe::Probe;
 use crate::table::Table;
 use crate::walk::in_blocks;
 use crate::{BloomFilter, Config, Digester, Error, Fill, HashStrategy, Key, Shape, Simd, Stats};
+
+/// Merging a line takes as many locked instructions as one probe does, and its page must be zeroed.
+const BULK_PROBES_PER_LINE: u64 = 4;
 
 /// A [`BloomFilter`] that many threads use at once through `&self`, with no locks.
 ///
@@ -76,8 +81,20 @@ impl<S: HashStrategy> AtomicFilter<S> {
     }
 
     /// Adds every key, faster than a loop of [`insert`](Self::insert). Other threads see them
-    /// arrive one by one. For an iterator, use [`Extend`], which `&AtomicFilter` has too.
+    /// arrive in no particular order. For an iterator, use [`Extend`], which `&AtomicFilter` has too.
+    ///
+    /// A batch of about a tenth of the capacity or more is many times faster still: it is gathered
+    /// in a private filter of the same size, if there is memory for one, and then merged.
     pub fn insert_many<K: Key>(&self, keys: &[K]) {
+        let probes = keys.len() as u64 * u64::from(self.shape.probes);
+        if keys.len() > SHORT_BATCH
+            && probes / BULK_PROBES_PER_LINE >= self.shape.lines
+            && let Ok(mut private) = Table::new(self.shape, None)
+        {
+            private.simd = self.digester.simd;
+            private.insert_many(&mut self.digester.source(keys));
+            return self.add_lines(private.lines.iter().copied());
+        }
         let set = Set::<false>(&self.lines);
         self.digester.walk_many(&self.shape, set, keys, &mut []);
     }
@@ -113,9 +130,7 @@ impl<S: HashStrategy> AtomicFilter<S> {
     pub fn merge(&self, other: &AtomicFilter<impl HashStrategy>) -> Result<(), Error> {
         self.digester.ensure_same(&other.digester)?;
         ensure_same("size", self.shape, other.shape)?;
-        for (ours, theirs) in self.lines.iter().zip(&*other.lines) {
-            ours.set(theirs.load() & !ours.load());
-        }
+        self.add_lines(other.lines.iter().map(SharedLine::load));
         Ok(())
     }
 
@@ -153,6 +168,12 @@ impl<S: HashStrategy> AtomicFilter<S> {
     pub fn set_simd(&mut self, simd: Simd) {
         self.digester.simd = simd;
     }
+
+    fn add_lines(&self, lines: impl Iterator<Item = Line>) {
+        for (shared, line) in self.lines.iter().zip(lines) {
+            shared.set(&shared.load(), &line);
+        }
+    }
 }
 
 struct Test<'a>(&'a [SharedLine]);
@@ -187,8 +208,11 @@ impl<const ANSWERS: bool> Visit for Set<'_, ANSWERS> {
     fn visit(&mut self, kernel: impl Kernel, probe: Probe) -> bool {
         let shared = &self.0[probe.line as usize];
         let before = shared.load();
-        shared.set(Line::of(kernel, probe.pattern) & !before);
-        kernel.test(&before, probe.pattern)
+        let hit = kernel.test(&before, probe.pattern);
+        if !hit {
+            shared.set(&before, &Line::of(kernel, probe.pattern));
+        }
+        hit
     }
 }
 

@@ -24,17 +24,17 @@ impl SharedLine {
         Line(core::array::from_fn(|word| self.0[word].load(Relaxed)))
     }
 
-    /// Sets `bits`, and leaves alone the words in which there are none.
+    /// Sets `bits`, and writes nothing where `before`, an earlier load, had them.
     #[inline(always)]
-    pub(super) fn set(&self, bits: Line) {
-        let mut words = 0u32;
-        for (word, &bits) in bits.0.iter().enumerate() {
-            words |= u32::from(bits != 0) << word;
+    pub(super) fn set(&self, before: &Line, bits: &Line) {
+        #[cfg(all(target_arch = "x86_64", feature = "std", not(loom), not(miri)))]
+        if super::pairs::try_set(self, before, bits) {
+            return;
         }
-        while words != 0 {
-            let word = words.trailing_zeros() as usize % 8;
-            self.0[word].fetch_or(bits.0[word], Relaxed);
-            words &= words - 1;
+        for (word, missing) in self.0.iter().zip((*bits & !*before).0) {
+            if missing != 0 {
+                word.fetch_or(missing, Relaxed);
+            }
         }
     }
 

@@ -1,5 +1,7 @@
 //! Four-bit counters, one for each bit of a plain filter.
 
+use alloc::vec::Vec;
+
 use crate::kernel::{Kernel, prefetch};
 use crate::memory::{Line, Lines};
 use crate::model::Goal;
@@ -90,7 +92,6 @@ fn saturated(&[ones, twos, fours, eights]: &Planes) -> Line {
 }
 
 /// Adds counter to counter, and stops at 15.
-#[inline(always)]
 fn add(counters: &mut Planes, others: &Planes) {
     let mut carry = Line::default();
     for (plane, &other) in counters.iter_mut().zip(others) {
@@ -128,7 +129,7 @@ impl Visit for Test<'_> {
     }
 }
 
-/// Raises a probe's counters.
+/// Raises a probe's counters, except for those that are saturated.
 pub(super) struct Increment<'a, const ANSWERS: bool>(pub(super) &'a mut [Line]);
 
 impl<const ANSWERS: bool> Visit for Increment<'_, ANSWERS> {
@@ -144,9 +145,10 @@ impl<const ANSWERS: bool> Visit for Increment<'_, ANSWERS> {
     fn visit(&mut self, kernel: impl Kernel, probe: Probe) -> bool {
         let counters = &mut planes_mut(self.0)[probe.line as usize];
         let hit = kernel.test(&nonzero(counters), probe.pattern);
-        let mut one = Planes::default();
-        one[0] = Line::of(kernel, probe.pattern);
-        add(counters, &one);
+        let mut carry = Line::of(kernel, probe.pattern) & !saturated(counters);
+        for plane in counters {
+            (*plane, carry) = (*plane ^ carry, *plane & carry);
+        }
         hit
     }
 }
@@ -171,6 +173,52 @@ impl Visit for Decrement<'_> {
             for plane in counters {
                 (*plane, borrow) = (*plane ^ borrow, !*plane & borrow);
             }
+        }
+        hit
+    }
+}
+
+/// Holds a key's probes back until the last, and then decrements all of them or none.
+pub(super) struct DecrementAll<'a> {
+    lines: &'a mut [Line],
+    /// A place for each of a key's probes.
+    held: Vec<Probe>,
+    probes_made: usize,
+    all_hit: bool,
+}
+
+impl<'a> DecrementAll<'a> {
+    pub(super) fn new(lines: &'a mut [Line], shape: &Shape) -> Self {
+        Self {
+            lines,
+            held: alloc::vec![Probe { line: 0, pattern: 0 }; shape.probes as usize],
+            probes_made: 0,
+            all_hit: true,
+        }
+    }
+}
+
+impl Visit for DecrementAll<'_> {
+    const READS_ONLY: bool = false;
+
+    #[inline(always)]
+    fn prefetch(&self, line: u64) {
+        Test(self.lines).prefetch(line);
+    }
+
+    #[inline(always)]
+    fn visit(&mut self, kernel: impl Kernel, probe: Probe) -> bool {
+        let hit = Test(self.lines).visit(kernel, probe);
+        self.all_hit &= hit;
+        self.held[self.probes_made] = probe;
+        self.probes_made += 1;
+        if self.probes_made == self.held.len() {
+            if self.all_hit {
+                for &probe in &self.held {
+                    Decrement(self.lines).visit(kernel, probe);
+                }
+            }
+            (self.probes_made, self.all_hit) = (0, true);
         }
         hit
     }

@@ -4,12 +4,11 @@ pub(crate) mod counters;
 
 use core::fmt;
 
-use counters::{Counters, Decrement, Increment, PLANES, Test};
+use counters::{Counters, Decrement, DecrementAll, Increment, PLANES, Test};
 
 use crate::error::ensure_same;
-use crate::filter::assert_one_answer_each;
 use crate::walk::in_blocks;
-use crate::{BloomFilter, Config, Digest, Digester, Error, HashStrategy, Key, Shape, Simd, Stats};
+use crate::{BloomFilter, Config, Digester, Error, HashStrategy, Key, Shape, Simd, Stats};
 
 /// A filter that can [`remove`](Self::remove) keys, in four times the memory of a plain one.
 ///
@@ -75,7 +74,8 @@ impl<S: HashStrategy> CountingFilter<S> {
             return false;
         }
         let Counters { shape, lines, .. } = &mut self.counters;
-        let was_there = self.digester.walk(shape, Decrement(lines), &digest);
+        // Of several probes, a later one can miss only for what an earlier one has just taken.
+        let was_there = self.digester.walk(shape, Decrement(lines), &digest) || shape.probes > 1;
         self.count_out(was_there.into());
         was_there
     }
@@ -118,26 +118,15 @@ impl<S: HashStrategy> CountingFilter<S> {
     ///
     /// If the slices differ in length.
     pub fn remove_many<K: Key>(&mut self, keys: &[K], was_there: &mut [bool]) {
-        /// Few enough keys for their counters to stay in the L2 cache between two passes.
-        const GROUP: usize = 256;
-
-        assert_one_answer_each(keys, was_there);
         let Counters { shape, lines, .. } = &mut self.counters;
         if shape.probes == 1 {
             self.digester
                 .walk_many(shape, Decrement(lines), keys, was_there);
-            return self.count_out(was_there.iter().filter(|&&there| there).count());
+        } else {
+            let decrement = DecrementAll::new(lines, shape);
+            self.digester.walk_many(shape, decrement, keys, was_there);
         }
-        // The lookups fetch the counters together, and a key that they miss cannot come back.
-        let mut digests = [Digest::default(); GROUP];
-        for (keys, was_there) in keys.chunks(GROUP).zip(was_there.chunks_mut(GROUP)) {
-            let digests = &mut digests[..keys.len()];
-            self.digester.digest_many(keys, digests);
-            self.contains_many(digests, was_there);
-            for (was_there, digest) in was_there.iter_mut().zip(&*digests) {
-                *was_there = *was_there && self.remove(digest);
-            }
-        }
+        self.count_out(was_there.iter().filter(|&&there| there).count());
     }
 
     /// Removes every key, and frees the counters that were saturated.

@@ -10,9 +10,11 @@ pub(crate) use chain::Chain;
 use schedule::Schedule;
 
 use crate::filter::assert_one_answer_each;
-use crate::pipeline::SHORT_BATCH;
 use crate::walk::in_blocks;
 use crate::{Config, Digester, Error, HashStrategy, Key, Simd, Stats};
+
+/// Up to this many keys, starting the pipeline for every stage costs more than it saves.
+const SHORT_BATCH: usize = 48;
 
 /// A filter for an unknown number of keys: it grows, and the rate holds at every size.
 ///

@@ -52,15 +52,19 @@ impl Clock {
         self.latest()
     }
 
-    /// The present period. Threads that share the clock write to it only as one ends.
+    /// How many periods have ended since `period` began. Threads that share the clock write to it
+    /// only as one ends.
     #[inline]
-    pub(super) fn period(&self) -> u64 {
-        let (period, now) = (self.latest_period(), self.system_nanos());
-        if now.saturating_sub(period * self.period_nanos) < self.period_nanos {
-            return period;
+    pub(super) fn periods_since(&self, period: u64) -> u64 {
+        let latest = self.latest.load(Relaxed);
+        let now = self.system_nanos().max(latest);
+        if now - period * self.period_nanos < self.period_nanos {
+            return 0;
         }
-        self.latest.fetch_max(now, Relaxed);
-        self.latest_period()
+        if now / self.period_nanos > latest / self.period_nanos {
+            self.latest.fetch_max(now, Relaxed);
+        }
+        now / self.period_nanos - period
     }
 
     /// The epoch if the system's clock is not to be read, or is absurd.

@@ -75,45 +75,48 @@ impl Generations {
     /// The tables that have not expired.
     #[inline]
     fn live(&self) -> &[Table] {
-        let expired = (self.clock.period() - self.period).min(GENERATIONS as u64);
+        let expired = self
+            .clock
+            .periods_since(self.period)
+            .min(GENERATIONS as u64);
         &self.tables[..GENERATIONS - expired as usize]
     }
 
     /// Looks keys up as of now.
-    #[inline]
+    #[inline(always)]
     pub(super) fn finder(&self) -> impl Visit {
         Find {
-            tally: Tally::new(self.shape(), self.live().len()),
+            tally: Tally::new(&self.tables[0].shape, self.live().len()),
             tables: self.tables.each_ref().map(|table| &*table.lines),
         }
     }
 
     /// Inserts `keys` keys as of now.
-    #[inline]
+    #[inline(always)]
     pub(super) fn inserter<const ANSWERS: bool>(&mut self, keys: usize) -> impl Visit {
-        let period = self.clock.period();
-        if period != self.period {
-            self.turn_to(period);
+        let periods = self.clock.periods_since(self.period);
+        if periods > 0 {
+            self.turn(periods);
         }
         let [newest, middle, oldest] = &mut self.tables;
         newest.count(keys as u64);
         Insert::<ANSWERS> {
-            tally: Tally::new(newest.shape, GENERATIONS),
+            tally: Tally::new(&newest.shape, GENERATIONS),
             newest: &mut newest.lines,
             older: [&middle.lines, &oldest.lines],
         }
     }
 
     #[cold]
-    fn turn_to(&mut self, period: u64) {
-        for _ in 0..(period - self.period).min(GENERATIONS as u64) {
+    fn turn(&mut self, periods: u64) {
+        for _ in 0..periods.min(GENERATIONS as u64) {
             self.tables.rotate_right(1);
             // An unused table may not even have its pages yet.
             if self.tables[0].item_count > 0 {
                 self.tables[0].clear();
             }
         }
-        self.period = period;
+        self.period += periods;
     }
 
     pub(super) fn item_count(&self) -> u64 {
@@ -162,18 +165,19 @@ impl Generations {
 }
 
 /// Follows a key through its probes, all of which must hit in one and the same table.
+/// A set of tables has bit `i` for table `i`.
 struct Tally {
     probes: u32,
     probes_made: u32,
-    live: [bool; GENERATIONS],
+    live: u32,
     /// The live tables in which the key has not yet missed.
-    holding: [bool; GENERATIONS],
+    holding: u32,
 }
 
 impl Tally {
     #[inline(always)]
-    fn new(shape: Shape, live_tables: usize) -> Self {
-        let live = core::array::from_fn(|table| table < live_tables);
+    fn new(shape: &Shape, live_tables: usize) -> Self {
+        let live = (1 << live_tables) - 1;
         Self {
             probes: shape.probes,
             probes_made: 0,
@@ -184,14 +188,18 @@ impl Tally {
 
     /// Takes one probe's hits, and says whether a table may still hold the key.
     #[inline(always)]
-    fn add(&mut self, hits: [bool; GENERATIONS]) -> bool {
-        let holding = core::array::from_fn(|table| self.holding[table] & hits[table]);
+    fn add(&mut self, [newest, middle, oldest]: [bool; GENERATIONS]) -> bool {
+        if self.probes == 1 && self.live == 0b111 {
+            return newest | middle | oldest;
+        }
+        let hits = u32::from(newest) | u32::from(middle) << 1 | u32::from(oldest) << 2;
+        let holding = self.holding & hits;
         (self.probes_made, self.holding) = if self.probes_made + 1 == self.probes {
             (0, self.live)
         } else {
             (self.probes_made + 1, holding)
         };
-        holding[0] | holding[1] | holding[2]
+        holding != 0
     }
 }
 
@@ -203,6 +211,7 @@ struct Find<'a> {
 impl Visit for Find<'_> {
     /// The tally must see every probe to know where the next key starts.
     const READS_ONLY: bool = false;
+    const IS_BARE: bool = true;
 
     #[inline(always)]
     fn prefetch(&self, line: u64) {
@@ -231,6 +240,7 @@ struct Insert<'a, const ANSWERS: bool> {
 impl<const ANSWERS: bool> Visit for Insert<'_, ANSWERS> {
     const READS_ONLY: bool = false;
     const ANSWERS: bool = ANSWERS;
+    const IS_BARE: bool = true;
 
     #[inline(always)]
     fn prefetch(&self, line: u64) {

@@ -82,7 +82,7 @@ impl<S: HashStrategy> WindowFilter<S> {
 
     /// Adds `key`, or starts its window anew. Returns `true` if it was certainly not there, `false`
     /// if it probably was.
-    #[inline]
+    #[inline(always)]
     pub fn insert<K: Key + ?Sized>(&mut self, key: &K) -> bool {
         let shape = self.generations.shape();
         !self
@@ -92,7 +92,7 @@ impl<S: HashStrategy> WindowFilter<S> {
 
     /// Returns `false` if `key` was certainly not inserted in the last window, `true` if it
     /// probably was in the last one and a half.
-    #[inline]
+    #[inline(always)]
     #[must_use]
     pub fn contains<K: Key + ?Sized>(&self, key: &K) -> bool {
         self.digester

@@ -50,8 +50,10 @@ fn eight_threads_lose_no_key() {
                 let (atomic, start) = (&atomic, &start);
                 threads.spawn(move || {
                     start.wait();
-                    if thread % 2 == 0 {
+                    if thread % 3 == 0 {
                         atomic.insert_many(keys);
+                    } else if thread % 3 == 1 {
+                        keys.chunks(100).for_each(|keys| atomic.insert_many(keys));
                     } else {
                         for key in keys {
                             atomic.insert(key);
