@@ -1,4 +1,4 @@
-//! Every interleaving and memory order of two threads on an `AtomicFilter`.
+//! Two threads on an `AtomicFilter`, in the interleavings and memory orders that loom explores.
 //! `.ci/checks/kinds.sh` runs it.
 #![cfg(loom)]
 
@@ -12,7 +12,7 @@ type Filter = AtomicFilter<Xxh3>;
 
 /// Runs `model` on filters of one line, where keys are sure to meet. In the lines layout, a key's
 /// eight writes have too many orders for more than two preemptions.
-fn check(model: fn(Arc<Filter>)) {
+fn check(model: impl Fn(Arc<Filter>) + Copy + Send + Sync + 'static) {
     for (config, preemptions) in [
         (Config::exact(128, 2), None),
         (Config::new(1, 0.01), Some(2)),
@@ -38,13 +38,19 @@ fn spawn<T: 'static>(
 #[test]
 fn of_two_racing_inserts_of_one_key_at_least_one_is_new_and_both_may_be() {
     static OUTCOMES: std::sync::Mutex<[[bool; 2]; 2]> = std::sync::Mutex::new([[false; 2]; 2]);
-    check(|filter| {
-        let other = spawn(&filter, |filter| filter.insert("alice"));
-        let ours = filter.insert("alice");
-        assert!(filter.contains("alice"));
-        let theirs = other.join().unwrap();
-        OUTCOMES.lock().unwrap()[usize::from(ours)][usize::from(theirs)] = true;
-    });
+    // Loom does not move a whole insert ahead of another's first load, so each thread leads once.
+    for other_leads in [false, true] {
+        check(move |filter| {
+            let other = spawn(&filter, |filter| filter.insert("alice"));
+            if other_leads {
+                thread::yield_now();
+            }
+            let ours = filter.insert("alice");
+            assert!(filter.contains("alice"));
+            let theirs = other.join().unwrap();
+            OUTCOMES.lock().unwrap()[usize::from(ours)][usize::from(theirs)] = true;
+        });
+    }
     assert_eq!(*OUTCOMES.lock().unwrap(), [[false, true], [true, true]]);
 }
 
@@ -62,6 +68,7 @@ fn racing_inserts_into_one_line_lose_no_bit() {
 
 #[test]
 fn a_finished_insert_is_seen_by_every_later_lookup() {
+    static WAS_LATER: std::sync::Once = std::sync::Once::new();
     check(|filter| {
         let finished = Arc::new(AtomicBool::new(false));
         let signal = finished.clone();
@@ -72,7 +79,9 @@ fn a_finished_insert_is_seen_by_every_later_lookup() {
         if finished.load(Ordering::Acquire) {
             assert!(filter.contains("alice"));
             assert!(!filter.insert("alice"));
+            WAS_LATER.call_once(|| ());
         }
         other.join().unwrap();
     });
+    assert!(WAS_LATER.is_completed());
 }

@@ -102,3 +102,19 @@ impl Deref for SharedLines {
         }
     }
 }
+
+#[cfg(all(test, not(loom)))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn bits_that_arrive_between_a_load_and_a_set_are_kept() {
+        let lines = SharedLines::new(Lines::zeroed(1).unwrap());
+        let before = lines[0].load();
+        let theirs = Line([1, 0, 0, 2, 4, 8, 0, 0]);
+        let ours = Line([16, 32, 64, 0, 4, 128, 0, 256]);
+        lines[0].set(&before, &theirs);
+        lines[0].set(&before, &ours);
+        assert_eq!(lines.into_inner()[0], theirs | ours);
+    }
+}

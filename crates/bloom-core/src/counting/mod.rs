@@ -74,7 +74,7 @@ impl<S: HashStrategy> CountingFilter<S> {
             return false;
         }
         let Counters { shape, lines, .. } = &mut self.counters;
-        // Of several probes, a later one can miss only for what an earlier one has just taken.
+        // That check stands even if two probes of a false positive share a counter of one.
         let was_there = self.digester.walk(shape, Decrement(lines), &digest) || shape.probes > 1;
         self.count_out(was_there.into());
         was_there
