@@ -58,6 +58,7 @@ impl<K: RaceKey, S: HashStrategy + Sync> Filter<K> for AtomicFilter<S> {
     fn insert_all(&mut self, calls: Calls, keys: &[K]) {
         match calls {
             Calls::Batch => self.insert_many(keys),
+            Calls::BatchesOf(length) => keys.chunks(length).for_each(|keys| self.insert_many(keys)),
             Calls::TwoThreads => insert_halves(keys, |half| self.insert_many(half)),
             Calls::SingleOnTwoThreads => {
                 insert_halves(keys, |half| each(half, |key| Self::insert(self, key)));
@@ -69,6 +70,11 @@ impl<K: RaceKey, S: HashStrategy + Sync> Filter<K> for AtomicFilter<S> {
     fn contains_all(&self, calls: Calls, keys: &[K], answers: &mut [bool]) {
         match calls {
             Calls::Batch => self.contains_many(keys, answers),
+            Calls::BatchesOf(length) => {
+                for (keys, answers) in keys.chunks(length).zip(answers.chunks_mut(length)) {
+                    self.contains_many(keys, answers);
+                }
+            }
             Calls::TwoThreads => look_up_halves(keys, answers, |k, a| self.contains_many(k, a)),
             Calls::SingleOnTwoThreads => {
                 look_up_halves(keys, answers, |k, a| contains_each(self, k, a))

@@ -40,6 +40,7 @@ pub(super) fn atomic(options: &Options) -> Findings {
                 Calls::Single,
                 Calls::TwoThreads,
                 Calls::SingleOnTwoThreads,
+                SMALL_BATCHES,
             ];
             let peer = move || {
                 let builder = fastbloom::AtomicBloomFilter::with_false_pos(course.rate.value());
@@ -63,9 +64,14 @@ pub(super) fn atomic(options: &Options) -> Findings {
         }
     }
 
+    const SMALL_BATCHES: Calls = Calls::BatchesOf(1000);
     const OURS: &[&str] = &["Lanes atomic", "Xxh3 atomic"];
     let goals = [
         batches("Atomic filter, batch", OURS),
+        Goal {
+            calls: &[SMALL_BATCHES],
+            ..batches("Atomic filter, batches of 1,000", OURS)
+        },
         singles("Atomic filter, one key", OURS),
         Goal {
             calls: &[Calls::TwoThreads],
@@ -78,7 +84,7 @@ pub(super) fn atomic(options: &Options) -> Findings {
     ];
     race(
         "The atomic filter",
-        "Two threads each take half of the keys, and a figure is the time of both over all the keys.",
+        "Two threads each take half of the keys, and a figure is the time of both over all the keys. Locked instructions bound every insert, except that a batch of a tenth of the capacity or more is gathered in private and merged.",
         &Atomic,
         &goals,
         options,
