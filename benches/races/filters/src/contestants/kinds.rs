@@ -77,7 +77,7 @@ impl<K: RaceKey, S: HashStrategy + Sync> Filter<K> for AtomicFilter<S> {
             }
             Calls::TwoThreads => look_up_halves(keys, answers, |k, a| self.contains_many(k, a)),
             Calls::SingleOnTwoThreads => {
-                look_up_halves(keys, answers, |k, a| contains_each(self, k, a))
+                look_up_halves(keys, answers, |k, a| contains_each(self, k, a));
             }
             _ => contains_each(self, keys, answers),
         }
@@ -108,7 +108,7 @@ impl<K: RaceKey> Filter<K> for fastbloom::AtomicBloomFilter {
         match calls {
             Calls::SingleOnTwoThreads => {
                 insert_halves(keys, |half| {
-                    each(half, |key| self.insert_hash(key.foldhash()))
+                    each(half, |key| self.insert_hash(key.foldhash()));
                 });
             }
             _ => insert_each(self, keys),
@@ -118,7 +118,7 @@ impl<K: RaceKey> Filter<K> for fastbloom::AtomicBloomFilter {
     fn contains_all(&self, calls: Calls, keys: &[K], answers: &mut [bool]) {
         match calls {
             Calls::SingleOnTwoThreads => {
-                look_up_halves(keys, answers, |k, a| contains_each(self, k, a))
+                look_up_halves(keys, answers, |k, a| contains_each(self, k, a));
             }
             _ => contains_each(self, keys, answers),
         }
