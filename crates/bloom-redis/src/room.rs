@@ -19,6 +19,8 @@ const TRUSTED_AGE: Duration = Duration::from_secs(1);
 /// A filter holds a few more keys than its capacity before it is full. Finding out takes all its
 /// bits, and past this size would gain about one key in a thousand.
 const MAX_TRIAL_BYTES: u64 = 16 << 20;
+/// Bounds the memory of looking up a very large batch.
+const LOOKUP_KEYS: usize = 1 << 22;
 
 /// What one client knows of how full one generation is.
 #[derive(Default)]
@@ -114,6 +116,11 @@ fn count_absent(router: &Router, generation: &Generation, digests: &[Digest]) ->
     digests.sort_unstable();
     digests.dedup();
     let mut answers = vec![false; digests.len()];
-    lookup::contains(router, generation, &digests, &mut answers)?;
+    for (digests, answers) in digests
+        .chunks(LOOKUP_KEYS)
+        .zip(answers.chunks_mut(LOOKUP_KEYS))
+    {
+        lookup::contains(router, generation, digests, answers)?;
+    }
     Ok(answers.iter().filter(|&&present| !present).count() as u64)
 }

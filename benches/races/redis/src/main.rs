@@ -24,7 +24,7 @@ fn main() -> Result<()> {
     let (rounds, capacity) = if is_quick {
         (3, 50_000_000)
     } else {
-        (7, 1_000_000_000)
+        (15, 1_000_000_000)
     };
 
     let server = Server::start(&[]);

@@ -40,7 +40,7 @@ pub(crate) fn run(server: &Server, round_count: usize) -> Result<String> {
         let mut supplies = [(); 2].map(|()| (0..PRESENT, PRESENT..CAPACITY));
 
         for &batch in batches {
-            let count = (2_000 * batch).min(20_000).max(batch);
+            let count = (2_000 * batch).min(10_000).max(batch);
             let mut row = vec![rate_name.into(), thousands(batch as u64)];
             for is_insert in [true, false] {
                 let samples = rounds(round_count, 2, |contestant| {

@@ -133,3 +133,20 @@ fn a_node_killed_under_load_fails_over_with_every_confirmed_key() {
         assert_eq!(hits(&filter, batch(number)), 100);
     }
 }
+
+#[test]
+#[ignore = "needs redis-server"]
+fn a_client_leaves_a_silent_node_for_its_replica() {
+    let mut cluster = Cluster::start();
+    let local = local(three_shards(), 0..100);
+    Shared::upload(&address(&cluster.nodes[0]), &local).unwrap();
+    let victim = cluster.holder("bloom:f");
+    cluster.add_replica(victim);
+    let filter = open(&address_with(&cluster.nodes[victim], "timeout=2"));
+
+    cluster.nodes[victim].set_frozen(true);
+    wait_until("the replica has taken over", || {
+        filter.download().is_ok_and(|found| found == local)
+    });
+    assert_eq!(filter.insert("alice"), Ok(true));
+}
