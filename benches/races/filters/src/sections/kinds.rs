@@ -84,7 +84,10 @@ pub(super) fn atomic(options: &Options) -> Findings {
     ];
     race(
         "The atomic filter",
-        "Two threads each take half of the keys, and a figure is the time of both over all the keys. Locked instructions bound every insert, except that a batch of a tenth of the capacity or more is gathered in private and merged.",
+        "Two threads each take half of the keys, and a figure is the time of both over all the \
+         keys. Locked instructions bound every insert, except that a batch of a tenth of the \
+         capacity or more is gathered in private and merged. They also keep the cache misses of \
+         single inserts from overlapping.",
         &Atomic,
         &goals,
         options,
@@ -117,7 +120,9 @@ pub(super) fn scalable(options: &Options) -> Findings {
     ];
     race(
         "The scalable filter",
-        "Each filter starts with room for a hundredth of the keys, and inserts pay for its growth, page faults included. The peer hashes with XXH3 and takes no other hash. Its rate is that of its first stage, not of the whole, so it is asked for a third of ours.",
+        "Each filter starts with room for a hundredth of the keys, and inserts pay for its \
+         growth, page faults included. The peer hashes with XXH3 and takes no other hash. Its \
+         rate is that of its first stage, not of the whole, so it is asked for a third of ours.",
         &Scalable,
         &goals,
         options,
@@ -154,7 +159,8 @@ pub(super) fn counting(options: &Options) -> Findings {
     ];
     race(
         "The counting filter",
-        "`qfilter` is a quotient filter, and needs far less memory than counters do. Its size is a power of two, and it is faster the emptier that leaves it.",
+        "`qfilter` is a quotient filter, and needs far less memory than counters do. Its size \
+         is a power of two, and it is faster the emptier that leaves it.",
         &Counting,
         &goals,
         options,
@@ -204,7 +210,8 @@ pub(super) fn window(options: &Options) -> Findings {
     };
     race(
         "The window filter",
-        "It has no peer, so our plain filter stands beside it. The caller supplies the time, except in the line that reads the system clock for each key.",
+        "It has no peer, so our plain filter stands beside it. The caller supplies the time, \
+         except in the line that reads the system clock for each key.",
         &Window,
         &[goal],
         options,
