@@ -5,6 +5,7 @@ mod commands;
 mod facts;
 mod input;
 mod output;
+mod printer;
 mod progress;
 mod secrets;
 mod shared;

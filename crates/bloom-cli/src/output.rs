@@ -4,7 +4,6 @@ use std::fmt;
 use std::io::{self, ErrorKind, Write};
 
 use anyhow::{Context, Result};
-use bloom_input::Batch;
 
 /// The reader of standard output has gone, as `head` does. That ends a command quietly.
 #[derive(Debug)]
@@ -40,34 +39,4 @@ pub(crate) fn sync() -> Result<()> {
             .context("cannot write to standard output")?;
     }
     Ok(())
-}
-
-/// Prints chosen lines, with one write for each batch.
-pub(crate) struct Printer {
-    buffer: Vec<u8>,
-    /// Whether a CSV header is still to be printed.
-    owes_header: bool,
-}
-
-impl Printer {
-    pub(crate) fn new(with_header: bool) -> Self {
-        Self {
-            buffer: Vec::new(),
-            owes_header: with_header,
-        }
-    }
-
-    pub(crate) fn print(&mut self, batch: &Batch<'_>, chosen: &[bool]) -> Result<()> {
-        self.buffer.clear();
-        if let Some(header) = batch.header().filter(|_| self.owes_header) {
-            self.buffer.extend_from_slice(header);
-            self.owes_header = false;
-        }
-        for (line, &is_chosen) in batch.lines().zip(chosen) {
-            if is_chosen {
-                self.buffer.extend_from_slice(line);
-            }
-        }
-        print(&self.buffer)
-    }
 }

@@ -4,7 +4,8 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 use crate::input::KeysAndInput;
-use crate::output::{self, Printer};
+use crate::output;
+use crate::printer::Printer;
 use crate::store::{Location, Opened};
 
 /// Print the lines whose keys may be in a filter
@@ -87,7 +88,7 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
     }
 
     let is_done = |selector: &Selector| args.quiet && selector.total > 0;
-    let mut printer = Printer::new(args.header);
+    let mut printer = Printer::new(&sources, args.header);
     if !is_done(&selector) {
         sources.for_each_until(|batch| {
             let selected = selector.select(batch.keys())?;
@@ -101,6 +102,7 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
             })
         })?;
     }
+    printer.flush()?;
 
     if args.count && !args.quiet {
         output::print(format!("{}\n", selector.total))?;

@@ -7,7 +7,8 @@ use bloom_input::Batch;
 use bloom_strategies::{AnyFilter, AnyStrategy};
 
 use crate::input::{Input, Sources};
-use crate::output::{self, Printer};
+use crate::output;
+use crate::printer::Printer;
 use crate::store::{Location, Writer};
 use crate::units::{parse_rate, show_rate};
 
@@ -43,11 +44,11 @@ struct Dedup {
 }
 
 impl Dedup {
-    fn new(seen: AnyFilter) -> Self {
+    fn new(seen: AnyFilter, sources: &Sources) -> Self {
         Self {
             seen,
             was_new: Vec::new(),
-            printer: Printer::new(true),
+            printer: Printer::new(sources, true),
         }
     }
 
@@ -62,8 +63,9 @@ impl Dedup {
 pub(crate) fn run(args: &Args) -> Result<()> {
     let sources = args.input.verbatim_sources()?.beside_output()?;
     let Some(state) = &args.state else {
-        let mut dedup = Dedup::new(new_filter(args.rate, 1_000_000, &sources)?);
-        return sources.for_each(|batch| dedup.print_new(batch));
+        let mut dedup = Dedup::new(new_filter(args.rate, 1_000_000, &sources)?, &sources);
+        sources.for_each(|batch| dedup.print_new(batch))?;
+        return dedup.printer.flush();
     };
 
     let writer = state.update()?;
@@ -72,7 +74,7 @@ pub(crate) fn run(args: &Args) -> Result<()> {
         false => new_filter(args.rate, 100_000, &sources)?,
     };
     // Not `context`: a closed pipe must not pass for success here.
-    run_with_state(Dedup::new(seen), writer, &sources)
+    run_with_state(Dedup::new(seen, &sources), writer, &sources)
         .map_err(|error| anyhow!("{error:#}; {state} stays as it was"))
 }
 
@@ -105,7 +107,7 @@ fn load_state(state: &Location, wanted_rate: Option<f64>) -> Result<AnyFilter> {
     Ok(seen)
 }
 
-/// Work whose filter holds only lines that were printed. It is taken out to be saved, and dropped
+/// Work whose filter holds only lines that its printer has taken. It is taken out to be saved, and dropped
 /// at the first failure.
 type Unsaved = Mutex<Option<(Dedup, Writer)>>;
 
@@ -129,7 +131,8 @@ fn run_with_state(dedup: Dedup, writer: Writer, sources: &Sources) -> Result<()>
 }
 
 fn save(work: Option<(Dedup, Writer)>) -> Result<()> {
-    work.map_or(Ok(()), |(dedup, writer)| {
+    work.map_or(Ok(()), |(mut dedup, writer)| {
+        dedup.printer.flush()?;
         output::sync()?;
         writer.save(&dedup.seen)
     })

@@ -56,6 +56,19 @@ fn lines_that_were_not_written_are_not_recorded() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn a_large_input_with_little_output_still_reports_a_failed_write() {
+    let shell = Shell::new();
+    shell.write("list", "the same line\n".repeat(100_000));
+    shell.ok("build f -", "the same line\n");
+    shell.write("one", "another line\n".repeat(100_000) + "the same line\n");
+    for arguments in ["dedup list", "dedup list --state s", "check f one"] {
+        assert_failed(&shell.run_into_full_disk(arguments), "cannot write");
+    }
+    assert!(!shell.path("s").exists());
+}
+
+#[test]
 #[cfg(unix)]
 fn a_signal_saves_the_state_of_a_live_pipeline() {
     use std::os::unix::process::ExitStatusExt;
