@@ -3,7 +3,7 @@
 use bloom_core::{Digest, Fill, Stats};
 
 use crate::error::Result;
-use crate::layout::{COUNT_BYTES, Generation, Shard, item_count};
+use crate::layout::{COUNT_BYTES, Generation, Shard, item_count, set_bits};
 use crate::net::{Delivery, Router, parse};
 
 /// Hands over the first `bytes` of each shard's string, in no set order.
@@ -49,7 +49,7 @@ pub(crate) fn stats(router: &Router, generation: &Generation, digests: &[Digest]
     read_each(router, generation, bytes, |shard, mut string| {
         for &digest in digests {
             if generation.shape.region_of(digest) as usize == shard.index {
-                shard.set_bits(&mut string, digest);
+                set_bits(&mut string, shard.bits_of(digest));
             }
         }
         items = items.saturating_add(item_count(&string));
@@ -60,16 +60,16 @@ pub(crate) fn stats(router: &Router, generation: &Generation, digests: &[Digest]
 
 /// [`Stats::estimated_distinct`], from bits that the servers count themselves.
 pub(crate) fn estimated_distinct(router: &Router, generation: &Generation) -> Result<u64> {
-    let (shape, mut set_bits) = (&generation.shape, 0);
+    let (shape, mut ones) = (&generation.shape, 0);
     let requests = generation.shards().map(|shard| {
         let request = shard.request("BITCOUNT", (COUNT_BYTES, generation.marker_offset() - 1));
         ((), request.handling(shape.region_bytes()))
     });
     router.run(Delivery::Repeatable, requests, |(), reply| {
-        set_bits += parse::<u64>(reply)?;
+        ones += parse::<u64>(reply)?;
         Ok(())
     })?;
     let bits = shape.bit_count() as f64;
-    let fill = (set_bits as f64).min(bits - 0.5) / bits;
+    let fill = (ones as f64).min(bits - 0.5) / bits;
     Ok((-(-fill).ln_1p() * bits / f64::from(shape.hash_count())).ceil() as u64)
 }

@@ -14,6 +14,8 @@ use crate::net::{Packer, Request, slot_of};
 
 pub(crate) const VERSION: &str = "1";
 pub(crate) const COUNT_BYTES: u64 = 8;
+pub(crate) const LINE_BYTES: u64 = 64;
+pub(crate) const LINE_BITS: u64 = 512;
 const MARKER_BYTES: u64 = 8;
 /// The largest region of the lines layout.
 const MAX_REGION_BYTES: u64 = (8 << 20) - 4096;
@@ -23,7 +25,7 @@ pub(crate) fn head_key(name: &str) -> String {
     format!("bloom:{name}")
 }
 
-/// The braces keep a shard and its scratch key in one slot.
+/// The braces keep a shard and its scratch keys in one slot.
 pub(crate) fn shard_key(name: &str, generation: u64, index: u32) -> String {
     format!("bloom:{name}:{{{generation:016x}:{index}}}")
 }
@@ -123,16 +125,6 @@ impl<'a> Shard<'a> {
             .map(move |bit| bit - start + COUNT_BYTES * 8)
     }
 
-    /// Sets the bits of `digest` in a copy of this shard's string. Returns whether any was clear.
-    pub(crate) fn set_bits(self, string: &mut [u8], digest: Digest) -> bool {
-        self.bits_of(digest).fold(false, |was_new, bit| {
-            let (byte, mask) = (&mut string[(bit / 8) as usize], 1 << (bit % 8));
-            let was_clear = *byte & mask == 0;
-            *byte |= mask;
-            was_new | was_clear
-        })
-    }
-
     /// Reads `bytes` of the string. The end is counted back from where the marker ends, so the reply
     /// has its full length only if the marker is there: the check costs no second command.
     pub(crate) fn read(self, bytes: &Range<u64>) -> Request {
@@ -158,4 +150,14 @@ impl<'a> Shard<'a> {
 /// The item count at the start of a shard's string.
 pub(crate) fn item_count(string: &[u8]) -> u64 {
     u64::from_be_bytes(*string.first_chunk().expect("the length was checked"))
+}
+
+/// Sets `bits` in `string`. Returns whether any was clear.
+pub(crate) fn set_bits(string: &mut [u8], bits: impl Iterator<Item = u64>) -> bool {
+    bits.fold(false, |was_new, bit| {
+        let (byte, mask) = (&mut string[(bit / 8) as usize], 1 << (bit % 8));
+        let was_clear = *byte & mask == 0;
+        *byte |= mask;
+        was_new | was_clear
+    })
 }

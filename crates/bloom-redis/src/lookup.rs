@@ -8,11 +8,9 @@ use std::ops::Range;
 use bloom_core::{Digest, Layout};
 
 use crate::error::Result;
-use crate::layout::{COUNT_BYTES, Generation};
+use crate::layout::{COUNT_BYTES, Generation, LINE_BITS, LINE_BYTES};
 use crate::net::{Delivery, Router};
 
-const LINE_BYTES: u64 = 64;
-const LINE_BITS: u64 = 512;
 /// Lines this close share a read: a command costs about as much as sending the lines between.
 const MAX_GAP_LINES: u64 = 16;
 /// Keeps each read too short to hold up the server's other clients.

@@ -73,6 +73,9 @@ impl Router {
 
     /// Runs every request and hands over each reply with its request's purpose, in no set order.
     /// After an error, the replies that are on their way are still handed over.
+    ///
+    /// The one error that counts as a reply is `TRYAGAIN`, which a request with several keys gets,
+    /// without running, for as long as its slot is moving.
     pub(crate) fn run<T>(
         &self,
         delivery: Delivery,
@@ -245,10 +248,12 @@ impl<T> Attempt<'_, T> {
             }
             let reply = connection.recv_response()?;
             let pending = share.next().expect("it was peeked at");
-            if let Value::ServerError(error) = reply {
-                self.turned_away(node, pending, &error)?;
+            if let Value::ServerError(error) = &reply
+                && error.code() != "TRYAGAIN"
+            {
+                self.turned_away(node, pending, error)?;
             } else {
-                any_ran = true;
+                any_ran |= !matches!(reply, Value::ServerError(_));
                 if let Err(error) = (self.on_reply)(pending.purpose, reply) {
                     self.fail(error);
                 }
@@ -290,7 +295,7 @@ impl<T> Attempt<'_, T> {
                 self.postponed.push(pending);
                 self.obstacle = Some(node.refusal(error));
             }
-            "TRYAGAIN" | "CLUSTERDOWN" | "LOADING" | "MASTERDOWN" | "BUSY" => {
+            "CLUSTERDOWN" | "LOADING" | "MASTERDOWN" | "BUSY" => {
                 self.postpone([pending], node.refusal(error));
             }
             code => {

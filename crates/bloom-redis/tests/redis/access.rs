@@ -48,8 +48,9 @@ fn users_need_only_the_documented_rights() {
     create(&writer, small())
         .insert_many(&keys(0..10_000))
         .unwrap();
+    open(&writer).insert_many(&keys(10_000..10_100)).unwrap();
     let reader = open(&address_as(&server, "reader:pw@"));
-    assert_eq!(reader.stats().unwrap().item_count, 10_000);
+    assert_eq!(reader.stats().unwrap().item_count, 10_100);
     assert_fails!(reader.insert("alice"), Error::Refused { .. });
     Shared::replace(&writer, &local(small(), 0..5)).unwrap();
     assert_eq!(hits(&reader, 0..100), 5);

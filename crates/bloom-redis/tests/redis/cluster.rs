@@ -65,7 +65,7 @@ fn slots_move_under_load_and_each_key_is_new_once() {
     expected.extend(inserted.into_iter().flatten());
     assert_eq!(mover.download().unwrap(), expected);
     assert_eq!(mover.item_count(), Ok(expected.item_count()));
-    for redirect in ["errorstat_ASK", "errorstat_MOVED"] {
+    for redirect in ["errorstat_TRYAGAIN", "errorstat_ASK", "errorstat_MOVED"] {
         assert!(
             cluster
                 .nodes

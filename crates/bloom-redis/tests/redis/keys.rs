@@ -4,22 +4,22 @@ use bloom_xxhash::Xxh64;
 
 use crate::*;
 
-/// The batch sizes reach bit-by-bit and merged inserts, and lone and shared reads.
+/// The batch sizes reach each kind of insert, and lone and shared reads.
 #[test]
 #[ignore = "needs redis-server"]
 fn answers_and_bits_are_those_of_a_local_filter() {
     let server = Server::start(&[]);
     for config in [
-        small(),
-        Config::new(100_000, 1e-9),
-        Config::new(100_000, 0.2),
+        Config::new(200_000, 0.01),
+        Config::new(200_000, 1e-9),
+        Config::new(200_000, 0.2),
         Config::exact(100, 3),
         Config::exact(1_000_000, 256),
         three_shards(),
     ] {
         let (shared, mut local) = (create(&address(&server), config), local(config, 0..0));
         let mut start = 0;
-        for size in [0, 1, 2, 33, 300, 80_000] {
+        for size in [0, 1, 2, 33, 300, 5_000, 130_000] {
             let batch: Vec<u64> = (0..size).map(|i| start + i * i % (size + 7)).collect();
             start += size / 2;
             let (mut theirs, mut ours) = (vec![true; batch.len()], vec![false; batch.len()]);
@@ -48,7 +48,7 @@ fn answers_and_bits_are_those_of_a_local_filter() {
 #[ignore = "needs redis-server"]
 fn a_batch_larger_than_one_wave_is_whole() {
     let server = Server::start(&[]);
-    let filter = create(&address(&server), Config::new(40_000_000, 0.01));
+    let filter = create(&address(&server), Config::new(20_000_000, 1e-9));
     filter.insert_many(&keys(0..100_000)).unwrap();
     assert_eq!(hits(&filter, 0..100_000), 100_000);
     assert_eq!(filter.item_count(), Ok(100_000));

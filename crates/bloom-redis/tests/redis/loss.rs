@@ -109,6 +109,7 @@ fn all_keys_expire_at_one_moment() {
     let seconds_left: u32 = server.run(("TTL", "bloom:f"));
     assert!((3_000..=3_600).contains(&seconds_left));
     filter.insert_many(&keys(0..200_000)).unwrap();
+    filter.insert_many(&keys(0..1_000)).unwrap();
     filter.insert("alice").unwrap();
     assert_eq!(moment(), first);
 
