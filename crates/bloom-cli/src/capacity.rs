@@ -9,10 +9,14 @@ use crate::units::show_rate;
 /// Fails, and names the capacity that is needed, if `stats` are those of a full filter.
 pub(crate) fn ensure_not_full(location: &Location, stats: &Stats) -> Result<()> {
     if let (true, Some(capacity), Some(rate)) = (stats.is_full, stats.capacity, stats.rate) {
+        let or_grow = match location {
+            Location::File(_) => ", or with --grow",
+            Location::Redis(_) => "",
+        };
         bail!(
             "{location}: the filter would be full, so nothing was saved. With these keys its rate \
              would be {}, not {}: it has a capacity of {capacity}. Build it with --capacity {} or \
-             more, or with --grow",
+             more{or_grow}",
             show_rate(stats.estimated_rate),
             show_rate(rate),
             needed(stats),
