@@ -188,7 +188,12 @@ impl Visit for Test<'_> {
 
     #[inline(always)]
     fn visit(&mut self, kernel: impl Kernel, probe: Probe) -> bool {
-        kernel.test(&self.0[probe.line as usize].load(), probe.pattern)
+        let shared = &self.0[probe.line as usize];
+        #[cfg(not(loom))]
+        let line = kernel.load_shared(shared);
+        #[cfg(loom)]
+        let line = shared.load();
+        kernel.test(&line, probe.pattern)
     }
 }
 

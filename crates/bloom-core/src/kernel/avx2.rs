@@ -33,7 +33,34 @@ impl Avx2 {
     }
 }
 
+/// Rust has no atomic vector load, and eight scalar ones double the time of a lookup.
+#[cfg(not(any(loom, miri)))]
+#[target_feature(enable = "avx2")]
+#[inline]
+fn load_shared(line: &super::SharedLine) -> Line {
+    let (low, high): (__m256i, __m256i);
+    // SAFETY: reads the 64 aligned bytes of `line`, and sees each bit as an atomic load would.
+    unsafe {
+        core::arch::asm!(
+            "vmovdqa {low}, [{line}]",
+            "vmovdqa {high}, [{line} + 32]",
+            line = in(reg) line,
+            low = out(ymm_reg) low,
+            high = out(ymm_reg) high,
+            options(nostack, readonly, preserves_flags),
+        );
+    }
+    bytemuck::cast([low, high])
+}
+
 impl Kernel for Avx2 {
+    #[cfg(not(any(loom, miri)))]
+    #[inline(always)]
+    fn load_shared(self, line: &super::SharedLine) -> Line {
+        // SAFETY: `self` proves the feature.
+        unsafe { load_shared(line) }
+    }
+
     #[inline(always)]
     fn test(self, line: &Line, pattern: u64) -> bool {
         let [low, high]: [__m256i; 2] = bytemuck::cast(*line);

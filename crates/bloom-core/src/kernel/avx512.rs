@@ -87,7 +87,33 @@ impl Avx512 {
     }
 }
 
+/// Rust has no atomic vector load, and eight scalar ones double the time of a lookup.
+#[cfg(not(any(loom, miri)))]
+#[target_feature(enable = "avx512f")]
+#[inline]
+fn load_shared(line: &super::SharedLine) -> Line {
+    let words: __m512i;
+    // SAFETY: reads the 64 aligned bytes of `line`, and sees each bit as an atomic load would.
+    unsafe {
+        core::arch::asm!(
+            "vmovdqa64 {words}, [{line}]",
+            line = in(reg) line,
+            words = out(zmm_reg) words,
+            options(nostack, readonly, preserves_flags),
+        );
+    }
+    // SAFETY: any 64 bytes are a line.
+    unsafe { core::mem::transmute::<__m512i, Line>(words) }
+}
+
 impl Kernel for Avx512 {
+    #[cfg(not(any(loom, miri)))]
+    #[inline(always)]
+    fn load_shared(self, line: &super::SharedLine) -> Line {
+        // SAFETY: `self` proves the feature.
+        unsafe { load_shared(line) }
+    }
+
     #[inline(always)]
     fn test(self, line: &Line, pattern: u64) -> bool {
         // SAFETY: `self` proves AVX-512, and a line is 64 aligned bytes.

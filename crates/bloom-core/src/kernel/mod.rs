@@ -20,6 +20,8 @@ mod switch;
 pub(crate) use scalar::OneBit;
 pub(crate) use switch::Switch;
 
+#[cfg(all(target_has_atomic = "64", not(loom)))]
+use crate::atomic::SharedLine;
 use crate::memory::Line;
 use crate::{Level, Simd};
 
@@ -30,6 +32,13 @@ pub(crate) trait Kernel: Copy {
 
     /// Sets the pattern's bits, and says whether `line` had them all before.
     fn set(self, line: &mut Line, pattern: u64) -> bool;
+
+    /// Reads a line that other threads may be writing. Each bit is as a relaxed load would give it.
+    #[cfg(all(target_has_atomic = "64", not(loom)))]
+    #[inline(always)]
+    fn load_shared(self, line: &SharedLine) -> Line {
+        line.load()
+    }
 }
 
 /// Work that is written once and compiled for every kernel.
