@@ -2,13 +2,16 @@
 
 use alloc::vec;
 
-use crate::kernel::prefetch;
+use crate::kernel::Cache;
 use crate::key::{Form, Slot};
 use crate::pipeline::CHUNK;
 use crate::{Digest, Encoder, Error, HashStrategy, Identity, Key, KeyRules, Simd, mix};
 
 /// Keys that outgrow a slot are encoded on the stack up to this length, and on the heap past it.
 const LARGE_KEY: usize = 2048;
+
+/// How far ahead a slice of keys is fetched. The filter's own misses crowd out the CPU's prefetcher.
+const KEYS_AHEAD: usize = 4 * CHUNK;
 
 type Slots = [Slot; CHUNK];
 
@@ -96,6 +99,10 @@ impl<S: HashStrategy> Digester<S> {
         move |digests| {
             let chunk;
             (chunk, keys) = keys.split_at(keys.len().min(digests.len()));
+            prefetch_run(
+                keys.as_ptr().wrapping_add(KEYS_AHEAD).cast(),
+                size_of_val(chunk),
+            );
             let upcoming = &keys[..keys.len().min(chunk.len())];
             self.digest_chunk(chunk, upcoming, &mut slots, &mut digests[..chunk.len()]);
             chunk.len()
@@ -243,15 +250,20 @@ fn prefetch_bytes<K: Key>(keys: &[K]) {
         .addr()
         .wrapping_sub(first.as_ptr().addr());
     if run <= 2 * 64 * keys.len() {
-        (0..run)
-            .step_by(64)
-            .for_each(|offset| prefetch(first.as_ptr().wrapping_add(offset)));
+        prefetch_run(first.as_ptr(), run);
     } else {
         for bytes in keys.iter().filter_map(bytes_of) {
-            prefetch(bytes.as_ptr());
-            prefetch(bytes.as_ptr_range().end);
+            Cache::L2.prefetch(bytes.as_ptr());
+            Cache::L2.prefetch(bytes.as_ptr_range().end);
         }
     }
+}
+
+#[inline(always)]
+fn prefetch_run(start: *const u8, length: usize) {
+    (0..length)
+        .step_by(64)
+        .for_each(|offset| Cache::L2.prefetch(start.wrapping_add(offset)));
 }
 
 fn mix_all(simd: Simd, hashes: &mut [u64]) {

@@ -5,7 +5,7 @@ use alloc::{vec, vec::Vec};
 use rayon::prelude::*;
 
 use crate::filter::assert_one_answer_each;
-use crate::kernel::Kernel;
+use crate::kernel::{Cache, Kernel};
 use crate::memory::Line;
 use crate::pipeline::{self, CHUNK, Source, Visit};
 use crate::probe::Probe;
@@ -143,9 +143,10 @@ impl Visit for SetOwned<'_> {
     const ANSWERS: bool = false;
 
     #[inline(always)]
-    fn prefetch(&self, line: u64) {
+    fn prefetch(&self, line: u64, into: Cache) {
         // The pipeline also prefetches for the unused end of a chunk, which may lie anywhere.
-        self.lines.prefetch(line.wrapping_sub(self.first_line));
+        self.lines
+            .prefetch(line.wrapping_sub(self.first_line), into);
     }
 
     #[inline(always)]

@@ -2,7 +2,7 @@
 //!
 //! Nothing here knows the key type or the strategy, and only a [`Visit`] knows the storage.
 
-use crate::kernel::{self, Kernel, OneBit, Switch, WithKernel};
+use crate::kernel::{self, Cache, Kernel, OneBit, Switch, WithKernel};
 use crate::probe::{Draw, Narrow, Probe, Scale, Wide};
 use crate::{Digest, Layout, Shape, Simd};
 
@@ -15,7 +15,8 @@ pub(crate) const SHORT_BATCH: usize = 16;
 /// Storage up to this size is assumed to stay in the L2 cache, where prefetching only costs time.
 const CACHED_BYTES: u64 = 256 << 10;
 
-/// Up to this size, a probe made in vain costs less than the mispredicted branch that would skip it.
+/// Storage up to this size is assumed to stay in the L3 cache. There a probe made in vain costs less
+/// than the mispredicted branch that would skip it.
 const NEARBY_BYTES: u64 = 16 << 20;
 
 /// Fills the front of its argument (at most [`CHUNK`] long) with the bits of the next digests, and
@@ -35,7 +36,7 @@ pub(crate) trait Visit {
     const IS_BARE: bool = false;
 
     /// Starts to fetch what a visit to `line` will need.
-    fn prefetch(&self, line: u64);
+    fn prefetch(&self, line: u64, into: Cache);
 
     /// Acts on one probe, and says whether all its bits were set before.
     fn visit(&mut self, kernel: impl Kernel, probe: Probe) -> bool;
@@ -94,7 +95,14 @@ pub(crate) fn visit_many(
         Layout::Lines => kernel::dispatch(simd, batch),
         Layout::Classic => simd.vectorize(
             #[inline(always)]
-            || batch.pipeline::<512>(OneBit, Layout::Classic, shape.probes as usize, true),
+            || {
+                batch.pipeline::<512>(
+                    OneBit,
+                    Layout::Classic,
+                    shape.probes as usize,
+                    Some(Cache::L2),
+                )
+            },
         ),
     }
 }
@@ -164,15 +172,16 @@ impl<V: Visit> WithKernel for Batch<'_, V> {
     /// Constant arguments give the common shapes loops of their own.
     #[inline(always)]
     fn run(self, kernel: impl Kernel) {
-        match (
-            self.shape.probes as usize,
-            self.shape.byte_count() > CACHED_BYTES,
-        ) {
-            (1, false) => self.pipeline::<CHUNK>(kernel, Layout::Lines, 1, false),
-            (1, true) => self.pipeline::<CHUNK>(kernel, Layout::Lines, 1, true),
-            (2, false) => self.pipeline::<{ 2 * CHUNK }>(kernel, Layout::Lines, 2, false),
-            (2, true) => self.pipeline::<{ 2 * CHUNK }>(kernel, Layout::Lines, 2, true),
-            (probes, _) => self.pipeline::<256>(kernel, Layout::Lines, probes, true),
+        const TWO: usize = 2 * CHUNK;
+        let (lines, l1, l2) = (Layout::Lines, Some(Cache::L1), Some(Cache::L2));
+        match (self.shape.probes, self.shape.byte_count()) {
+            (1, ..=CACHED_BYTES) => self.pipeline::<CHUNK>(kernel, lines, 1, None),
+            (1, ..=NEARBY_BYTES) => self.pipeline::<CHUNK>(kernel, lines, 1, l1),
+            (1, _) => self.pipeline::<CHUNK>(kernel, lines, 1, l2),
+            (2, ..=CACHED_BYTES) => self.pipeline::<TWO>(kernel, lines, 2, None),
+            (2, ..=NEARBY_BYTES) => self.pipeline::<TWO>(kernel, lines, 2, l1),
+            (2, _) => self.pipeline::<TWO>(kernel, lines, 2, l2),
+            (probes, _) => self.pipeline::<256>(kernel, lines, probes as usize, l2),
         }
     }
 }
@@ -185,7 +194,7 @@ impl<V: Visit> Batch<'_, V> {
         kernel: impl Kernel,
         layout: Layout,
         probes: usize,
-        prefetch: bool,
+        prefetch: Option<Cache>,
     ) {
         let Self {
             shape,
@@ -211,8 +220,8 @@ impl<V: Visit> Batch<'_, V> {
             for key in 0..keys {
                 let mut hit = true;
                 for slot in (0..probes).map(|round| round * stride + key) {
-                    if prefetch {
-                        visitor.prefetch(next.lines[slot]);
+                    if let Some(into) = prefetch {
+                        visitor.prefetch(next.lines[slot], into);
                     }
                     hit &= visitor.visit(kernel, current.probe(slot));
                 }
@@ -224,10 +233,10 @@ impl<V: Visit> Batch<'_, V> {
             if next.keys == 0 {
                 return;
             }
-            if prefetch {
+            if let Some(into) = prefetch {
                 for key in keys..next.keys {
                     (0..probes)
-                        .for_each(|round| visitor.prefetch(next.lines[round * stride + key]));
+                        .for_each(|round| visitor.prefetch(next.lines[round * stride + key], into));
                 }
             }
             core::mem::swap(&mut current, &mut next);

@@ -1,7 +1,7 @@
 //! The bits of a filter, addressed by digest.
 
 use crate::error::ensure_same;
-use crate::kernel::{Kernel, prefetch};
+use crate::kernel::{Cache, Kernel};
 use crate::memory::{Line, Lines};
 use crate::model::Goal;
 use crate::pipeline::{self, Source, Visit};
@@ -151,8 +151,8 @@ impl Visit for Test<'_> {
     const IS_BARE: bool = true;
 
     #[inline(always)]
-    fn prefetch(&self, line: u64) {
-        prefetch(self.0.as_ptr().wrapping_add(line as usize));
+    fn prefetch(&self, line: u64, into: Cache) {
+        into.prefetch(self.0.as_ptr().wrapping_add(line as usize));
     }
 
     #[inline(always)]
@@ -170,8 +170,8 @@ impl<const ANSWERS: bool> Visit for Set<'_, ANSWERS> {
     const IS_BARE: bool = true;
 
     #[inline(always)]
-    fn prefetch(&self, line: u64) {
-        Test(self.0).prefetch(line);
+    fn prefetch(&self, line: u64, into: Cache) {
+        Test(self.0).prefetch(line, into);
     }
 
     #[inline(always)]

@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 
 use crate::filter::assert_one_answer_each;
-use crate::kernel::Kernel;
+use crate::kernel::{Cache, Kernel};
 use crate::pipeline::{self, SHORT_BATCH, Visit};
 use crate::probe::Probe;
 use crate::{Digester, HashStrategy, Key, Shape};
@@ -69,8 +69,8 @@ impl<V: Visit> Visit for &mut V {
     const IS_BARE: bool = V::IS_BARE;
 
     #[inline(always)]
-    fn prefetch(&self, line: u64) {
-        V::prefetch(self, line);
+    fn prefetch(&self, line: u64, into: Cache) {
+        V::prefetch(self, line, into);
     }
 
     #[inline(always)]

@@ -11,7 +11,7 @@ pub(crate) use shared::SharedLine;
 use shared::SharedLines;
 
 use crate::error::ensure_same;
-use crate::kernel::{Kernel, prefetch};
+use crate::kernel::{Cache, Kernel};
 use crate::memory::Line;
 use crate::model::Goal;
 use crate::pipeline::{SHORT_BATCH, Visit};
@@ -182,8 +182,8 @@ impl Visit for Test<'_> {
     const READS_ONLY: bool = true;
 
     #[inline(always)]
-    fn prefetch(&self, line: u64) {
-        prefetch(self.0.as_ptr().wrapping_add(line as usize));
+    fn prefetch(&self, line: u64, into: Cache) {
+        into.prefetch(self.0.as_ptr().wrapping_add(line as usize));
     }
 
     #[inline(always)]
@@ -205,8 +205,8 @@ impl<const ANSWERS: bool> Visit for Set<'_, ANSWERS> {
     const ANSWERS: bool = ANSWERS;
 
     #[inline(always)]
-    fn prefetch(&self, line: u64) {
-        Test(self.0).prefetch(line);
+    fn prefetch(&self, line: u64, into: Cache) {
+        Test(self.0).prefetch(line, into);
     }
 
     #[inline(always)]

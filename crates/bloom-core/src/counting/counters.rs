@@ -2,7 +2,7 @@
 
 use alloc::vec::Vec;
 
-use crate::kernel::{Kernel, prefetch};
+use crate::kernel::{Cache, Kernel};
 use crate::memory::{Line, Lines};
 use crate::model::Goal;
 use crate::pipeline::Visit;
@@ -110,9 +110,9 @@ impl Visit for Test<'_> {
     const READS_ONLY: bool = true;
 
     #[inline(always)]
-    fn prefetch(&self, line: u64) {
+    fn prefetch(&self, line: u64, into: Cache) {
         for plane in 0..PLANES {
-            prefetch(
+            into.prefetch(
                 self.0
                     .as_ptr()
                     .wrapping_add((line * PLANES + plane) as usize),
@@ -137,8 +137,8 @@ impl<const ANSWERS: bool> Visit for Increment<'_, ANSWERS> {
     const ANSWERS: bool = ANSWERS;
 
     #[inline(always)]
-    fn prefetch(&self, line: u64) {
-        Test(self.0).prefetch(line);
+    fn prefetch(&self, line: u64, into: Cache) {
+        Test(self.0).prefetch(line, into);
     }
 
     #[inline(always)]
@@ -160,8 +160,8 @@ impl Visit for Decrement<'_> {
     const READS_ONLY: bool = false;
 
     #[inline(always)]
-    fn prefetch(&self, line: u64) {
-        Test(self.0).prefetch(line);
+    fn prefetch(&self, line: u64, into: Cache) {
+        Test(self.0).prefetch(line, into);
     }
 
     #[inline(always)]
@@ -202,8 +202,8 @@ impl Visit for DecrementAll<'_> {
     const READS_ONLY: bool = false;
 
     #[inline(always)]
-    fn prefetch(&self, line: u64) {
-        Test(self.lines).prefetch(line);
+    fn prefetch(&self, line: u64, into: Cache) {
+        Test(self.lines).prefetch(line, into);
     }
 
     #[inline(always)]

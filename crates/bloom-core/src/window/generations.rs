@@ -4,7 +4,7 @@
 //! for at least a window and at most one and a half.
 
 use crate::error::{ensure_in_range, ensure_same};
-use crate::kernel::Kernel;
+use crate::kernel::{Cache, Kernel};
 use crate::memory::Line;
 use crate::model::Goal;
 use crate::pipeline::Visit;
@@ -214,10 +214,10 @@ impl Visit for Find<'_> {
     const IS_BARE: bool = true;
 
     #[inline(always)]
-    fn prefetch(&self, line: u64) {
+    fn prefetch(&self, line: u64, into: Cache) {
         self.tables
             .iter()
-            .for_each(|table| Test(table).prefetch(line));
+            .for_each(|table| Test(table).prefetch(line, into));
     }
 
     #[inline(always)]
@@ -243,12 +243,12 @@ impl<const ANSWERS: bool> Visit for Insert<'_, ANSWERS> {
     const IS_BARE: bool = true;
 
     #[inline(always)]
-    fn prefetch(&self, line: u64) {
-        Test(self.newest).prefetch(line);
+    fn prefetch(&self, line: u64, into: Cache) {
+        Test(self.newest).prefetch(line, into);
         if ANSWERS {
             self.older
                 .iter()
-                .for_each(|table| Test(table).prefetch(line));
+                .for_each(|table| Test(table).prefetch(line, into));
         }
     }
 
