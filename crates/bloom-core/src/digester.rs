@@ -4,14 +4,14 @@ use alloc::vec;
 
 use crate::kernel::Cache;
 use crate::key::{Form, Slot};
-use crate::pipeline::CHUNK;
+use crate::pipeline::{CHUNK, Source};
 use crate::{Digest, Encoder, Error, HashStrategy, Identity, Key, KeyRules, Simd, mix};
 
 /// Keys that outgrow a slot are encoded on the stack up to this length, and on the heap past it.
 const LARGE_KEY: usize = 2048;
 
 /// How far ahead a slice of keys is fetched. The filter's own misses crowd out the CPU's prefetcher.
-const KEYS_AHEAD: usize = 4 * CHUNK;
+const KEYS_AHEAD: usize = 5 * CHUNK;
 
 type Slots = [Slot; CHUNK];
 
@@ -91,7 +91,7 @@ impl<S: HashStrategy> Digester<S> {
         self.rules.ensure_same(other.rules)
     }
 
-    /// The digests of `keys`, as a [`Source`](crate::pipeline::Source).
+    /// The digests of `keys`, as a [`Source`].
     #[inline]
     pub(crate) fn source<K: Key>(&self, mut keys: &[K]) -> impl FnMut(&mut [u64]) -> usize {
         // Cleared once for the batch, and only if some key needs one.
@@ -101,12 +101,19 @@ impl<S: HashStrategy> Digester<S> {
             (chunk, keys) = keys.split_at(keys.len().min(digests.len()));
             prefetch_run(
                 keys.as_ptr().wrapping_add(KEYS_AHEAD).cast(),
-                size_of_val(chunk),
+                CHUNK * size_of::<K>().min(64),
             );
-            let upcoming = &keys[..keys.len().min(chunk.len())];
+            let upcoming = keys.chunks(CHUNK).nth(1).unwrap_or_default();
             self.digest_chunk(chunk, upcoming, &mut slots, &mut digests[..chunk.len()]);
             chunk.len()
         }
+    }
+
+    /// Runs `batch` on the [`source`](Self::source) of `keys`. Out of line, so that callers that
+    /// loop over short batches themselves do not set up its large stack frame.
+    #[inline(never)]
+    pub(crate) fn with_source<K: Key>(&self, keys: &[K], batch: impl FnOnce(Source<'_>)) {
+        batch(&mut self.source(keys));
     }
 
     #[inline(never)]
@@ -253,8 +260,8 @@ fn prefetch_bytes<K: Key>(keys: &[K]) {
         prefetch_run(first.as_ptr(), run);
     } else {
         for bytes in keys.iter().filter_map(bytes_of) {
-            Cache::L2.prefetch(bytes.as_ptr());
-            Cache::L2.prefetch(bytes.as_ptr_range().end);
+            Cache::L1.prefetch(bytes.as_ptr());
+            Cache::L1.prefetch(bytes.as_ptr_range().end);
         }
     }
 }
@@ -263,7 +270,7 @@ fn prefetch_bytes<K: Key>(keys: &[K]) {
 fn prefetch_run(start: *const u8, length: usize) {
     (0..length)
         .step_by(64)
-        .for_each(|offset| Cache::L2.prefetch(start.wrapping_add(offset)));
+        .for_each(|offset| Cache::L1.prefetch(start.wrapping_add(offset)));
 }
 
 fn mix_all(simd: Simd, hashes: &mut [u64]) {

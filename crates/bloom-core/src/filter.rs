@@ -78,7 +78,7 @@ impl<S: HashStrategy> BloomFilter<S> {
 
     /// Adds every key, several times faster than a loop of [`insert`](Self::insert).
     /// For an iterator, use [`Extend`].
-    #[inline]
+    #[inline(always)]
     pub fn insert_many<K: Key>(&mut self, keys: &[K]) {
         if keys.len() <= SHORT_BATCH {
             for key in keys {
@@ -86,7 +86,8 @@ impl<S: HashStrategy> BloomFilter<S> {
             }
         } else {
             self.table.count(keys.len() as u64);
-            self.table.insert_many(&mut self.digester.source(keys));
+            self.digester
+                .with_source(keys, |source| self.table.insert_many(source));
         }
     }
 
@@ -96,7 +97,7 @@ impl<S: HashStrategy> BloomFilter<S> {
     /// # Panics
     ///
     /// If the slices differ in length.
-    #[inline]
+    #[inline(always)]
     pub fn insert_many_new<K: Key>(&mut self, keys: &[K], was_new: &mut [bool]) {
         assert_one_answer_each(keys, was_new);
         if keys.len() <= SHORT_BATCH {
@@ -105,8 +106,8 @@ impl<S: HashStrategy> BloomFilter<S> {
             }
         } else {
             self.table.count(keys.len() as u64);
-            self.table
-                .insert_many_new(&mut self.digester.source(keys), was_new);
+            self.digester
+                .with_source(keys, |source| self.table.insert_many_new(source, was_new));
         }
     }
 
@@ -115,7 +116,7 @@ impl<S: HashStrategy> BloomFilter<S> {
     /// # Panics
     ///
     /// If the slices differ in length.
-    #[inline]
+    #[inline(always)]
     pub fn contains_many<K: Key>(&self, keys: &[K], answers: &mut [bool]) {
         assert_one_answer_each(keys, answers);
         if keys.len() <= SHORT_BATCH {
@@ -123,8 +124,8 @@ impl<S: HashStrategy> BloomFilter<S> {
                 *answer = self.contains(key);
             }
         } else {
-            self.table
-                .contains_many(&mut self.digester.source(keys), answers);
+            self.digester
+                .with_source(keys, |source| self.table.contains_many(source, answers));
         }
     }
 

@@ -53,6 +53,7 @@ mod parallel;
 mod pipeline;
 mod probe;
 mod scalable;
+mod search;
 mod shape;
 mod simd;
 mod stats;

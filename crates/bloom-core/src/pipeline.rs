@@ -17,7 +17,7 @@ const CACHED_BYTES: u64 = 256 << 10;
 
 /// Storage up to this size is assumed to stay in the L3 cache. There a probe made in vain costs less
 /// than the mispredicted branch that would skip it.
-const NEARBY_BYTES: u64 = 16 << 20;
+pub(crate) const NEARBY_BYTES: u64 = 16 << 20;
 
 /// Fills the front of its argument (at most [`CHUNK`] long) with the bits of the next digests, and
 /// returns how many; 0 means that there are no more.
@@ -40,6 +40,12 @@ pub(crate) trait Visit {
 
     /// Acts on one probe, and says whether all its bits were set before.
     fn visit(&mut self, kernel: impl Kernel, probe: Probe) -> bool;
+
+    /// [`visit`](Self::visit) for a batch, with 0 for a hit: see [`Kernel::misses`].
+    #[inline(always)]
+    fn visit_for_misses(&mut self, kernel: impl Kernel, probe: Probe) -> u8 {
+        u8::from(!self.visit(kernel, probe))
+    }
 }
 
 /// Visits the probes of one digest, and says whether all of them hit.
@@ -101,7 +107,7 @@ pub(crate) fn visit_many(
                     Layout::Classic,
                     shape.probes as usize,
                     Some(Cache::L2),
-                )
+                );
             },
         ),
     }
@@ -203,7 +209,7 @@ impl<V: Visit> Batch<'_, V> {
             mut hits,
         } = self;
         let stride = CHUNK.min(SLOTS / probes);
-        let mut digests = [0; CHUNK];
+        let (mut digests, mut misses) = ([0; CHUNK], [0; CHUNK]);
         let (mut current, mut next) = (&mut Located::<SLOTS>::new(), &mut Located::new());
         loop {
             next.keys = source(&mut digests[..stride]).min(stride);
@@ -214,19 +220,20 @@ impl<V: Visit> Batch<'_, V> {
             }
 
             let keys = current.keys.min(stride);
-            let chunk_hits;
-            (chunk_hits, hits) = hits.split_at_mut(if V::ANSWERS { keys } else { 0 });
-            #[expect(clippy::needless_range_loop, reason = "`chunk_hits` may be empty")]
-            for key in 0..keys {
-                let mut hit = true;
+            for (key, missed) in misses[..keys].iter_mut().enumerate() {
+                *missed = 0;
                 for slot in (0..probes).map(|round| round * stride + key) {
                     if let Some(into) = prefetch {
                         visitor.prefetch(next.lines[slot], into);
                     }
-                    hit &= visitor.visit(kernel, current.probe(slot));
+                    *missed |= visitor.visit_for_misses(kernel, current.probe(slot));
                 }
-                if V::ANSWERS {
-                    chunk_hits[key] = hit;
+            }
+            if V::ANSWERS {
+                let chunk_hits;
+                (chunk_hits, hits) = hits.split_at_mut(keys);
+                for (hit, &missed) in chunk_hits.iter_mut().zip(&misses) {
+                    *hit = missed == 0;
                 }
             }
 

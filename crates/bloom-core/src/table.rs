@@ -4,9 +4,11 @@ use crate::error::ensure_same;
 use crate::kernel::{Cache, Kernel};
 use crate::memory::{Line, Lines};
 use crate::model::Goal;
-use crate::pipeline::{self, Source, Visit};
+use crate::pipeline::{self, CHUNK, NEARBY_BYTES, Source, Visit};
 use crate::probe::Probe;
-use crate::{Config, Digest, Error, Fill, KeyRules, Shape, Simd, Stats};
+use crate::search::{find_many, source_of};
+use crate::walk::BLOCK;
+use crate::{Config, Digest, Error, Fill, KeyRules, Layout, Shape, Simd, Stats};
 
 /// A filter without its strategy. It is not generic, so it is compiled once.
 pub(crate) struct Table {
@@ -53,8 +55,26 @@ impl Table {
         !pipeline::visit_one(self.simd, &self.shape, Set::<true>(&mut self.lines), digest)
     }
 
-    pub(crate) fn contains_many(&self, source: Source<'_>, answers: &mut [bool]) {
-        pipeline::visit_many(self.simd, &self.shape, Test(&self.lines), source, answers);
+    pub(crate) fn contains_many(&self, source: Source<'_>, mut answers: &mut [bool]) {
+        let shape = &self.shape;
+        let test = |source: Source<'_>, answers: &mut [bool]| {
+            pipeline::visit_many(self.simd, shape, Test(&self.lines), source, answers);
+        };
+        // Nearly all absent keys fail their first probe. If a sample shows that most keys are
+        // absent, it pays to fetch the other probes from main memory only after that one.
+        let has_dear_probes =
+            shape.layout == Layout::Lines && shape.probes > 1 && shape.byte_count() > NEARBY_BYTES;
+        if has_dear_probes && answers.len() > BLOCK {
+            let (sample, mut digests) = (&mut answers[..CHUNK], [0; CHUNK]);
+            source(&mut digests);
+            test(&mut source_of(&digests), sample);
+            let hits = sample.iter().filter(|&&hit| hit).count();
+            answers = &mut answers[CHUNK..];
+            if hits < CHUNK / 4 {
+                return find_many(core::slice::from_ref(self), source, answers);
+            }
+        }
+        test(source, answers);
     }
 
     /// The caller [counts](Self::count) the digests, since only it knows how many there are.
@@ -158,6 +178,11 @@ impl Visit for Test<'_> {
     #[inline(always)]
     fn visit(&mut self, kernel: impl Kernel, probe: Probe) -> bool {
         kernel.test(&self.0[probe.line as usize], probe.pattern)
+    }
+
+    #[inline(always)]
+    fn visit_for_misses(&mut self, kernel: impl Kernel, probe: Probe) -> u8 {
+        kernel.misses(&self.0[probe.line as usize], probe.pattern)
     }
 }
 

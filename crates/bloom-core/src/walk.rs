@@ -38,7 +38,9 @@ impl<S: HashStrategy> Digester<S> {
             assert_one_answer_each(keys, hits);
         }
         if keys.len() > SHORT_BATCH {
-            return pipeline::visit_many(self.simd, shape, visitor, &mut self.source(keys), hits);
+            return self.with_source(keys, |source| {
+                pipeline::visit_many(self.simd, shape, visitor, source, hits)
+            });
         }
         for (index, key) in keys.iter().enumerate() {
             let hit = self.walk(shape, &mut visitor, key);

@@ -116,10 +116,15 @@ impl Kernel for Avx512 {
 
     #[inline(always)]
     fn test(self, line: &Line, pattern: u64) -> bool {
+        self.misses(line, pattern) == 0
+    }
+
+    #[inline(always)]
+    fn misses(self, line: &Line, pattern: u64) -> u8 {
         // SAFETY: `self` proves AVX-512, and a line is 64 aligned bytes.
         unsafe {
             let words = _mm512_load_si512(line.0.as_ptr().cast());
-            _mm512_testn_epi64_mask(words, self.mask(pattern)) == 0
+            _mm512_testn_epi64_mask(words, self.mask(pattern))
         }
     }
 

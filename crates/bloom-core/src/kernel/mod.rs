@@ -30,6 +30,12 @@ pub(crate) trait Kernel: Copy {
     /// Whether `line` has all the pattern's bits.
     fn test(self, line: &Line, pattern: u64) -> bool;
 
+    /// 0 if [`test`](Self::test) passes. A vector's mask is cheaper to store than to make a `bool` of.
+    #[inline(always)]
+    fn misses(self, line: &Line, pattern: u64) -> u8 {
+        u8::from(!self.test(line, pattern))
+    }
+
     /// Sets the pattern's bits, and says whether `line` had them all before.
     fn set(self, line: &mut Line, pattern: u64) -> bool;
 

@@ -3,10 +3,10 @@
 use alloc::vec::Vec;
 
 use super::schedule::Schedule;
-use super::search::{Search, Selection, find_one, source_of};
 use crate::error::{ensure_in_range, ensure_same};
 use crate::model::Goal;
-use crate::pipeline::{CHUNK, Source};
+use crate::pipeline::Source;
+use crate::search::{Search, Selection, find_many, find_one, next_block, source_of};
 use crate::table::Table;
 use crate::walk::BLOCK;
 use crate::{Digest, Error, Layout, Simd, Stats};
@@ -73,11 +73,7 @@ impl Chain {
     }
 
     pub(crate) fn contains_many(&self, source: Source<'_>, answers: &mut [bool]) {
-        let (mut search, mut block) = (Search::new(), [0; BLOCK]);
-        for answers in answers.chunks_mut(BLOCK) {
-            answers.fill(false);
-            search.find(&self.stages, next_block(source, &mut block), answers);
-        }
+        find_many(&self.stages, source, answers);
     }
 
     /// Acts as a loop of [`insert`](Self::insert), and puts its answers in as much of `was_new`
@@ -199,17 +195,5 @@ pub(crate) fn chain_stats(
         item_count,
         is_full: false,
         ..whole.expect("a chain has a stage")
-    }
-}
-
-/// The next digests: a whole block, unless they are the last.
-fn next_block<'a>(source: Source<'_>, block: &'a mut [u64; BLOCK]) -> &'a [u64] {
-    let mut len = 0;
-    loop {
-        let count = source(&mut block[len..BLOCK.min(len + CHUNK)]);
-        len += count;
-        if count == 0 || len == BLOCK {
-            return &block[..len];
-        }
     }
 }

@@ -2,7 +2,6 @@
 
 pub(crate) mod chain;
 pub(crate) mod schedule;
-mod search;
 
 use core::{cell::OnceCell, fmt};
 

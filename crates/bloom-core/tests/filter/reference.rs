@@ -138,7 +138,7 @@ fn every_level_sets_the_reference_bits_at_every_batch_length() {
 
 #[test]
 fn every_level_sets_the_reference_bits_across_regions() {
-    for (capacity, rate) in [(8_000_000, 0.01), (4_000_000, 1e-4), (2_000_000, 1e-9)] {
+    for (capacity, rate) in [(8_000_000, 0.01), (7_000_000, 1e-4), (3_000_000, 1e-9)] {
         let config = Config::new(capacity, rate);
         assert!(config.shape().unwrap().region_count() > 1);
         check(config, &Xxh3::default(), &repeating_words(3_000));
@@ -226,4 +226,14 @@ fn half_the_bits_of_a_huge_filter_lie_past_two_to_the_32() {
         .sum();
     // Four standard deviations of 2 million fair tosses, and the 120 or so that hit one bit twice.
     assert!(high.abs_diff(1_000_000) < 4 * 708 + 120, "{high}");
+}
+
+#[test]
+fn a_large_filter_answers_alike_when_most_keys_are_absent() {
+    let keys: Vec<u64> = (0..5_000).collect();
+    let mut filter = filter(Config::new(4_000_000, 1e-9));
+    filter.extend(keys.iter().step_by(10));
+    let mut answers = vec![true; keys.len()];
+    filter.contains_many(&keys, &mut answers);
+    assert!(keys.iter().map(|key| key % 10 == 0).eq(answers));
 }

@@ -1,18 +1,28 @@
-//! Looking for digests in several stages.
+//! Looking for digests in tables whose probes are dear: the stages of a scalable filter, or one
+//! large table with several probes.
 //!
 //! A stage's first probe turns away about 99 in 100 of the keys that it lacks, so a search costs
 //! one cache miss for each stage, whatever the rate.
 
 use crate::kernel::{self, Kernel, WithKernel};
-use crate::pipeline;
+use crate::pipeline::{self, CHUNK, Source};
 use crate::table::{Table, Test};
 use crate::walk::BLOCK;
 use crate::{Digest, Shape, Simd};
 
 /// Whether any of `stages` has `digest`.
 #[inline]
-pub(super) fn find_one(simd: Simd, stages: &[Table], digest: Digest) -> bool {
+pub(crate) fn find_one(simd: Simd, stages: &[Table], digest: Digest) -> bool {
     kernel::dispatch(simd, FindOne { stages, digest })
+}
+
+/// Sets each answer to whether any of `stages` has the next digest.
+pub(crate) fn find_many(stages: &[Table], source: Source<'_>, answers: &mut [bool]) {
+    let (mut search, mut block) = (Search::new(), [0; BLOCK]);
+    for answers in answers.chunks_mut(BLOCK) {
+        answers.fill(false);
+        search.find(stages, next_block(source, &mut block), answers);
+    }
 }
 
 struct FindOne<'a> {
@@ -38,14 +48,14 @@ impl WithKernel for FindOne<'_> {
 }
 
 /// Some of a block's digests, each with its place in the block.
-pub(super) struct Selection {
+pub(crate) struct Selection {
     digests: [u64; BLOCK],
     places: [u16; BLOCK],
     len: usize,
 }
 
 impl Selection {
-    pub(super) fn new() -> Self {
+    pub(crate) fn new() -> Self {
         Self {
             digests: [0; BLOCK],
             places: [0; BLOCK],
@@ -53,16 +63,16 @@ impl Selection {
         }
     }
 
-    pub(super) fn digests(&self) -> &[u64] {
+    pub(crate) fn digests(&self) -> &[u64] {
         &self.digests[..self.len]
     }
 
-    pub(super) fn places(&self) -> impl DoubleEndedIterator<Item = usize> + ExactSizeIterator {
+    pub(crate) fn places(&self) -> impl DoubleEndedIterator<Item = usize> + ExactSizeIterator {
         self.places[..self.len].iter().map(|&place| place.into())
     }
 
     /// Becomes those of `digests` whose mark is `wanted`, in order.
-    pub(super) fn select(&mut self, digests: &[u64], marks: &[bool], wanted: bool) {
+    pub(crate) fn select(&mut self, digests: &[u64], marks: &[bool], wanted: bool) {
         let mut len = 0;
         for (start, marks) in (0..).step_by(64).zip(marks.chunks(64)) {
             let all = u64::MAX >> (64 - marks.len());
@@ -108,14 +118,14 @@ fn pack(marks: &[bool]) -> u64 {
 }
 
 /// The working space for searching one block after another.
-pub(super) struct Search {
+pub(crate) struct Search {
     missing: Selection,
     candidates: Selection,
     hits: [bool; BLOCK],
 }
 
 impl Search {
-    pub(super) fn new() -> Self {
+    pub(crate) fn new() -> Self {
         Self {
             missing: Selection::new(),
             candidates: Selection::new(),
@@ -124,7 +134,7 @@ impl Search {
     }
 
     /// Sets `found[i]` if any of `stages` has `digests[i]`, and otherwise leaves it alone.
-    pub(super) fn find(&mut self, stages: &[Table], digests: &[u64], found: &mut [bool]) {
+    pub(crate) fn find(&mut self, stages: &[Table], digests: &[u64], found: &mut [bool]) {
         let Self {
             missing,
             candidates,
@@ -162,12 +172,24 @@ fn test<'a>(stage: &Table, shape: &Shape, digests: &[u64], hits: &'a mut [bool])
     hits
 }
 
-/// `digests` as a [`Source`](pipeline::Source).
-pub(super) fn source_of(mut digests: &[u64]) -> impl FnMut(&mut [u64]) -> usize {
+/// `digests` as a [`Source`].
+pub(crate) fn source_of(mut digests: &[u64]) -> impl FnMut(&mut [u64]) -> usize {
     move |out| {
         let chunk;
         (chunk, digests) = digests.split_at(digests.len().min(out.len()));
         out[..chunk.len()].copy_from_slice(chunk);
         chunk.len()
+    }
+}
+
+/// The next digests: a whole block, unless they are the last.
+pub(crate) fn next_block<'a>(source: Source<'_>, block: &'a mut [u64; BLOCK]) -> &'a [u64] {
+    let mut len = 0;
+    loop {
+        let count = source(&mut block[len..BLOCK.min(len + CHUNK)]);
+        len += count;
+        if count == 0 || len == BLOCK {
+            return &block[..len];
+        }
     }
 }
