@@ -39,7 +39,7 @@ impl<S: HashStrategy> Digester<S> {
         }
         if keys.len() > SHORT_BATCH {
             return self.with_source(keys, |source| {
-                pipeline::visit_many(self.simd, shape, visitor, source, hits)
+                pipeline::visit_many(self.simd, shape, visitor, source, hits);
             });
         }
         for (index, key) in keys.iter().enumerate() {
