@@ -54,7 +54,7 @@ impl<S: HashStrategy> Digester<S> {
         let hash = match key.form() {
             Form::Digest(digest) => return digest,
             Form::Word(word) => self.strategy.hash(&word.to_le_bytes()),
-            Form::Bytes(bytes) if !self.has_rules => self.strategy.hash(bytes),
+            Form::Bytes(bytes) if !self.has_rules => self.strategy.hash_varied(bytes),
             Form::Bytes(bytes) => self.hash_text(bytes),
             Form::Encoded => self.hash_in_slot(key),
         };

@@ -40,6 +40,14 @@ pub trait HashStrategy {
         false
     }
 
+    /// [`hash`](Self::hash), as called for text and bytes, whose lengths vary from key to key.
+    /// Integers and records go to `hash`, where a length known at compile time is best left to the
+    /// compiler.
+    #[inline(always)]
+    fn hash_varied(&self, key: &[u8]) -> u64 {
+        self.hash(key)
+    }
+
     /// Sets `hashes[i]` to `hash(keys[i])`. The two slices are equally long.
     ///
     /// Override it where several keys hash faster together, using no more than `simd` allows.
@@ -77,6 +85,11 @@ macro_rules! forward_to_pointee {
             #[inline]
             fn hash(&self, key: &[u8]) -> u64 {
                 (**self).hash(key)
+            }
+
+            #[inline]
+            fn hash_varied(&self, key: &[u8]) -> u64 {
+                (**self).hash_varied(key)
             }
 
             fn seed(&self) -> u64 {

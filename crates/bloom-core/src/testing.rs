@@ -35,7 +35,7 @@ const EVERY_LENGTH_TO: usize = 300;
 /// - the name is printable ASCII without spaces;
 /// - no key causes a panic, be it empty, not text or a megabyte long;
 /// - a hash depends only on the key's bytes, not on its address, its neighbours or earlier calls;
-/// - both batch hooks agree with `hash`, for every batch length and every level that this CPU has;
+/// - `hash_varied` and both batch hooks agree with `hash`, for every batch length and every level that this CPU has;
 /// - if the strategy says that it is well mixed, each key bit flips each hash bit half the time.
 pub fn check_strategy(strategy: &dyn HashStrategy) {
     let name = strategy.name();
@@ -46,6 +46,13 @@ pub fn check_strategy(strategy: &dyn HashStrategy) {
     let keys = varied_keys();
     check_determinism(strategy, &keys);
     check_determinism(strategy, &[vec![0xff; 1 << 20], sample_key((1 << 20) + 1)]);
+    for key in &keys {
+        let (agrees, length) = (strategy.hash_varied(key) == strategy.hash(key), key.len());
+        assert!(
+            agrees,
+            "{name}: hash_varied differs from hash on {length} bytes"
+        );
+    }
     for simd in Simd::available() {
         check_hash_many(strategy, simd, &keys);
         check_hash_words(strategy, simd);

@@ -1,9 +1,9 @@
 //! Fetching keys with masked loads, which pad with zeros and never read a byte that is masked off.
 //!
-//! Everything is inlined into [`Simd::vectorize`], which compiles it with the CPU's features.
+//! Batches are inlined into [`Simd::vectorize`], which compiles them with the CPU's features.
 #![allow(unsafe_code)]
 
-use core::arch::x86_64::*;
+use core::arch::{asm, x86_64::*};
 
 use bloom_core::{Level, Simd};
 use bytemuck::cast;
@@ -36,6 +36,31 @@ impl Avx512 {
         }
         // SAFETY: `self` proves the features.
         unsafe { compiled(secret, key, self) }
+    }
+
+    /// The two words of a short key. Unlike intrinsics, assembly inlines into callers compiled
+    /// without AVX-512, where it saves a seventh of a lookup over the scalar reads.
+    #[inline(always)]
+    pub(crate) fn pair_inline(self, key: &[u8]) -> [u64; 2] {
+        let (first, second);
+        // SAFETY: `self` proves the features. `bzhi` keeps at most `key.len()` bits, so only bytes
+        // of the key are read.
+        unsafe {
+            asm!(
+                "bzhi {first:e}, {first:e}, {length:e}",
+                "kmovw k1, {first:e}",
+                "vmovdqu8 xmm16 {{k1}}{{z}}, [{key}]",
+                "vmovq {first}, xmm16",
+                "vpextrq {second}, xmm16, 1",
+                first = inout(reg) u64::MAX => first,
+                second = lateout(reg) second,
+                length = in(reg) key.len(),
+                key = in(reg) key.as_ptr(),
+                out("zmm16") _, out("k1") _,
+                options(pure, readonly, nostack),
+            );
+        }
+        [first, second]
     }
 
     pub(crate) fn hash_many(self, secret: &Secret, keys: &[&[u8]], hashes: &mut [u64]) {

@@ -104,6 +104,19 @@ impl HashStrategy for Lanes {
         self.hash_with(self.simd, key)
     }
 
+    #[inline(always)]
+    fn hash_varied(&self, key: &[u8]) -> u64 {
+        #[cfg(target_arch = "x86_64")]
+        if let Some(vectors) = avx512::Avx512::new(self.simd)
+            && key.len() <= secret::SHORT
+        {
+            return self
+                .secret
+                .hash_pair(key.len() as u64, vectors.pair_inline(key));
+        }
+        self.hash(key)
+    }
+
     fn seed(&self) -> u64 {
         self.seed
     }

@@ -32,6 +32,11 @@ fn assert_as_defined(seed: u64, keys: &[&[u8]]) {
         let lanes = Lanes::with_seed(seed).with_simd(simd);
         let mut hashes: Vec<_> = keys.iter().map(|key| lanes.hash(key)).collect();
         assert_eq!(hashes, expected, "one at a time with {simd}");
+        assert!(
+            keys.iter()
+                .map(|key| lanes.hash_varied(key))
+                .eq(hashes.clone())
+        );
         hashes.fill(0);
         lanes.hash_many(simd, keys, &mut hashes);
         assert_eq!(hashes, expected, "together with {simd}");

@@ -102,6 +102,11 @@ impl HashStrategy for AnyStrategy {
         self.inner.hash(key)
     }
 
+    #[inline]
+    fn hash_varied(&self, key: &[u8]) -> u64 {
+        self.inner.hash_varied(key)
+    }
+
     fn seed(&self) -> u64 {
         self.inner.seed()
     }
