@@ -76,7 +76,7 @@ pub use digester::Digester;
 pub use error::Error;
 #[cfg(all(feature = "std", any(unix, windows)))]
 pub use file::MappedFilter;
-pub use filter::BloomFilter;
+pub use filter::{BloomFilter, assert_one_answer_each};
 pub use identity::Identity;
 pub use key::{Encoder, Key, KeyRules};
 pub use scalable::ScalableFilter;

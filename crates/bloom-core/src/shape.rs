@@ -120,6 +120,19 @@ impl Shape {
     pub fn expected_rate(&self, keys: u64) -> f64 {
         model::expected_rate(self, keys)
     }
+
+    /// The number of distinct keys that most likely set `set_bit_count` bits.
+    pub fn estimated_distinct(&self, set_bit_count: u64) -> f64 {
+        let bits = self.bit_count() as f64;
+        // With every bit set the estimate would be infinite; half a clear bit keeps it a number.
+        let fill = (set_bit_count as f64).min(bits - 0.5) / bits;
+        -libm::log1p(-fill) * bits / f64::from(self.hash_count())
+    }
+
+    /// Fails with [`Error::Mismatch`] unless the two are equal.
+    pub fn ensure_same(&self, other: &Self) -> Result<(), Error> {
+        crate::error::ensure_same("size", self, other)
+    }
 }
 
 impl fmt::Display for Shape {

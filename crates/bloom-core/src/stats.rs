@@ -1,7 +1,5 @@
 //! What a filter's bits say about it.
 
-use libm::log1p;
-
 use crate::memory::Line;
 use crate::model::{Goal, digest_floor, power};
 use crate::shape::LINE_BYTES;
@@ -110,14 +108,11 @@ impl Fill {
             set_bits,
             ..
         } = *self;
-        let bits = shape.bit_count() as f64;
         let rate_from_bits = match shape.layout {
             Layout::Lines => self.region_rates / f64::from(shape.regions),
-            Layout::Classic => power(set_bits as f64 / bits, shape.probes),
+            Layout::Classic => power(set_bits as f64 / shape.bit_count() as f64, shape.probes),
         };
-        // With every bit set the estimate would be infinite; half a clear bit keeps it a number.
-        let fill = (set_bits as f64).min(bits - 0.5) / bits;
-        let estimated_distinct = -log1p(-fill) * bits / f64::from(shape.hash_count());
+        let estimated_distinct = shape.estimated_distinct(set_bits);
         let estimated_rate = (rate_from_bits + digest_floor(estimated_distinct)).min(1.0);
         Stats {
             bit_count: shape.bit_count(),

@@ -55,7 +55,8 @@ impl KeyRules {
             .then(|| core::str::from_utf8(text).ok()?.parse().ok())?
     }
 
-    pub(crate) fn ensure_same(self, other: Self) -> Result<(), Error> {
+    /// Fails with an [`Error::Mismatch`] that names the first difference, if there is one.
+    pub fn ensure_same(self, other: Self) -> Result<(), Error> {
         ensure_same("ignore_case", self.ignore_case, other.ignore_case)?;
         ensure_same("trim", self.trim, other.trim)?;
         ensure_same("integers", self.integers, other.integers)
