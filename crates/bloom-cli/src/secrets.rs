@@ -3,13 +3,21 @@
 
 use std::env;
 
-/// Masks whatever an argument has between `:/` and its last `@`.
+/// Whether `text` names a filter as an address does, whatever became of its scheme.
+pub(crate) fn names_a_filter(text: &str) -> bool {
+    text.contains("?filter=") || text.contains("&filter=")
+}
+
+/// Masks each argument that could be an address, up to its last `@`.
 pub(crate) fn hide(message: String) -> String {
     env::args_os().fold(message, |message, argument| {
         let argument = argument.to_string_lossy();
-        let after_scheme = argument.split_once(":/").unwrap_or_default().1;
-        match after_scheme.trim_start_matches('/').rsplit_once('@') {
-            Some((secret, _)) if secret.contains(':') => {
+        let value = match argument.split_once('=') {
+            Some((option, value)) if option.starts_with('-') => value,
+            _ => &argument,
+        };
+        match value.rsplit_once('@') {
+            Some((secret, _)) if secret.contains(':') || names_a_filter(value) => {
                 message.replace(&format!("{secret}@"), "***@")
             }
             _ => message,

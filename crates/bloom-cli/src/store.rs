@@ -12,7 +12,7 @@ use bloom_redis::{Address, RedisFilter};
 use bloom_strategies::{AnyFilter, AnyStrategy};
 
 use crate::capacity::ensure_not_full;
-use crate::shared;
+use crate::{secrets, shared};
 
 /// A smaller filter loads in well under a millisecond, and then all of it has been verified.
 const LEAST_BYTES_TO_MAP: u64 = 1 << 20;
@@ -28,7 +28,9 @@ pub(crate) enum Location {
 impl From<OsString> for Location {
     fn from(argument: OsString) -> Self {
         match argument.to_string_lossy() {
-            text if Address::has_scheme(&text) => Self::Redis(Box::new(text.parse())),
+            text if Address::has_scheme(&text) || secrets::names_a_filter(&text) => {
+                Self::Redis(Box::new(text.parse()))
+            }
             _ => Self::File(argument.into()),
         }
     }

@@ -155,8 +155,16 @@ fn a_misplaced_or_mistyped_address_shows_no_password() {
     for (arguments, message) in [
         ("info redis://:hunter2@127.0.0.1", "?filter=NAME"),
         ("info redis://:hunter2/@127.0.0.1?filter=f", "%2F"),
-        ("info reddis://:hunter2@127.0.0.1?filter=f", "***@"),
-        ("info redis:/me:hunter2@127.0.0.1?filter=f", "***@"),
+        ("info reddis://:hunter2@127.0.0.1?filter=f", "redis://"),
+        ("info redis:/me:hunter2@127.0.0.1?filter=f", "redis://"),
+        ("build me:hunter2@127.0.0.1:1?filter=f", "redis://"),
+        ("build hunter2@127.0.0.1:1?timeout=1&filter=f", "redis://"),
+        ("info redis//:hunter2@127.0.0.1", "***@"),
+        ("info :hunter2@127.0.0.1", "***@"),
+        ("check f redis://hunter2@127.0.0.1", "***@"),
+        ("check f hunter2@127.0.0.1?filter=f", "***@"),
+        ("info f redis://hunter2@127.0.0.1?filter=f", "unexpected"),
+        ("build g --rate=redis://hunter2@127.0.0.1", "***@"),
         ("info f redis://:hunter2@127.0.0.1?filter=f", "unexpected"),
         ("check f redis://:hunter2@127.0.0.1?filter=f", "***@"),
         ("verify redis://:hunter2@127.0.0.1?filter=f", "needs a file"),
@@ -164,4 +172,5 @@ fn a_misplaced_or_mistyped_address_shows_no_password() {
         let message = shell.fails(arguments, "", message);
         assert!(!message.contains("hunter2"), "{message}");
     }
+    assert_eq!(shell.file_count(), 1);
 }
