@@ -64,6 +64,11 @@ impl Address {
         self
     }
 
+    /// The silence after which other clients take this one for dead.
+    pub(crate) fn lease_milliseconds(&self) -> u64 {
+        3 * self.timeout.as_millis() as u64
+    }
+
     pub(crate) fn host_and_port(&self) -> (&str, u16) {
         match self.server.addr() {
             ConnectionAddr::Tcp(host, port) | ConnectionAddr::TcpTls { host, port, .. } => {

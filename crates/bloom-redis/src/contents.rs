@@ -69,7 +69,5 @@ pub(crate) fn estimated_distinct(router: &Router, generation: &Generation) -> Re
         ones += parse::<u64>(reply)?;
         Ok(())
     })?;
-    let bits = shape.bit_count() as f64;
-    let fill = (ones as f64).min(bits - 0.5) / bits;
-    Ok((-(-fill).ln_1p() * bits / f64::from(shape.hash_count())).ceil() as u64)
+    Ok(shape.estimated_distinct(ones).ceil() as u64)
 }

@@ -57,6 +57,14 @@ pub enum Error {
     #[error("a filter named {0} exists already in Redis")]
     Exists(String),
 
+    /// The filter that this client opened is gone, and another has its name. Its answers would call
+    /// the old one's keys absent.
+    #[error(
+        "the filter named {0} was lost or deleted, and the one made since may lack its keys: \
+         open it again to use that one"
+    )]
+    Recreated(String),
+
     /// The Redis key with this name, which held a part of the filter's bits, is gone.
     #[error(
         "the filter has lost its shard {0} (evicted, expired or deleted), so it must be replaced"
@@ -88,6 +96,36 @@ pub enum Error {
     /// Other clients replaced the filter with this name while this one worked on it.
     #[error("another client replaced the filter named {0} meanwhile")]
     Superseded(String),
+
+    /// The new filter has taken the name, but a later step failed.
+    #[error("the new filter named {name} is in place, but {cause}")]
+    Published {
+        /// The filter's name.
+        name: String,
+        /// What failed.
+        cause: Box<Error>,
+    },
+
+    /// The server fell silent just as the new filter was to take the name. Either filter is whole.
+    #[error("the new filter named {name} may or may not be in place: {cause}")]
+    MaybePublished {
+        /// The filter's name.
+        name: String,
+        /// What failed.
+        cause: Box<Error>,
+    },
+
+    /// Shards of a replaced or deleted filter remain, and this client could not remove them.
+    #[error(
+        "the replacement or deletion of {name} is unfinished until a client that may write \
+         opens it and removes the old shards: {cause}"
+    )]
+    Unfinished {
+        /// The filter's name.
+        name: String,
+        /// What kept this client from doing so.
+        cause: Box<Error>,
+    },
 
     /// What Redis holds or sent is not something that this version wrote.
     #[error("cannot read the filter in Redis: {0}")]

@@ -7,10 +7,11 @@ use std::time::{Duration, Instant};
 use bloom_core::file::Header;
 use bloom_core::{
     BloomFilter, Config, Digest, Digester, HashStrategy, Identity, Key, Shape, Stats,
+    assert_one_answer_each,
 };
 
 use crate::error::{Error, Result};
-use crate::head::Head;
+use crate::head::{Current, Head};
 use crate::layout::Generation;
 use crate::net::Router;
 use crate::publish::publish;
@@ -27,9 +28,11 @@ const MAX_RESTARTS: u32 = 100;
 ///
 /// Many threads can use one `RedisFilter` at once; it opens connections as they need them. It
 /// follows a [replacement](Self::replace) by itself, provided that the strategy and key rules stay.
+/// It never follows a filter that was made after this one was lost: see [`Error::Recreated`].
 pub struct RedisFilter<S> {
     router: Router,
     digester: Digester<S>,
+    lineage: u64,
     /// With the time at which the head last confirmed it.
     view: Mutex<(Arc<View>, Option<Instant>)>,
 }
@@ -48,7 +51,7 @@ impl View {
 
 /// Whether there is a filter at `address`.
 pub fn exists(address: &Address) -> Result<bool> {
-    Ok(Head::of(&Router::connect(address)?).settle()?.is_some())
+    Head::of(&Router::connect(address)?).exists()
 }
 
 impl<S: HashStrategy> RedisFilter<S> {
@@ -59,12 +62,13 @@ impl<S: HashStrategy> RedisFilter<S> {
     pub fn create(address: &Address, config: Config, strategy: S) -> Result<Self> {
         let settings = Header::plain(&config, &strategy)?;
         let router = Router::connect(address)?;
-        let generation = match publish(&router, settings, None, false) {
-            Err(Error::Exists(_)) => current_generation(&router)?,
+        let current = match publish(&router, settings, None, false) {
+            Err(Error::Exists(_)) => Head::of(&router).current()?,
             published => published?,
         };
-        ensure_same("shape", config.shape()?, generation.shape)?;
-        Self::new(router, Digester::new(strategy, config.rules()), generation)
+        let stored = current.settings.config().shape()?;
+        config.shape()?.ensure_same(&stored)?;
+        Self::new(router, Digester::new(strategy, config.rules()), current)
     }
 
     /// Opens the filter at `address`. Fails if there is none, or if it has another strategy.
@@ -78,10 +82,10 @@ impl<S: HashStrategy> RedisFilter<S> {
         choose: impl FnOnce(&Identity) -> std::result::Result<S, E>,
     ) -> std::result::Result<Self, E> {
         let router = Router::connect(address)?;
-        let generation = current_generation(&router)?;
-        let strategy = choose(generation.settings.identity())?;
-        let digester = Digester::new(strategy, generation.settings.config().rules());
-        Ok(Self::new(router, digester, generation)?)
+        let current = Head::of(&router).current()?;
+        let strategy = choose(current.settings.identity())?;
+        let digester = Digester::new(strategy, current.settings.config().rules());
+        Ok(Self::new(router, digester, current)?)
     }
 
     /// Puts an empty filter at `address`, in the place of any that is there, as
@@ -89,15 +93,17 @@ impl<S: HashStrategy> RedisFilter<S> {
     pub fn reset(address: &Address, config: Config, strategy: S) -> Result<Self> {
         let settings = Header::plain(&config, &strategy)?;
         let router = Router::connect(address)?;
-        let generation = publish(&router, settings, None, true)?;
-        Self::new(router, Digester::new(strategy, config.rules()), generation)
+        let current = publish(&router, settings, None, true)?;
+        Self::new(router, Digester::new(strategy, config.rules()), current)
     }
 
-    fn new(router: Router, digester: Digester<S>, generation: Generation) -> Result<Self> {
-        ensure_same_digests(&digester, &generation.settings)?;
+    fn new(router: Router, digester: Digester<S>, current: Current) -> Result<Self> {
+        ensure_same_digests(&digester, &current.settings)?;
+        let generation = Generation::new(&router.address.name, current.id, current.settings)?;
         Ok(Self {
             router,
             digester,
+            lineage: current.lineage,
             view: Mutex::new((View::of(generation), Some(Instant::now()))),
         })
     }
@@ -119,7 +125,8 @@ impl<S: HashStrategy> RedisFilter<S> {
         Ok(answer[0])
     }
 
-    /// Adds every key, in one round trip to each node.
+    /// Adds every key, in one round trip to each node. A batch of over a thousandth of the capacity
+    /// takes three more, to reserve its room.
     ///
     /// After [`Error::Full`] none has been added. After other errors any of them may have been.
     pub fn insert_many<K: Key>(&self, keys: &[K]) -> Result<()> {
@@ -175,8 +182,9 @@ impl<S: HashStrategy> RedisFilter<S> {
     pub fn delete(self) -> Result<()> {
         let head = Head::of(&self.router);
         head.settle()?;
-        head.step("delete", 0, None::<u64>)?;
-        head.settle().map(drop)
+        head.step("delete", 0, self.router.address.replicas)?;
+        head.settle()?;
+        head.sweep()
     }
 
     /// The filter's size and layout, as last seen.
@@ -197,7 +205,7 @@ impl<S: HashStrategy> RedisFilter<S> {
 
     fn insert_digests(&self, digests: &[Digest], mut was_new: Option<&mut [bool]>) -> Result<()> {
         self.on_one_generation(|View { generation, room }| {
-            room.admit(&self.router, generation, digests)?;
+            let _admission = room.admit(&self.router, generation, digests)?;
             let (was_new, observe) = (was_new.as_deref_mut(), |i, count| room.observe(i, count));
             insert::insert(&self.router, generation, digests, was_new, observe)
         })
@@ -232,7 +240,14 @@ impl<S: HashStrategy> RedisFilter<S> {
         let current = Head::of(&self.router).current();
         let (view, confirmed_at) = &mut *self.view.lock().unwrap();
         *confirmed_at = None;
-        let (id, settings) = current?;
+        let Current {
+            id,
+            lineage,
+            settings,
+        } = current?;
+        if lineage != self.lineage {
+            return Err(Error::Recreated(self.router.address.name.clone()));
+        }
         if id != view.generation.id {
             ensure_same_digests(&self.digester, &settings)?;
             *view = View::of(Generation::new(&self.router.address.name, id, settings)?);
@@ -255,9 +270,10 @@ impl<S: HashStrategy + Clone> RedisFilter<S> {
     /// Like [`upload`](Self::upload), but takes the place of any filter at `address`, expiry
     /// included.
     ///
-    /// The old filter works until the upload is whole, and stays if it fails. Then all clients
-    /// change over at one instant: each call of theirs works wholly on the old filter before it, or
-    /// wholly on the new one.
+    /// The old filter works until the upload is whole. Then all clients change over at one instant:
+    /// each call of theirs works wholly on the old filter before it, or wholly on the new one.
+    ///
+    /// After any error but [`Error::Published`] and [`Error::MaybePublished`], the old filter stays.
     pub fn replace(address: &Address, local: &BloomFilter<S>) -> Result<Self> {
         Self::publish(address, local, true)
     }
@@ -268,8 +284,8 @@ impl<S: HashStrategy + Clone> RedisFilter<S> {
             Router::connect(address)?,
             (local.bits(), local.item_count()),
         );
-        let generation = publish(&router, settings, Some(source), may_replace)?;
-        Self::new(router, local.digester().clone(), generation)
+        let current = publish(&router, settings, Some(source), may_replace)?;
+        Self::new(router, local.digester().clone(), current)
     }
 
     /// A local copy, bit for bit. It has every key that was inserted before this call.
@@ -285,31 +301,9 @@ impl<S: HashStrategy + Clone> RedisFilter<S> {
     }
 }
 
-fn current_generation(router: &Router) -> Result<Generation> {
-    let (id, settings) = Head::of(router).current()?;
-    Generation::new(&router.address.name, id, settings)
-}
-
 fn ensure_same_digests(digester: &Digester<impl HashStrategy>, stored: &Header) -> Result<()> {
     Identity::of(digester.strategy()).ensure_same(stored.identity())?;
-    let (ours, theirs) = (digester.rules(), stored.config().rules());
-    ensure_same("ignore_case", ours.ignore_case, theirs.ignore_case)?;
-    ensure_same("trim", ours.trim, theirs.trim)?;
-    ensure_same("integers", ours.integers, theirs.integers)
-}
-
-fn ensure_same<T: PartialEq + ToString>(what: &'static str, ours: T, theirs: T) -> Result<()> {
-    if ours == theirs {
-        return Ok(());
-    }
-    let (ours, theirs) = (ours.to_string(), theirs.to_string());
-    Err(bloom_core::Error::Mismatch { what, ours, theirs }.into())
-}
-
-#[track_caller]
-fn assert_one_answer_each<K>(keys: &[K], answers: &[bool]) {
-    let message = "there must be one answer for each key";
-    assert_eq!(keys.len(), answers.len(), "{message}");
+    Ok(digester.rules().ensure_same(stored.config().rules())?)
 }
 
 impl<S: HashStrategy> From<&RedisFilter<S>> for Config {

@@ -10,8 +10,12 @@ local function after(milliseconds)
   return string.format('%.0f', now + milliseconds)
 end
 
-local function retire(id, count)
-  if id then redis.call('HSET', head, 'retired:' .. id, count) end
+local function retire_current(replicas)
+  if current then redis.call('HSET', head, 'retired:' .. current, shards .. ' ' .. replicas) end
+end
+
+local function abandon(id, count)
+  if id then redis.call('HSET', head, 'abandoned:' .. id, count) end
 end
 
 local function end_draft()
@@ -30,7 +34,7 @@ function steps.claim(count, lease_time, may_replace)
   if current and may_replace == '0' then return 'exists' end
   if is_drafting then return 'busy' end
   end_draft()
-  retire(draft, draft_shards)
+  abandon(draft, draft_shards)
   return start_draft(count, lease_time)
 end
 
@@ -40,9 +44,10 @@ function steps.renew(count, lease_time)
   return start_draft(count, lease_time)
 end
 
-function steps.commit(layout, settings, expires_at)
+function steps.commit(layout, settings, replicas, expires_at)
   if draft ~= generation then return 'superseded' end
-  retire(current, shards)
+  retire_current(replicas)
+  if not current then redis.call('HSET', head, 'lineage', generation) end
   redis.call('HSET', head,
     'layout', layout, 'generation', generation, 'shards', draft_shards, 'settings', settings)
   end_draft()
@@ -50,8 +55,9 @@ function steps.commit(layout, settings, expires_at)
 end
 
 function steps.abandon(count)
+  if current == generation then return 'exists' end
   if draft == generation then end_draft() end
-  if current ~= generation then retire(generation, count) end
+  abandon(generation, count)
   return 'done'
 end
 
@@ -65,11 +71,11 @@ function steps.expire(expires_at, is_new)
   return 'done'
 end
 
-function steps.delete()
-  redis.call('HDEL', head, 'layout', 'generation', 'shards', 'settings')
-  retire(current, shards)
+function steps.delete(replicas)
+  redis.call('HDEL', head, 'layout', 'generation', 'lineage', 'shards', 'settings')
+  retire_current(replicas)
   if draft and not is_drafting then
-    retire(draft, draft_shards)
+    abandon(draft, draft_shards)
     end_draft()
   end
   redis.call('PERSIST', head)

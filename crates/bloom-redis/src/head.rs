@@ -4,6 +4,8 @@
 //! the head removes the retired shards before going on. So nobody uses the new generation while
 //! anybody can still use the old one, even if the replacing client dies, and a call needs no word
 //! with the head's node to be sure that its shards are the filter.
+//!
+//! An abandoned draft was never the filter, so only clients that publish or delete trouble with it.
 
 use std::collections::HashMap;
 use std::thread::sleep;
@@ -16,9 +18,10 @@ use crate::error::{Error, Result};
 use crate::layout::{self, Generation, MAX_SHARDS};
 use crate::net::{Delivery, Request, Router};
 
-const FIELDS: [&str; 7] = [
+const FIELDS: [&str; 8] = [
     "layout",
     "generation",
+    "lineage",
     "shards",
     "settings",
     "draft",
@@ -33,12 +36,42 @@ pub(crate) struct Head<'a> {
     key: String,
 }
 
+/// The generation that is the filter.
+pub(crate) struct Current {
+    pub(crate) id: u64,
+    /// The id of the first generation in an unbroken line of replacements.
+    pub(crate) lineage: u64,
+    pub(crate) settings: Header,
+}
+
 #[derive(Default)]
 struct Record {
-    /// The current generation's id and settings.
-    current: Option<(u64, Vec<u8>)>,
-    /// The ids and shard counts of generations that must go.
-    retired: Vec<(u64, u32)>,
+    /// The id, lineage and settings.
+    current: Option<(u64, u64, Vec<u8>)>,
+    retired: Vec<Leftover>,
+    abandoned: Vec<Leftover>,
+}
+
+/// A generation whose shards must go.
+struct Leftover {
+    field: String,
+    id: u64,
+    shards: u32,
+    /// Those that must confirm the removal, or a failover could bring a shard back into use.
+    replicas: u32,
+}
+
+impl Leftover {
+    fn parse(field: &str, id: &str, value: &[u8]) -> Option<Self> {
+        let value = str::from_utf8(value).ok()?;
+        let (shards, replicas) = value.split_once(' ').unwrap_or((value, "0"));
+        Some(Self {
+            field: field.into(),
+            id: hex(id.as_bytes())?,
+            shards: shards.parse().ok().filter(|&shards| shards <= MAX_SHARDS)?,
+            replicas: replicas.parse().ok()?,
+        })
+    }
 }
 
 impl<'a> Head<'a> {
@@ -48,26 +81,48 @@ impl<'a> Head<'a> {
         Self { router, name, key }
     }
 
-    /// The current generation's id and settings.
-    pub(crate) fn current(&self) -> Result<(u64, Header)> {
-        let current = self.settle()?;
-        let (id, settings) = current.ok_or_else(|| Error::NotFound(self.name.into()))?;
-        let settings = Header::from_bytes(&settings).map_err(|error| self.unreadable(error))?;
-        Ok((id, settings))
+    pub(crate) fn exists(&self) -> Result<bool> {
+        Ok(self.read()?.current.is_some())
     }
 
-    /// Removes whatever is retired, and returns what is current.
-    pub(crate) fn settle(&self) -> Result<Option<(u64, Vec<u8>)>> {
+    pub(crate) fn current(&self) -> Result<Current> {
+        let current = self.settled()?.current;
+        let (id, lineage, settings) = current.ok_or_else(|| Error::NotFound(self.name.into()))?;
+        let settings = Header::from_bytes(&settings).map_err(|error| self.unreadable(error))?;
+        Ok(Current {
+            id,
+            lineage,
+            settings,
+        })
+    }
+
+    /// Removes whatever is retired.
+    pub(crate) fn settle(&self) -> Result<()> {
+        self.settled().map(drop)
+    }
+
+    fn settled(&self) -> Result<Record> {
         let deadline = Instant::now() + self.router.address.timeout;
         loop {
             let record = self.read()?;
-            let mut retired = record.retired.into_iter();
-            match retired.try_for_each(|(id, shards)| self.remove(id, shards)) {
+            match record.retired.iter().try_for_each(|old| self.retire(old)) {
                 // A client that may only read waits for one that may write.
                 Err(Error::Refused { .. }) if Instant::now() < deadline => sleep(POLL_INTERVAL),
-                outcome => return outcome.map(|()| record.current),
+                Err(cause @ (Error::Refused { .. } | Error::Unreplicated { .. })) => {
+                    let (name, cause) = (self.name.into(), cause.into());
+                    return Err(Error::Unfinished { name, cause });
+                }
+                outcome => return outcome.map(|()| record),
             }
         }
+    }
+
+    /// Removes abandoned drafts.
+    pub(crate) fn sweep(&self) -> Result<()> {
+        self.read()?.abandoned.iter().try_for_each(|draft| {
+            unlink(self.router, self.shard_keys(draft))?;
+            self.forget(draft)
+        })
     }
 
     fn read(&self) -> Result<Record> {
@@ -83,37 +138,68 @@ impl<'a> Head<'a> {
         let foreign = || self.unreadable("it holds something other than a filter");
         let mut record = Record::default();
         if let Some(id) = fields.remove("generation") {
-            let id = number(&id, 16).filter(|_| is_versioned);
-            record.current = Some(id.zip(fields.remove("settings")).ok_or_else(foreign)?);
+            let mut current = || {
+                let lineage = hex(&fields.remove("lineage")?)?;
+                Some((hex(&id)?, lineage, fields.remove("settings")?))
+            };
+            record.current = Some(current().filter(|_| is_versioned).ok_or_else(foreign)?);
         }
         for (field, value) in fields {
-            if let Some(id) = field.strip_prefix("retired:") {
-                let shards = number(&value, 10).filter(|&shards| shards <= MAX_SHARDS.into());
-                let (id, shards) = number(id.as_bytes(), 16).zip(shards).ok_or_else(foreign)?;
-                record.retired.push((id, shards as u32));
-            } else if !FIELDS.contains(&&*field) {
-                return Err(foreign());
-            }
+            let (leftovers, id) = match field.split_once(':') {
+                Some(("retired", id)) => (&mut record.retired, id),
+                Some(("abandoned", id)) => (&mut record.abandoned, id),
+                _ if FIELDS.contains(&&*field) => continue,
+                _ => return Err(foreign()),
+            };
+            leftovers.push(Leftover::parse(&field, id, &value).ok_or_else(foreign)?);
         }
         Ok(record)
     }
 
-    fn remove(&self, id: u64, shards: u32) -> Result<()> {
-        let keys = (0..shards).map(|index| layout::shard_key(self.name, id, index));
-        unlink(self.router, keys)?;
-        let mut forget = redis::cmd("HDEL");
-        forget.arg(&self.key).arg(format!("retired:{id:016x}"));
-        let request = Request::new(&self.key, &forget);
+    fn shard_keys(&self, leftover: &Leftover) -> impl Iterator<Item = String> {
+        (0..leftover.shards).map(|index| layout::shard_key(self.name, leftover.id, index))
+    }
+
+    fn retire(&self, old: &Leftover) -> Result<()> {
+        let requests = self.shard_keys(old).map(|key| {
+            let script = (include_str!("retire.lua"), 1, &key);
+            ((), Request::new(&key, redis::cmd("EVAL").arg(script)))
+        });
+        let delivery = Delivery::Confirmed(old.replicas.max(self.router.address.replicas));
+        self.router.run(delivery, requests, |(), _| Ok(()))?;
+        self.forget(old)
+    }
+
+    fn forget(&self, leftover: &Leftover) -> Result<()> {
+        let arguments = (&self.key, &leftover.field);
+        let request = Request::new(&self.key, redis::cmd("HDEL").arg(arguments));
         self.router.ask(Delivery::Repeatable, request)
     }
 
     /// Runs a step of `head.lua`. Returns `false` if it must wait for another client's draft.
     pub(crate) fn step(&self, step: &str, id: u64, arguments: impl ToRedisArgs) -> Result<bool> {
+        self.deliver_step(Delivery::AtMostOnce, step, id, arguments)
+    }
+
+    /// Makes sure that a draft never becomes the filter. Fails with [`Error::Exists`] if it has.
+    pub(crate) fn abandon(&self, draft: &Generation) -> Result<()> {
+        let shards = draft.shape.region_count();
+        self.deliver_step(Delivery::Repeatable, "abandon", draft.id, shards)
+            .map(drop)
+    }
+
+    fn deliver_step(
+        &self,
+        delivery: Delivery,
+        step: &str,
+        id: u64,
+        arguments: impl ToRedisArgs,
+    ) -> Result<bool> {
         let mut eval = redis::cmd("EVAL");
         eval.arg((include_str!("head.lua"), 1, &self.key));
         eval.arg((step, format!("{id:016x}"))).arg(arguments);
         let request = Request::new(&self.key, &eval);
-        match &*self.router.ask::<String>(Delivery::AtMostOnce, request)? {
+        match &*self.router.ask::<String>(delivery, request)? {
             "done" => Ok(true),
             "busy" => Ok(false),
             "exists" => Err(Error::Exists(self.name.into())),
@@ -161,6 +247,6 @@ pub(crate) fn unlink(router: &Router, keys: impl Iterator<Item = impl AsRef<str>
     router.run(Delivery::Repeatable, requests, |(), _| Ok(()))
 }
 
-fn number(digits: &[u8], radix: u32) -> Option<u64> {
-    u64::from_str_radix(str::from_utf8(digits).ok()?, radix).ok()
+fn hex(digits: &[u8]) -> Option<u64> {
+    u64::from_str_radix(str::from_utf8(digits).ok()?, 16).ok()
 }

@@ -30,6 +30,16 @@ pub(crate) fn shard_key(name: &str, generation: u64, index: u32) -> String {
     format!("bloom:{name}:{{{generation:016x}:{index}}}")
 }
 
+/// Holds the batches that are on their way into a generation, and exists only while there are any.
+pub(crate) fn reservations_key(name: &str, generation: u64) -> String {
+    format!("bloom:{name}:{{{generation:016x}}}:reserved")
+}
+
+/// For generations and reservations. It is never 0, which is what a missing marker reads as.
+pub(crate) fn random_id() -> u64 {
+    getrandom::u64().expect("the system has random numbers") | 1
+}
+
 /// One set of shards. Each creation or replacement makes another, under keys never used before.
 pub(crate) struct Generation {
     pub(crate) id: u64,

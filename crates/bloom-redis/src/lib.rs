@@ -30,6 +30,7 @@ mod layout;
 mod lookup;
 mod net;
 mod publish;
+mod reservation;
 mod room;
 
 pub use address::Address;

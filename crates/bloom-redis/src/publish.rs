@@ -6,8 +6,8 @@ use std::time::Duration;
 use bloom_core::file::Header;
 
 use crate::contents;
-use crate::error::Result;
-use crate::head::{Head, POLL_INTERVAL};
+use crate::error::{Error, Result};
+use crate::head::{Current, Head, POLL_INTERVAL};
 use crate::layout::{self, Generation, Shard};
 use crate::net::{Delivery, Request, Router};
 
@@ -20,27 +20,36 @@ pub(crate) type Source<'a> = (&'a [u8], u64);
 
 /// Makes the filter, empty or from `source`. One client at a time drafts a name and the others wait,
 /// so a fleet that starts at once needs the memory of one filter.
+///
+/// Returns the new generation, even if another has replaced it already.
 pub(crate) fn publish(
     router: &Router,
     settings: Header,
     source: Option<Source<'_>>,
     may_replace: bool,
-) -> Result<Generation> {
-    // Not 0, which is what a missing marker reads as.
-    let id = getrandom::u64().expect("the system has random numbers") | 1;
+) -> Result<Current> {
     let draft = Draft {
         router,
         head: Head::of(router),
-        generation: Generation::new(&router.address.name, id, settings)?,
+        generation: Generation::new(&router.address.name, layout::random_id(), settings)?,
     };
     draft.head.settle()?;
-    draft.claim(may_replace)?;
-    if let Err(error) = draft.write(source).and_then(|()| draft.commit()) {
-        draft.abandon();
-        return Err(error);
-    }
-    draft.head.settle()?;
-    Ok(draft.generation)
+    let prepared = match draft.claim(may_replace) {
+        Err(error @ Error::Exists(_)) => return Err(error),
+        claimed => claimed.and_then(|()| draft.write(source)),
+    };
+    let expires_at = prepared.and_then(|()| draft.seal()).inspect_err(|_| {
+        let _ = draft.abandon();
+    })?;
+    draft.commit(expires_at)?;
+    let current = draft.head.current();
+    let lineage = current.map_err(|cause| draft.published(cause))?.lineage;
+    let Generation { id, settings, .. } = draft.generation;
+    Ok(Current {
+        id,
+        lineage,
+        settings,
+    })
 }
 
 struct Draft<'a> {
@@ -52,11 +61,8 @@ struct Draft<'a> {
 impl Draft<'_> {
     /// The shard count, and the milliseconds of silence after which another client may take over.
     fn lease(&self) -> (u32, u64) {
-        let time = 3 * self.router.address.timeout;
-        (
-            self.generation.shape.region_count(),
-            time.as_millis() as u64,
-        )
+        let shards = self.generation.shape.region_count();
+        (shards, self.router.address.lease_milliseconds())
     }
 
     fn claim(&self, may_replace: bool) -> Result<()> {
@@ -69,7 +75,7 @@ impl Draft<'_> {
 
     fn write(&self, source: Option<Source<'_>>) -> Result<()> {
         // Frees the memory of a draft that this one took over from.
-        self.head.settle()?;
+        let _ = self.head.sweep();
         let shards: Vec<_> = self.generation.shards().collect();
         for shards in shards.chunks(SHARDS_PER_LEASE) {
             let requests = shards.iter().flat_map(|&shard| match source {
@@ -105,21 +111,44 @@ impl Draft<'_> {
         shard.request("SET", (string, "EX", DRAFT_LIFE.as_secs()))
     }
 
-    fn commit(&self) -> Result<()> {
-        let Generation { id, settings, .. } = &self.generation;
+    /// Gives the shards the filter's expiry in place of a draft's, and returns that moment.
+    fn seal(&self) -> Result<Option<u64>> {
         let expiry = self.router.address.expiry;
         let expires_at = self.head.expire_shards(&self.generation, expiry)?;
         // A server that is short of memory may have evicted one shard to make room for the next.
         contents::item_counts(self.router, &self.generation)?;
-        let arguments = (layout::VERSION, settings.to_bytes(), expires_at);
-        self.head.step("commit", *id, arguments).map(drop)
+        Ok(expires_at)
     }
 
-    /// Leaves the shards alone if the commit went through after all. What it cannot remove falls to
-    /// the next client that publishes or deletes.
-    fn abandon(&self) {
-        let shards = self.generation.shape.region_count();
-        let _ = self.head.step("abandon", self.generation.id, shards);
-        let _ = self.head.settle();
+    /// An error says whether the draft became the filter all the same.
+    fn commit(&self, expires_at: Option<u64>) -> Result<()> {
+        let Generation { id, settings, .. } = &self.generation;
+        let replicas = self.router.address.replicas;
+        let arguments = (layout::VERSION, settings.to_bytes(), replicas, expires_at);
+        let Err(cause) = self.head.step("commit", *id, arguments) else {
+            return Ok(());
+        };
+        match (self.abandon(), cause) {
+            (Err(Error::Exists(_)), Error::ReplyLost { .. }) if replicas == 0 => Ok(()),
+            (Err(Error::Exists(_)), cause) => Err(self.published(cause)),
+            (Err(_), cause @ (Error::ReplyLost { .. } | Error::Unreplicated { .. })) => {
+                let (name, cause) = (self.router.address.name.clone(), cause.into());
+                Err(Error::MaybePublished { name, cause })
+            }
+            (_, cause) => Err(cause),
+        }
+    }
+
+    fn published(&self, cause: Error) -> Error {
+        let (name, cause) = (self.router.address.name.clone(), cause.into());
+        Error::Published { name, cause }
+    }
+
+    /// As [`Head::abandon`]. Shards that it cannot remove fall to the next client that publishes or
+    /// deletes.
+    fn abandon(&self) -> Result<()> {
+        self.head.abandon(&self.generation)?;
+        let _ = self.head.sweep();
+        Ok(())
     }
 }

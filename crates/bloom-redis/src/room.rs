@@ -1,21 +1,24 @@
-//! Refuses the batch that would make a filter full, at no cost to the batches before it.
+//! Refuses the batch that would make a filter full.
 //!
 //! Every insert's reply holds its shard's item count, so a client sees the filter fill whoever fills
-//! it. Only when that count nears the capacity must it tell new keys from repeats.
+//! it. That is enough for a few keys at a time; more are first reserved on the server. Only when the
+//! count nears the capacity must a client tell new keys from repeats.
 
 use std::sync::Mutex;
-use std::time::{Duration, Instant};
+use std::thread::sleep;
 
 use bloom_core::Digest;
 
 use crate::contents::{self, total};
 use crate::error::{Error, Result};
+use crate::head::POLL_INTERVAL;
 use crate::layout::Generation;
 use crate::lookup;
-use crate::net::Router;
+use crate::net::{Gate, Router};
+use crate::reservation::Reservation;
 
-/// A client that has not inserted for this long reads the counts again before a large batch.
-const TRUSTED_AGE: Duration = Duration::from_secs(1);
+/// A client may have one in this many of the capacity on its way without a reservation.
+const UNRESERVED_SHARE: u64 = 1000;
 /// A filter holds a few more keys than its capacity before it is full. Finding out takes all its
 /// bits, and past this size would gain about one key in a thousand.
 const MAX_TRIAL_BYTES: u64 = 16 << 20;
@@ -24,88 +27,170 @@ const LOOKUP_KEYS: usize = 1 << 22;
 
 /// What one client knows of how full one generation is.
 #[derive(Default)]
-pub(crate) struct Room(Mutex<Gauge>);
+pub(crate) struct Room {
+    gauge: Mutex<Gauge>,
+    /// Keeps the server's queue short, since each reservation reads all of it.
+    reservations: Gate,
+}
 
 #[derive(Default)]
 struct Gauge {
-    /// The latest item count seen of each shard, their sum, and when the last one was seen.
+    /// The latest item count seen of each shard, and their sum.
     counts: Vec<u64>,
     items: u64,
-    seen_at: Option<Instant>,
     /// How many of those items are known to be repeats.
     repeats: u64,
     /// The fewest new keys that have been refused. Room never grows.
     refused: Option<u64>,
+    /// The keys of this client's inserts that have not returned.
+    in_flight: u64,
+}
+
+/// Room for one batch, which is held until this is dropped.
+pub(crate) struct Admission<'a> {
+    room: &'a Room,
+    keys: u64,
+    reservation: Option<Reservation<'a>>,
+}
+
+impl Drop for Admission<'_> {
+    fn drop(&mut self) {
+        self.room.gauge.lock().unwrap().in_flight -= self.keys;
+    }
+}
+
+impl Gauge {
+    /// Replies can overtake each other, and counts only grow.
+    fn observe(&mut self, shard: usize, count: u64) {
+        if let Some(known) = self.counts.get_mut(shard) {
+            self.items = self.items.saturating_add(count.saturating_sub(*known));
+            *known = count.max(*known);
+        }
+    }
 }
 
 impl Room {
     /// Notes the item count of a shard.
     pub(crate) fn observe(&self, shard: usize, count: u64) {
-        let gauge = &mut *self.0.lock().unwrap();
-        if let Some(known) = gauge.counts.get_mut(shard) {
-            gauge.items = gauge.items.saturating_add(count.saturating_sub(*known));
-            *known = count.max(*known);
-            gauge.seen_at = Some(Instant::now());
-        }
+        self.gauge.lock().unwrap().observe(shard, count);
     }
 
     /// Fails with [`Error::Full`] unless there is room for `digests`.
-    pub(crate) fn admit(
+    pub(crate) fn admit<'a>(
+        &'a self,
+        router: &'a Router,
+        generation: &Generation,
+        digests: &[Digest],
+    ) -> Result<Admission<'a>> {
+        let keys = digests.len() as u64;
+        let (in_flight, has_counts) = {
+            let gauge = &mut *self.gauge.lock().unwrap();
+            gauge.in_flight += keys;
+            (gauge.in_flight, !gauge.counts.is_empty())
+        };
+        let mut admission = Admission {
+            room: self,
+            keys,
+            reservation: None,
+        };
+        let Some(capacity) = generation.settings.config().capacity().filter(|_| keys > 0) else {
+            return Ok(admission);
+        };
+        if !has_counts {
+            self.read_counts(router, generation)?;
+        }
+        let fits = |new_keys| self.distinct_with(new_keys) <= capacity;
+        if in_flight <= capacity.div_ceil(UNRESERVED_SHARE) && fits(in_flight) {
+            return Ok(admission);
+        }
+
+        let new_keys = match fits(keys) {
+            true => keys,
+            false => count_absent(router, generation, digests)?,
+        };
+        if new_keys == 0 {
+            return Ok(admission);
+        }
+        self.ensure_not_refused(new_keys, capacity)?;
+        let pass = router.enter(&self.reservations)?;
+        let reservation = Reservation::new(router, generation, new_keys, pass);
+        let reservation = admission.reservation.insert(reservation);
+        loop {
+            // In this order, a batch that lands meanwhile is counted at least once.
+            let ahead = reservation.renew()?;
+            self.read_counts(router, generation)?;
+            if fits(ahead + new_keys) {
+                return Ok(admission);
+            }
+            if ahead == 0 {
+                self.ensure_room(router, generation, digests, capacity)?;
+                return Ok(admission);
+            }
+            // The batches ahead may yet be refused, or hold the same keys.
+            sleep(POLL_INTERVAL);
+        }
+    }
+
+    /// Decides from the bits, for a batch that is first in the queue.
+    fn ensure_room(
         &self,
         router: &Router,
         generation: &Generation,
         digests: &[Digest],
+        capacity: u64,
     ) -> Result<()> {
-        let Some(capacity) = generation.settings.config().capacity() else {
-            return Ok(());
-        };
-        let (keys, seen_at) = (digests.len() as u64, self.0.lock().unwrap().seen_at);
-        if seen_at.is_none_or(|at| keys > capacity / 1000 && at.elapsed() > TRUSTED_AGE) {
-            self.read_counts(router, generation)?;
-        }
-        if self.distinct_with(keys) <= capacity {
-            return Ok(());
-        }
-
         let new_keys = count_absent(router, generation, digests)?;
-        if new_keys == 0 || self.distinct_with(new_keys) <= capacity {
+        let fits = || self.distinct_with(new_keys) <= capacity;
+        if new_keys == 0 || fits() {
             return Ok(());
         }
-        let refused = self.0.lock().unwrap().refused;
-        if refused.is_none_or(|refused| new_keys < refused) {
-            self.count_repeats(router, generation)?;
-            if self.distinct_with(new_keys) <= capacity
-                || generation.shape.byte_count() <= MAX_TRIAL_BYTES
-                    && !contents::stats(router, generation, digests)?.is_full
-            {
-                return Ok(());
-            }
-            self.0.lock().unwrap().refused = Some(new_keys);
+        self.ensure_not_refused(new_keys, capacity)?;
+        self.count_repeats(router, generation)?;
+        if fits()
+            || generation.shape.byte_count() <= MAX_TRIAL_BYTES
+                && !contents::stats(router, generation, digests)?.is_full
+        {
+            return Ok(());
         }
+        self.gauge.lock().unwrap().refused = Some(new_keys);
+        Err(self.full(new_keys, capacity))
+    }
+
+    fn ensure_not_refused(&self, new_keys: u64, capacity: u64) -> Result<()> {
+        let refused = self.gauge.lock().unwrap().refused;
+        match refused {
+            Some(refused) if new_keys >= refused => Err(self.full(new_keys, capacity)),
+            _ => Ok(()),
+        }
+    }
+
+    fn full(&self, new_keys: u64, capacity: u64) -> Error {
         let needed = self.distinct_with(new_keys);
-        Err(Error::Full { capacity, needed })
+        Error::Full { capacity, needed }
     }
 
     /// The most distinct keys that the filter holds after `new_keys` more.
     fn distinct_with(&self, new_keys: u64) -> u64 {
-        let gauge = self.0.lock().unwrap();
+        let gauge = self.gauge.lock().unwrap();
         let distinct = gauge.items.saturating_sub(gauge.repeats);
         distinct.saturating_add(new_keys)
     }
 
     fn read_counts(&self, router: &Router, generation: &Generation) -> Result<u64> {
         let counts = contents::item_counts(router, generation)?;
-        let gauge = &mut *self.0.lock().unwrap();
-        (gauge.items, gauge.seen_at) = (total(&counts), Some(Instant::now()));
-        gauge.counts = counts;
-        Ok(gauge.items)
+        let gauge = &mut *self.gauge.lock().unwrap();
+        gauge.counts.resize(counts.len(), 0);
+        for (shard, &count) in counts.iter().enumerate() {
+            gauge.observe(shard, count);
+        }
+        Ok(total(&counts))
     }
 
     fn count_repeats(&self, router: &Router, generation: &Generation) -> Result<()> {
         // In this order, what others insert meanwhile is not taken for repeats.
         let items = self.read_counts(router, generation)?;
         let distinct = contents::estimated_distinct(router, generation)?;
-        self.0.lock().unwrap().repeats = items.saturating_sub(distinct);
+        self.gauge.lock().unwrap().repeats = items.saturating_sub(distinct);
         Ok(())
     }
 }

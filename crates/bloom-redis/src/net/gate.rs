@@ -1,4 +1,4 @@
-//! Bounds the connections that one client opens, however many threads use it.
+//! Bounds the connections and reservations that one client has, however many threads use it.
 
 use std::sync::{Condvar, Mutex};
 use std::time::Duration;
@@ -7,13 +7,13 @@ use std::time::Duration;
 const MAX_CALLS: usize = 64;
 
 #[derive(Default)]
-pub(super) struct Gate {
+pub(crate) struct Gate {
     calls: Mutex<usize>,
     has_room: Condvar,
 }
 
-/// The right to use connections, until it is dropped.
-pub(super) struct Pass<'a>(&'a Gate);
+/// The right to go on, until it is dropped.
+pub(crate) struct Pass<'a>(&'a Gate);
 
 impl Gate {
     pub(super) fn enter(&self, timeout: Duration) -> Option<Pass<'_>> {

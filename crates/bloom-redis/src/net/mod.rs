@@ -9,5 +9,6 @@ mod request;
 mod router;
 mod topology;
 
+pub(crate) use gate::{Gate, Pass};
 pub(crate) use request::{Packer, Request, parse, slot_of};
 pub(crate) use router::{Delivery, Router};

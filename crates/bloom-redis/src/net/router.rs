@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use redis::{Connection, FromRedisValue, RedisError, RedisResult, ServerError, Value};
 
-use super::gate::Gate;
+use super::gate::{Gate, Pass};
 use super::node::Node;
 use super::request::{Request, parse};
 use super::topology::Topology;
@@ -21,8 +21,10 @@ const LONGEST_PAUSE: Duration = Duration::from_millis(100);
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Delivery {
-    /// For commands that do no harm by running twice.
+    /// For commands that do no harm by running twice, or by being undone in a failover.
     Repeatable,
+    /// For writes that do no harm by running twice, and that this many replicas must confirm.
+    Confirmed(u32),
     /// For writes. A lost reply is an error, and the address's replicas must confirm them.
     AtMostOnce,
 }
@@ -61,6 +63,17 @@ impl Router {
         })
     }
 
+    /// Waits for a place within `gate`, for one time-out at most.
+    pub(crate) fn enter<'a>(&self, gate: &'a Gate) -> Result<Pass<'a>> {
+        gate.enter(self.address.timeout).ok_or_else(|| {
+            let (host, port) = self.address.host_and_port();
+            Error::Unreachable {
+                server: server_name(host, port),
+                cause: "other threads' calls are still waiting for it".into(),
+            }
+        })
+    }
+
     /// Runs one request.
     pub(crate) fn ask<R: FromRedisValue>(&self, delivery: Delivery, request: Request) -> Result<R> {
         let mut answer = Value::Nil;
@@ -86,13 +99,7 @@ impl Router {
         if requests.peek().is_none() {
             return Ok(());
         }
-        let _pass = self.gate.enter(self.address.timeout).ok_or_else(|| {
-            let (host, port) = self.address.host_and_port();
-            Error::Unreachable {
-                server: server_name(host, port),
-                cause: "other threads' calls are still waiting for it".into(),
-            }
-        })?;
+        let _pass = self.enter(&self.gate)?;
         let (mut wave, mut weight) = (Vec::new(), 0);
         for (purpose, request) in requests {
             weight += request.weight;
@@ -208,6 +215,7 @@ impl<T> Attempt<'_, T> {
     fn replicas(&self) -> u32 {
         match self.delivery {
             Delivery::Repeatable => 0,
+            Delivery::Confirmed(replicas) => replicas,
             Delivery::AtMostOnce => self.router.address.replicas,
         }
     }
@@ -318,10 +326,13 @@ impl<T> Attempt<'_, T> {
     ) {
         self.router.topology.doubt();
         match (node.failure(error), self.delivery) {
-            (error @ Error::Unreachable { .. }, Delivery::Repeatable) => self.postpone(sent, error),
             (Error::Unreachable { server, cause }, Delivery::AtMostOnce) => {
                 // Its doubt matters more to the caller than any other error.
                 self.failure = Some(Error::ReplyLost { server, cause });
+            }
+            // Otherwise those that have had their reply would go unconfirmed.
+            (error @ Error::Unreachable { .. }, _) if self.replicas() == 0 => {
+                self.postpone(sent, error);
             }
             (error, _) => self.fail(error),
         }

@@ -3,6 +3,7 @@ use std::fs;
 use bloom_redis::Error;
 use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
 
+use crate::proxy::{Fault, Proxy};
 use crate::*;
 
 fn address_as(server: &Server, credentials: &str) -> Address {
@@ -33,10 +34,8 @@ fn passwords_work_and_never_show() {
     }
 }
 
-/// These are the rules that the manual gives.
-#[test]
-#[ignore = "needs redis-server"]
-fn users_need_only_the_documented_rights() {
+/// With the rules that the manual gives.
+fn server_with_users() -> Server {
     let server = Server::start(&[]);
     for rules in [
         "reader on >pw ~bloom:* +@read +@connection +cluster|slots",
@@ -44,6 +43,13 @@ fn users_need_only_the_documented_rights() {
     ] {
         server.run::<()>(("ACL", "SETUSER", rules.split(' ').collect::<Vec<_>>()));
     }
+    server
+}
+
+#[test]
+#[ignore = "needs redis-server"]
+fn users_need_only_the_documented_rights() {
+    let server = server_with_users();
     let writer = address_as(&server, "writer:pw@");
     create(&writer, small())
         .insert_many(&keys(0..10_000))
@@ -54,6 +60,42 @@ fn users_need_only_the_documented_rights() {
     assert_fails!(reader.insert("alice"), Error::Refused { .. });
     Shared::replace(&writer, &local(small(), 0..5)).unwrap();
     assert_eq!(hits(&reader, 0..100), 5);
+}
+
+#[test]
+#[ignore = "needs redis-server"]
+fn the_leftovers_of_an_upload_do_not_stop_a_reader() {
+    let server = server_with_users();
+    Shared::upload(&address(&server), &local(small(), 0..100)).unwrap();
+    // The second upload takes over from the first, and dies as it clears up.
+    for last_words in ["PERSIST\r\n", "UNLINK"] {
+        let proxy = Proxy::to(&server);
+        proxy.on(last_words, Fault::Die);
+        Shared::replace(&proxy.address(1), &local(small(), 0..1)).unwrap_err();
+    }
+    assert_eq!(hits(&open(&address_as(&server, "reader:pw@")), 0..100), 100);
+
+    Shared::replace(&address(&server), &local(small(), 0..1)).unwrap();
+    assert_eq!(server.keys().len(), 2);
+    let fields: Vec<String> = server.run(("HKEYS", "bloom:f"));
+    assert!(!fields.concat().contains(':'), "{fields:?}");
+}
+
+#[test]
+#[ignore = "needs redis-server"]
+fn a_reader_is_told_of_a_replacement_that_it_cannot_finish() {
+    let server = server_with_users();
+    let (proxy, reader) = (Proxy::to(&server), address_as(&server, "reader:pw@"));
+    create(&address(&server), small());
+    proxy.on("UNLINK", Fault::Die);
+    Shared::replace(&proxy.address(2), &local(small(), 0..100)).unwrap_err();
+    assert_fails!(
+        Shared::open(&reader, Xxh3::default()),
+        Error::Unfinished { .. }
+    );
+
+    open(&address_as(&server, "writer:pw@"));
+    assert_eq!(hits(&open(&reader), 0..100), 100);
 }
 
 fn authority(name: &str) -> CertifiedIssuer<'static, KeyPair> {

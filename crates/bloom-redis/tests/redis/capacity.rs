@@ -1,5 +1,6 @@
 use bloom_redis::Error;
 
+use crate::proxy::{Fault, Proxy};
 use crate::*;
 
 #[test]
@@ -69,4 +70,59 @@ fn a_client_sees_others_fill_the_filter() {
 
     Shared::replace(&address(&server), &local(three_shards(), 0..100_000)).unwrap();
     idle.insert_many(&keys(100_000..150_000)).unwrap();
+}
+
+#[test]
+#[ignore = "needs redis-server"]
+fn batches_that_arrive_together_do_not_overfill() {
+    let server = Server::start(&[]);
+    for (client_count, batch_count, size) in [(1, 8, 90_000), (8, 8, 90_000), (4, 200, 100)] {
+        let start = if size == 100 { 95_000 } else { 0 };
+        Shared::replace(&address(&server), &local(small(), 0..start)).unwrap();
+        let clients: Vec<_> = (0..client_count).map(|_| open(&address(&server))).collect();
+        for client in &clients {
+            client.insert("warm").unwrap();
+        }
+        // Every batch is on its way before the first is answered.
+        server.run::<()>(("CLIENT", "PAUSE", 500));
+        let outcomes = at_once(batch_count, |batch| {
+            let first = start + batch as u64 * size;
+            clients[batch % client_count].insert_many(&keys(first..first + size))
+        });
+        let accepted = outcomes.iter().flatten().count() as u64;
+        for refused in outcomes.into_iter().filter(Result::is_err) {
+            assert_fails!(refused, Error::Full { .. });
+        }
+        // The bits may have room for a little more than the capacity.
+        let total = start + accepted * size;
+        assert!((100_000 - size..=101_500).contains(&total), "{total}");
+        assert_eq!(server.keys().len(), 2);
+    }
+}
+
+#[test]
+#[ignore = "needs redis-server"]
+fn one_large_batch_from_many_clients_at_once_fits() {
+    let server = Server::start(&[]);
+    create(&address(&server), small());
+    at_once(6, |_| {
+        let filter = open(&address(&server));
+        filter.insert_many(&keys(0..90_000)).unwrap();
+    });
+}
+
+#[test]
+#[ignore = "needs redis-server"]
+fn the_room_that_a_dead_client_reserved_comes_free() {
+    let server = Server::start(&[]);
+    let proxy = Proxy::to(&server);
+    let filter = create(&address(&server), Config::new(10_000, 0.01));
+    proxy.on("BITOP", Fault::Die);
+    assert_fails!(
+        open(&proxy.address(2)).insert_many(&keys(0..9_000)),
+        Error::ReplyLost { .. }
+    );
+    assert_eq!(server.keys().len(), 3);
+    filter.insert_many(&keys(10_000..19_000)).unwrap();
+    assert_eq!(server.keys().len(), 2);
 }

@@ -90,8 +90,14 @@ fn a_killed_node_is_an_error_and_so_is_what_it_forgot() {
     cluster.wait_until_whole();
     assert_fails!(lookup(), Error::ShardLost(_) | Error::NotFound(_));
 
+    let kept_its_head = bloom_redis::exists(&address).unwrap();
     Shared::replace(&address, &local(three_shards(), 0..100)).unwrap();
-    assert_eq!(hits(&filter, 0..100), 100);
+    if kept_its_head {
+        assert_eq!(hits(&filter, 0..100), 100);
+    } else {
+        assert_fails!(lookup(), Error::Recreated(_));
+    }
+    assert_eq!(hits(&open(&address), 0..100), 100);
 }
 
 #[test]

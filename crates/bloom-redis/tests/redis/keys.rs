@@ -86,7 +86,7 @@ fn other_settings_are_refused() {
     for (config, strategy, what) in [
         (small(), Xxh3::with_seed(1), "seed"),
         (small().trim(), Xxh3::default(), "trim"),
-        (three_shards(), Xxh3::default(), "shape"),
+        (three_shards(), Xxh3::default(), "size"),
     ] {
         let error = Shared::create(&address, config, strategy).unwrap_err();
         assert_eq!(difference(error), what);

@@ -25,6 +25,7 @@ fn head(generation: &str) -> BTreeMap<String, Vec<u8>> {
     BTreeMap::from([
         ("layout".into(), "1".into()),
         ("generation".into(), generation.into()),
+        ("lineage".into(), generation.into()),
         ("shards".into(), "1".into()),
         ("settings".into(), unhex(SETTINGS)),
     ])

@@ -125,3 +125,21 @@ fn all_keys_expire_at_one_moment() {
     assert_fails!(filter.insert("alice"), Error::NotFound(_));
     assert_eq!(server.keys(), [""; 0]);
 }
+
+#[test]
+#[ignore = "needs redis-server"]
+fn a_filter_made_in_the_place_of_a_lost_one_stops_old_clients() {
+    for loss in [&["DEL", "bloom:f"][..], &["FLUSHALL"]] {
+        let server = Server::start(&[]);
+        let old = create(&address(&server), small());
+        old.insert("alice").unwrap();
+        server.run::<()>(loss);
+        let new = create(&address(&server), small());
+        wait_until("the client notices", || old.contains("alice") != Ok(true));
+        assert_fails!(old.contains("alice"), Error::Recreated(_));
+
+        Shared::replace(&address(&server), &local(small(), 0..100)).unwrap();
+        assert_fails!(old.insert("bob"), Error::Recreated(_));
+        assert_eq!(hits(&new, 0..100), 100);
+    }
+}

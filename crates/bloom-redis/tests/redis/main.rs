@@ -11,6 +11,7 @@ mod loss;
 mod outage;
 mod proxy;
 mod publishing;
+mod replicas;
 
 use std::ops::Range;
 

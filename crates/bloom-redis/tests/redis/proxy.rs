@@ -9,12 +9,13 @@ use std::thread;
 use bloom_redis::Address;
 use redis_testbed::Server;
 
-#[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Fault {
     /// The command runs, and the connection closes in place of its reply.
     LoseReply,
     /// Neither the command nor anything after it arrives, as if the client had died.
     Die,
+    /// The command arrives once this server, a replica, is frozen.
+    Freeze(Arc<Server>),
 }
 
 pub(crate) struct Proxy {
@@ -47,7 +48,11 @@ impl Proxy {
     }
 
     pub(crate) fn address(&self, timeout: u32) -> Address {
-        let url = format!("redis://127.0.0.1:{}?filter=f&timeout={timeout}", self.port);
+        self.address_with(&format!("timeout={timeout}"))
+    }
+
+    pub(crate) fn address_with(&self, parameters: &str) -> Address {
+        let url = format!("redis://127.0.0.1:{}?filter=f&{parameters}", self.port);
         url.parse().unwrap()
     }
 
@@ -83,6 +88,7 @@ fn relay(client: &TcpStream, server: &TcpStream, state: &State) {
             match trap.take_if(|(text, _)| request.contains(*text)) {
                 Some((_, Fault::LoseReply)) => loses_reply.store(true, SeqCst),
                 Some((_, Fault::Die)) => state.is_dead.store(true, SeqCst),
+                Some((_, Fault::Freeze(replica))) => replica.set_frozen(true),
                 None => {}
             }
             !state.is_dead.load(SeqCst)

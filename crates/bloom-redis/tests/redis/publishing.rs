@@ -117,10 +117,12 @@ fn an_upload_cut_short_leaves_the_old_filter_and_is_cleared_away() {
         let (proxy, new) = (Proxy::to(&server), local(three_shards(), 100..200));
         let old = Shared::upload(&address(&server), &local(small(), 0..100)).unwrap();
         proxy.on(last_words, Fault::Die);
-        assert_fails!(
-            Shared::replace(&proxy.address(2), &new),
-            Error::ReplyLost { .. }
-        );
+        let outcome = Shared::replace(&proxy.address(2), &new);
+        if last_words.ends_with("commit") {
+            assert_fails!(outcome, Error::MaybePublished { .. });
+        } else {
+            assert_fails!(outcome, Error::ReplyLost { .. });
+        }
         assert!(shards(&server).len() > 1, "the upload left no shard");
         for filter in [&old, &open(&address(&server))] {
             assert_eq!((hits(filter, 0..100), hits(filter, 100..200)), (100, 0));
@@ -139,7 +141,10 @@ fn the_next_client_finishes_a_replacement_whose_own_died() {
     let proxy = Proxy::to(&server);
     let stale = create(&address(&server), small());
     proxy.on("UNLINK", Fault::Die);
-    Shared::replace(&proxy.address(2), &local(small(), 0..100)).unwrap_err();
+    assert_fails!(
+        Shared::replace(&proxy.address(2), &local(small(), 0..100)),
+        Error::Published { .. }
+    );
     assert_eq!(shards(&server).len(), 2);
 
     let fresh = open(&address(&server));
@@ -151,12 +156,11 @@ fn the_next_client_finishes_a_replacement_whose_own_died() {
 
 #[test]
 #[ignore = "needs redis-server"]
-fn a_commit_whose_reply_is_lost_keeps_its_shards() {
+fn an_upload_succeeds_although_the_reply_to_its_commit_is_lost() {
     let server = Server::start(&[]);
     let proxy = Proxy::to(&server);
     proxy.on("\r\ncommit", Fault::LoseReply);
-    let upload = Shared::upload(&proxy.address(60), &local(small(), 0..100));
-    assert_fails!(upload, Error::ReplyLost { .. });
+    Shared::upload(&proxy.address(60), &local(small(), 0..100)).unwrap();
     assert_eq!(hits(&open(&address(&server)), 0..100), 100);
 }
 
@@ -179,6 +183,24 @@ fn an_upload_that_does_not_fit_leaves_nothing() {
 
         server.run::<()>(("CONFIG", "SET", "maxmemory", 1));
         old.delete().unwrap();
+        assert_eq!(server.keys(), [""; 0]);
+    }
+}
+
+#[test]
+#[ignore = "needs redis-server"]
+fn a_claim_that_fails_holds_up_nobody() {
+    let server = Server::start(&[]);
+    let (proxy, new) = (Proxy::to(&server), local(small(), 0..1));
+    proxy.on("\r\nclaim", Fault::LoseReply);
+    for address in [
+        proxy.address(60),
+        address_with(&server, "replicas=1&timeout=2"),
+    ] {
+        assert_fails!(
+            Shared::upload(&address, &new),
+            Error::ReplyLost { .. } | Error::Unreplicated { .. }
+        );
         assert_eq!(server.keys(), [""; 0]);
     }
 }

@@ -1,0 +1,52 @@
+//! A batch's place in a queue on the server, which shows it to other clients before it has landed.
+
+use crate::error::Result;
+use crate::layout::{Generation, random_id, reservations_key};
+use crate::net::{Delivery, Pass, Request, Router};
+
+/// A lease lasts longer for a large batch, which lands several times faster than this.
+const KEYS_PER_MILLISECOND: u64 = 20;
+
+/// Ends when it is dropped, or if its client dies, with its lease.
+pub(crate) struct Reservation<'a> {
+    router: &'a Router,
+    queue: String,
+    id: String,
+    keys: u64,
+    _pass: Pass<'a>,
+}
+
+impl<'a> Reservation<'a> {
+    /// For `keys` new keys. It joins the queue at the first [`renew`](Self::renew).
+    pub(crate) fn new(
+        router: &'a Router,
+        generation: &Generation,
+        keys: u64,
+        pass: Pass<'a>,
+    ) -> Self {
+        Self {
+            router,
+            queue: reservations_key(&router.address.name, generation.id),
+            id: format!("{:016x}", random_id()),
+            keys,
+            _pass: pass,
+        }
+    }
+
+    /// Starts the lease afresh, and returns the number of keys that are reserved ahead of these.
+    pub(crate) fn renew(&self) -> Result<u64> {
+        let lease = self.router.address.lease_milliseconds() + self.keys / KEYS_PER_MILLISECOND;
+        let mut eval = redis::cmd("EVAL");
+        eval.arg((include_str!("reservation.lua"), 1, &self.queue));
+        eval.arg((&self.id, self.keys, lease));
+        let request = Request::new(&self.queue, &eval);
+        self.router.ask(Delivery::Repeatable, request)
+    }
+}
+
+impl Drop for Reservation<'_> {
+    fn drop(&mut self) {
+        let request = Request::new(&self.queue, redis::cmd("HDEL").arg((&self.queue, &self.id)));
+        let _ = self.router.ask::<()>(Delivery::Repeatable, request);
+    }
+}
