@@ -119,7 +119,7 @@ class Filter:
         require(all(layout in (LINES, CLASSIC) for layout, _, _ in shapes), "too new")
         offset, self.timing = 72 + 24 * count, None
         if kind == WINDOW:
-            offset, self.timing = offset + 24, struct.unpack_from("<3Q", header, offset)
+            offset, self.timing = offset + 32, struct.unpack_from("<4Q", header, offset)
         self.seed, check = struct.unpack_from("<2Q", header, 32)
         name = header[offset:-8].rstrip(b"\0")
         require(name == b"xxh3" and check == check_value(self.seed), "not made with XXH3")
@@ -150,8 +150,8 @@ class Filter:
     def live_tables(self):
         if self.timing is None:
             return self.tables
-        window, saved_time, period = self.timing
-        now = max(time.time_ns(), saved_time) // ceil_div(window, 2)
+        window, saved_time, period, is_supplied = self.timing
+        now = (saved_time if is_supplied else max(time.time_ns(), saved_time)) // ceil_div(window, 2)
         return [table for age, table in enumerate(self.tables) if now - (period - age) < 3]
 
 

@@ -1,7 +1,7 @@
 //! What the user asks of a filter.
 
 use crate::model::Goal;
-use crate::{Error, KeyRules, Layout, Shape};
+use crate::{Error, HashStrategy, KeyRules, Layout, Shape};
 
 /// A filter's size and key rules. One `Config` serves every kind of filter.
 ///
@@ -35,19 +35,19 @@ impl Config {
     /// Room for `capacity` distinct keys, with `rate` as a ceiling on false positives: given a
     /// sound strategy, at least 99 filters in 100 are under it when they reach capacity.
     pub fn new(capacity: u64, rate: f64) -> Self {
-        Self::sized(Sizing::Ceiling(Goal { capacity, rate }))
+        Self::sized(Sizing::Ceiling(Goal::new(capacity, rate)))
     }
 
     /// Like [`new`](Self::new), but in the classic layout at every rate: up to a tenth smaller,
     /// and several times slower.
     pub fn classic(capacity: u64, rate: f64) -> Self {
-        Self::sized(Sizing::ClassicCeiling(Goal { capacity, rate }))
+        Self::sized(Sizing::ClassicCeiling(Goal::new(capacity, rate)))
     }
 
     /// The classic layout with `m = ceil(-n ln p / ln² 2)` bits and `k = round(m / n ln 2)` hashes.
     /// The rate is no ceiling here: about half of such filters exceed it.
     pub fn textbook(capacity: u64, rate: f64) -> Self {
-        Self::sized(Sizing::Textbook(Goal { capacity, rate }))
+        Self::sized(Sizing::Textbook(Goal::new(capacity, rate)))
     }
 
     /// The classic layout with exactly these counts (at most 256 hashes), and no capacity or rate.
@@ -84,6 +84,28 @@ impl Config {
     /// Replaces all the key rules.
     pub fn with_rules(self, rules: KeyRules) -> Self {
         Self { rules, ..self }
+    }
+
+    /// Allows for the [width of `strategy`'s hash](HashStrategy::hash_bits), as every filter does
+    /// when it is made. Call it to learn the cost beforehand if that is under 64 bits.
+    pub fn for_strategy(self, strategy: &impl HashStrategy) -> Self {
+        let hash_bits = strategy.hash_bits().clamp(1, u64::BITS);
+        let fit = |goal| Goal { hash_bits, ..goal };
+        let sizing = match self.sizing {
+            Sizing::Ceiling(goal) => Sizing::Ceiling(fit(goal)),
+            Sizing::ClassicCeiling(goal) => Sizing::ClassicCeiling(fit(goal)),
+            Sizing::Textbook(goal) => Sizing::Textbook(fit(goal)),
+            // The size came from a filter with a wider hash, which this one cannot merge with.
+            Sizing::Settled(shape, Some(goal)) if hash_bits < goal.hash_bits => {
+                match shape.layout {
+                    Layout::Lines => Sizing::Ceiling(fit(goal)),
+                    Layout::Classic => Sizing::ClassicCeiling(fit(goal)),
+                }
+            }
+            Sizing::Settled(shape, goal) => Sizing::Settled(shape, goal.map(fit)),
+            exact @ Sizing::Exact { .. } => exact,
+        };
+        Self { sizing, ..self }
     }
 
     /// The key rules.

@@ -14,7 +14,7 @@ pub enum Error {
     /// So many keys would share digests more often than the rate allows.
     #[error(
         "a rate of {rate:e} is out of reach for {capacity} keys: \
-         64-bit digests put a floor of {floor:.2e} under it"
+         {hash_bits}-bit digests put a floor of {floor:.2e} under it"
     )]
     RateBelowFloor {
         /// The capacity asked for.
@@ -23,18 +23,22 @@ pub enum Error {
         rate: f64,
         /// The chance that an absent key has the digest of a present one.
         floor: f64,
+        /// The [width of the hash](crate::HashStrategy::hash_bits).
+        hash_bits: u32,
     },
 
     /// A scalable filter has as many keys as its rate allows.
     #[error(
         "the filter cannot grow past {capacity} keys at a rate of {rate:e}: \
-         64-bit digests put a floor under the rate"
+         {hash_bits}-bit digests put a floor under the rate"
     )]
     CannotGrow {
         /// The distinct keys that it holds.
         capacity: u64,
         /// The rate asked for.
         rate: f64,
+        /// The [width of the hash](crate::HashStrategy::hash_bits).
+        hash_bits: u32,
     },
 
     /// A scalable or window filter was given [`Config::exact`](crate::Config::exact).

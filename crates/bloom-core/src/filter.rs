@@ -37,6 +37,7 @@ impl<S: HashStrategy> BloomFilter<S> {
 
     /// An empty filter as `config` describes it. Its pages take memory only once they are written.
     pub fn with_config(config: Config, strategy: S) -> Result<Self, Error> {
+        let config = config.for_strategy(&strategy);
         let table = Table::new(config.shape()?, config.goal())?;
         Ok(Self {
             digester: Digester::new(strategy, config.rules()),

@@ -55,6 +55,7 @@ mod probe;
 mod scalable;
 mod search;
 mod shape;
+mod short_batch;
 mod simd;
 mod stats;
 mod strategy;

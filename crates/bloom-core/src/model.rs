@@ -5,7 +5,7 @@
 
 use core::f64::consts::LN_2;
 
-use libm::{ceil, exp, expm1, log, log1p, round, sqrt};
+use libm::{ceil, exp, expm1, ldexp, log, log1p, round, sqrt};
 
 use crate::shape::{LINE_BITS, LINE_WORDS, MAX_LINE_PROBES, MAX_LINES};
 use crate::{Error, Layout, Shape};
@@ -25,9 +25,20 @@ const MARGIN: f64 = 1.002;
 pub(crate) struct Goal {
     pub(crate) capacity: u64,
     pub(crate) rate: f64,
+    /// The width of the hash that it is to be met with, from 1 to 64.
+    pub(crate) hash_bits: u32,
 }
 
 impl Goal {
+    /// For a hash of 64 bits.
+    pub(crate) fn new(capacity: u64, rate: f64) -> Self {
+        Self {
+            capacity,
+            rate,
+            hash_bits: u64::BITS,
+        }
+    }
+
     /// The smallest shape, of the layout that suits the rate, with the rate as its ceiling.
     pub(crate) fn shape(self) -> Result<Shape, Error> {
         if self.rate > HIGHEST_RATE_FOR_LINES {
@@ -101,19 +112,30 @@ impl Goal {
 
     /// The part of the rate that is left for the bits, after keys that share a digest.
     pub(crate) fn budget(self) -> Result<f64, Error> {
-        let Self { capacity, rate } = self;
+        let Self {
+            capacity,
+            rate,
+            hash_bits,
+        } = self;
         if !(rate > 0.0 && rate < 1.0) {
             return Err(Error::InvalidRate(rate));
         }
-        let floor = digest_floor(self.keys());
+        let floor = digest_floor(self.keys(), hash_bits);
         if rate <= floor {
             return Err(Error::RateBelowFloor {
                 capacity,
                 rate,
                 floor,
+                hash_bits,
             });
         }
         Ok((rate - floor) / MARGIN)
+    }
+
+    /// No filter of any design meets the goal in fewer bits.
+    #[cfg(feature = "std")]
+    pub(crate) fn least_bits(self) -> f64 {
+        self.textbook_bits() * LN_2
     }
 
     fn textbook_bits(self) -> f64 {
@@ -133,8 +155,8 @@ impl Goal {
 }
 
 /// The chance that an absent key has the digest of one of `keys` others.
-pub(crate) fn digest_floor(keys: f64) -> f64 {
-    keys / u64::MAX as f64
+pub(crate) fn digest_floor(keys: f64, hash_bits: u32) -> f64 {
+    ldexp(keys, -(hash_bits as i32))
 }
 
 pub(crate) fn expected_rate(shape: &Shape, keys: u64) -> f64 {
@@ -143,7 +165,7 @@ pub(crate) fn expected_rate(shape: &Shape, keys: u64) -> f64 {
         Layout::Lines => LineRate::at(probes / shape.lines as f64).mean,
         Layout::Classic => classic_fill(shape.bits, probes).0,
     };
-    (power(one_probe, shape.probes) + digest_floor(keys as f64)).min(1.0)
+    (power(one_probe, shape.probes) + digest_floor(keys as f64, u64::BITS)).min(1.0)
 }
 
 /// The chance that a probe passes a line, as it varies from line to line.

@@ -113,7 +113,9 @@ impl Fill {
             Layout::Classic => power(set_bits as f64 / shape.bit_count() as f64, shape.probes),
         };
         let estimated_distinct = shape.estimated_distinct(set_bits);
-        let estimated_rate = (rate_from_bits + digest_floor(estimated_distinct)).min(1.0);
+        let hash_bits = self.goal.map_or(u64::BITS, |goal| goal.hash_bits);
+        let estimated_rate =
+            (rate_from_bits + digest_floor(estimated_distinct, hash_bits)).min(1.0);
         Stats {
             bit_count: shape.bit_count(),
             set_bit_count: set_bits,

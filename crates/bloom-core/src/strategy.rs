@@ -40,6 +40,12 @@ pub trait HashStrategy {
         false
     }
 
+    /// The width of the hash, from 1 to 64: it has about `2^hash_bits` values. More keys share a
+    /// narrower hash, so filters allow for that in their size, and refuse a rate that is out of reach.
+    fn hash_bits(&self) -> u32 {
+        u64::BITS
+    }
+
     /// [`hash`](Self::hash), as called for text and bytes, whose lengths vary from key to key.
     /// Integers and records go to `hash`, where a length known at compile time is best left to the
     /// compiler.
@@ -99,6 +105,10 @@ macro_rules! forward_to_pointee {
             #[inline]
             fn is_well_mixed(&self) -> bool {
                 (**self).is_well_mixed()
+            }
+
+            fn hash_bits(&self) -> u32 {
+                (**self).hash_bits()
             }
 
             #[inline]

@@ -13,7 +13,8 @@ const JAVA: (u64, u64) = (31, 1 << 32);
 /// With a modulus up to 2^32, `h` starts at 0, as in textbooks and in Java. With a larger one it
 /// starts at 1, so that leading zero bytes count.
 ///
-/// The default is sound. Other parameters may not be: ask [`weakness`](Self::weakness).
+/// The default is sound. It has 61 bits, which filters allow for in their size. Other parameters
+/// may not be sound: ask [`weakness`](Self::weakness).
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Polynomial {
     name: Cow<'static, str>,
@@ -90,6 +91,14 @@ impl Default for Polynomial {
 impl HashStrategy for Polynomial {
     fn name(&self) -> &str {
         &self.name
+    }
+
+    /// A baseline claims all 64: it is there to show what it does to a filter of the usual size.
+    fn hash_bits(&self) -> u32 {
+        match self.modulus {
+            ..weakness::LEAST_SOUND_MODULUS => u64::BITS,
+            modulus => (u128::from(modulus) + 1).ilog2(),
+        }
     }
 
     #[inline]

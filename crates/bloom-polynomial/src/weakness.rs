@@ -5,8 +5,10 @@ use core::iter::successors;
 /// How far apart two changed bytes may be in the search for a collision.
 const DISTANCES: usize = 256;
 
+pub(crate) const LEAST_SOUND_MODULUS: u64 = 1 << 60;
+
 pub(crate) fn find(base: u64, modulus: u64) -> Option<&'static str> {
-    if modulus < 1 << 60 {
+    if modulus < LEAST_SOUND_MODULUS {
         Some("its modulus is below 2^60, so large sets share hash values")
     } else if !is_probably_prime(modulus) {
         Some("its modulus is not prime, so keys with repeated parts can collide")

@@ -67,7 +67,8 @@ impl<S: HashStrategy> RedisFilter<S> {
             published => published?,
         };
         let stored = current.settings.config().shape()?;
-        config.shape()?.ensure_same(&stored)?;
+        let wanted = config.for_strategy(&strategy).shape()?;
+        wanted.ensure_same(&stored)?;
         Self::new(router, Digester::new(strategy, config.rules()), current)
     }
 

@@ -116,6 +116,10 @@ impl HashStrategy for AnyStrategy {
         self.inner.is_well_mixed()
     }
 
+    fn hash_bits(&self) -> u32 {
+        self.inner.hash_bits()
+    }
+
     #[inline]
     fn hash_many(&self, simd: Simd, keys: &[&[u8]], hashes: &mut [u64]) {
         self.inner.hash_many(simd, keys, hashes);

@@ -2,6 +2,7 @@
 
 use std::io::{Read, Write};
 use std::path::Path;
+use std::time::Duration;
 
 use bloom_core::file::{Contents, FileError, Kind, Reader, Save};
 use bloom_core::{
@@ -159,6 +160,21 @@ impl AnyFilter {
     /// If the slices differ in length.
     pub fn contains_many<K: Key>(&self, keys: &[K], answers: &mut [bool]) {
         inside!(self, filter => filter.contains_many(keys, answers));
+    }
+
+    /// [`WindowFilter::set_time`]. Time means nothing to the other kinds, which stay as they are.
+    pub fn set_time(&mut self, since_epoch: Duration) -> Result<(), Error> {
+        match self {
+            Self::Window(filter) => filter.set_time(since_epoch),
+            _ => Ok(()),
+        }
+    }
+
+    /// [`WindowFilter::follow_system_clock`]. The other kinds stay as they are.
+    pub fn follow_system_clock(&mut self) {
+        if let Self::Window(filter) = self {
+            filter.follow_system_clock();
+        }
     }
 
     /// The filter's size and state. This reads every bit.

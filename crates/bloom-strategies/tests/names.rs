@@ -1,6 +1,6 @@
 //! Names and seeds, as users type them and as files record them.
 
-use bloom_core::{HashStrategy, testing::check_strategy};
+use bloom_core::{Config, HashStrategy, Shape, testing::check_strategy};
 use bloom_polynomial::Polynomial;
 use bloom_strategies::{ALL, AnyStrategy, DEFAULT};
 
@@ -89,4 +89,34 @@ fn a_seed_is_never_dropped_or_cut_short() {
     assert!(refusal("fnv1a", 7).contains("takes no seed, but was given 7"));
     assert!(refusal("polynomial-31-97", 7).contains("takes no seed"));
     assert!(refusal("murmur3", 1 << 32).contains("up to 4294967295, but was given 4294967296"));
+}
+
+#[test]
+fn only_sound_polynomials_are_sized_for_fewer_than_64_bits() {
+    let shape = |rate, strategy: &AnyStrategy| {
+        Config::new(1_000_000_000, rate)
+            .for_strategy(strategy)
+            .shape()
+    };
+    for entry in ALL {
+        let (strategy, usual) = (
+            entry.strategy(),
+            Config::new(1_000_000_000, 1e-9).shape().unwrap(),
+        );
+        if entry.name() == "polynomial" {
+            assert_eq!(strategy.hash_bits(), 61);
+            let extra_floor = 1e9 / 2f64.powi(61) - 1e9 / 2f64.powi(64);
+            let rate = |shape: Shape| shape.expected_rate(1_000_000_000) + extra_floor;
+            assert!(rate(usual) > 1.3e-9);
+            assert!(rate(shape(1e-9, &strategy).unwrap()) <= 1e-9);
+            assert!(
+                shape(4e-10, &strategy)
+                    .unwrap_err()
+                    .to_string()
+                    .contains("61-bit")
+            );
+        } else {
+            assert_eq!(shape(1e-9, &strategy), Ok(usual), "{strategy:?}");
+        }
+    }
 }

@@ -23,6 +23,9 @@ use crate::{BloomFilter, Config, Digester, Error, Fill, HashStrategy, Key, Shape
 /// Merging a line takes as many locked instructions as one probe does, and its page must be zeroed.
 const BULK_PROBES_PER_LINE: u64 = 4;
 
+/// Memory that a batch may take for a moment, however few its keys.
+const SCRATCH_BYTES: usize = 4 << 20;
+
 /// A [`BloomFilter`] that many threads use at once through `&self`, with no locks.
 ///
 /// It has the same bits and memory ([`Config::shape`]), and [`From`] turns each into the other
@@ -83,12 +86,11 @@ impl<S: HashStrategy> AtomicFilter<S> {
     /// Adds every key, faster than a loop of [`insert`](Self::insert). Other threads see them
     /// arrive in no particular order. For an iterator, use [`Extend`], which `&AtomicFilter` has too.
     ///
-    /// A batch of about a tenth of the capacity or more is many times faster still: it is gathered
-    /// in a private filter of the same size, if there is memory for one, and then merged.
+    /// A batch of about a sixth of the capacity or more is many times faster still: it is gathered
+    /// in a private filter of the same size, and then merged. That is done only if the filter is no
+    /// larger than the slice `keys`, or than 4 MiB.
     pub fn insert_many<K: Key>(&self, keys: &[K]) {
-        let probes = keys.len() as u64 * u64::from(self.shape.probes);
-        if keys.len() > SHORT_BATCH
-            && probes / BULK_PROBES_PER_LINE >= self.shape.lines
+        if is_gathered(&self.shape, keys.len(), size_of_val(keys))
             && let Ok(mut private) = Table::new(self.shape, None)
         {
             private.simd = self.digester.simd;
@@ -145,13 +147,23 @@ impl<S: HashStrategy> AtomicFilter<S> {
         fill.stats(distinct.max(self.counted_items.load(Relaxed)))
     }
 
+    /// [`Stats::is_full`]. Unlike a plain filter's, this reads every bit.
+    pub fn is_full(&self) -> bool {
+        self.stats().is_full
+    }
+
+    /// The item count of [`stats`](Self::stats). Unlike a plain filter's, this reads every bit.
+    pub fn item_count(&self) -> u64 {
+        self.stats().item_count
+    }
+
     /// A plain copy with every key whose insert has finished, made while this one stays in use.
     pub fn snapshot(&self) -> Result<BloomFilter<S>, Error>
     where
         S: Clone,
     {
         let lines = self.lines.iter().map(SharedLine::load);
-        BloomFilter::from_lines(self.into(), &self.digester, lines, self.stats().item_count)
+        BloomFilter::from_lines(self.into(), &self.digester, lines, self.item_count())
     }
 
     /// The filter's size and layout.
@@ -174,6 +186,14 @@ impl<S: HashStrategy> AtomicFilter<S> {
             shared.set(&shared.load(), &line);
         }
     }
+}
+
+/// Whether a private filter is faster for this batch, and small beside what the caller holds.
+fn is_gathered(shape: &Shape, keys: usize, key_bytes: usize) -> bool {
+    let probes = (keys as u64).saturating_mul(shape.probes.into());
+    keys > SHORT_BATCH
+        && probes / BULK_PROBES_PER_LINE >= shape.lines
+        && shape.byte_count() <= key_bytes.max(SCRATCH_BYTES) as u64
 }
 
 struct Test<'a>(&'a [SharedLine]);
@@ -237,7 +257,7 @@ impl<S> From<BloomFilter<S>> for AtomicFilter<S> {
 impl<S: HashStrategy> From<AtomicFilter<S>> for BloomFilter<S> {
     fn from(filter: AtomicFilter<S>) -> Self {
         let table = Table {
-            item_count: filter.stats().item_count,
+            item_count: filter.item_count(),
             shape: filter.shape,
             goal: filter.goal,
             lines: filter.lines.into_inner(),
@@ -254,15 +274,20 @@ impl<S: HashStrategy> From<&AtomicFilter<S>> for Config {
     }
 }
 
+/// Inserts each key before it draws the next, so other threads see it even if the iterator then
+/// waits, as a channel does. [`AtomicFilter::insert_many`] is faster.
 impl<S: HashStrategy, K: Key> Extend<K> for &AtomicFilter<S> {
     fn extend<I: IntoIterator<Item = K>>(&mut self, keys: I) {
-        in_blocks(keys, |block| self.insert_many(block));
+        for key in keys {
+            self.insert(&key);
+        }
     }
 }
 
+/// No other thread can look meanwhile, so this inserts in batches.
 impl<S: HashStrategy, K: Key> Extend<K> for AtomicFilter<S> {
     fn extend<I: IntoIterator<Item = K>>(&mut self, keys: I) {
-        (&*self).extend(keys);
+        in_blocks(keys, |block| self.insert_many(block));
     }
 }
 
@@ -281,5 +306,23 @@ impl<S: HashStrategy> fmt::Debug for AtomicFilter<S> {
             .field("rules", &self.digester.rules())
             .field("shape", &format_args!("{}", self.shape))
             .finish_non_exhaustive()
+    }
+}
+
+#[cfg(all(test, not(loom)))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_batch_takes_no_more_memory_than_its_keys_or_a_few_megabytes() {
+        let gathers = |capacity, keys: usize, key_size| {
+            let shape = Config::new(capacity, 0.01).shape().unwrap();
+            is_gathered(&shape, keys, keys * key_size)
+        };
+        assert!(gathers(100_000_000, 17_000_000, 8));
+        assert!(!gathers(100_000_000, 10_000_000, 8));
+        assert!(!gathers(100_000_000, 30_000_000, 4));
+        assert!(gathers(3_000_000, 300_000, 4));
+        assert!(!gathers(3_000_000, 30_000, 4));
     }
 }

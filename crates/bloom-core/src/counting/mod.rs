@@ -40,6 +40,7 @@ impl<S: HashStrategy> CountingFilter<S> {
 
     /// An empty filter with a counter for each bit that `config` describes.
     pub fn with_config(config: Config, strategy: S) -> Result<Self, Error> {
+        let config = config.for_strategy(&strategy);
         Ok(Self {
             counters: Counters::new(config.shape()?, config.goal())?,
             digester: Digester::new(strategy, config.rules()),

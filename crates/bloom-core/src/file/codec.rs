@@ -21,7 +21,7 @@ const LOG_FLAG: u32 = 1;
 const PREFIX_BYTES: usize = 20;
 const FIXED_BYTES: usize = 72;
 const TABLE_BYTES: usize = 24;
-const TIMING_BYTES: usize = 24;
+const TIMING_BYTES: usize = 32;
 pub(super) const MAX_HEADER_BYTES: usize = 64 << 10;
 
 /// Each is stored as its place here.
@@ -48,7 +48,7 @@ impl Header {
             u8::from(rules.ignore_case) | u8::from(rules.trim) << 1 | u8::from(rules.integers) << 2,
         );
         out.push(self.tables.len() as u8);
-        out.push(0);
+        out.push(self.goal.map_or(0, |goal| u64::BITS - goal.hash_bits) as u8);
         out.extend(self.log_id.unwrap_or(0).to_le_bytes());
         out.extend(self.identity.seed.to_le_bytes());
         out.extend(self.identity.check.to_le_bytes());
@@ -65,6 +65,7 @@ impl Header {
             out.extend(timing.window_nanos.to_le_bytes());
             out.extend(timing.time_nanos.to_le_bytes());
             out.extend(timing.period.to_le_bytes());
+            out.extend(u64::from(timing.is_supplied).to_le_bytes());
         }
         out.extend(self.identity.name.as_bytes());
         out.resize(length - size_of::<Checksum>(), 0);
@@ -132,13 +133,13 @@ struct Fields<'a>(&'a [u8]);
 
 impl Fields<'_> {
     fn header(mut self, has_log: bool) -> Result<Header, Cause> {
-        let [kind, rules, table_count, _] = self.bytes()?;
+        let [kind, rules, table_count, missing_hash_bits] = self.bytes()?;
         let kind = from_code("filter kind", kind.into(), &KINDS)?;
         if rules >> 3 != 0 {
             return Err(unsupported("the key rules", rules.into()));
         }
         let (log_id, seed, check) = (self.u64()?, self.u64()?, self.u64()?);
-        let (goal, item_count) = (self.goal()?, self.u64()?);
+        let (goal, item_count) = (self.goal(missing_hash_bits)?, self.u64()?);
         let tables = (0..table_count).map(|_| self.table());
         let tables = tables.collect::<Result<_, _>>()?;
         let timing = (kind == Kind::Window).then(|| self.timing()).transpose()?;
@@ -173,12 +174,18 @@ impl Fields<'_> {
             window_nanos: self.u64()?,
             time_nanos: self.u64()?,
             period: self.u64()?,
+            is_supplied: self.u64()? == 1,
         })
     }
 
-    fn goal(&mut self) -> Result<Option<Goal>, Cause> {
+    fn goal(&mut self, missing_hash_bits: u8) -> Result<Option<Goal>, Cause> {
         let (capacity, rate) = (self.u64()?, f64::from_bits(self.u64()?));
-        Ok((rate > 0.0 && rate < 1.0).then_some(Goal { capacity, rate }))
+        let hash_bits = u64::BITS - u32::from(missing_hash_bits.min(63));
+        Ok((rate > 0.0 && rate < 1.0).then_some(Goal {
+            capacity,
+            rate,
+            hash_bits,
+        }))
     }
 
     fn name(self) -> Result<String, Cause> {

@@ -53,14 +53,6 @@ impl<'a> Contents<'a> {
         }
     }
 
-    /// Says in the header that the log with this id belongs to the file.
-    /// See [`LogOwner`](super::LogOwner).
-    #[must_use]
-    pub fn with_log(mut self, log_id: u64) -> Self {
-        self.header.log_id = Some(log_id);
-        self
-    }
-
     /// Replaces the file at `path` as [`Lock::save`] does, waiting for its other writers.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), FileError> {
         Lock::acquire(path)?.replace(self)

@@ -65,9 +65,13 @@ pub enum Cause {
     #[error(
         "a log belongs to this filter and holds keys that the file lacks. If `bloom serve` is \
          running on it, go through that server or stop it; if the server crashed, start and stop \
-         it once; if this is a copy, copy the original again after that"
+         it once; if this is a copy, put a copy of the log beside it and do the same"
     )]
     Logged,
+
+    /// Waiting for the file's [`Lock`](super::Lock) would never end.
+    #[error("this thread has taken the file's lock already: save through that lock, or drop it")]
+    LockedByThisThread,
 
     /// A save that must not replace a file found one.
     #[error("the file exists already")]
@@ -158,6 +162,7 @@ impl From<FileError> for io::Error {
         let kind = match error.cause() {
             Cause::Io(error) => error.kind(),
             Cause::Exists => io::ErrorKind::AlreadyExists,
+            Cause::LockedByThisThread => io::ErrorKind::Deadlock,
             Cause::Logged => io::ErrorKind::ResourceBusy,
             Cause::Filter(Error::OutOfMemory { .. }) => io::ErrorKind::OutOfMemory,
             _ => io::ErrorKind::InvalidData,

@@ -56,6 +56,8 @@ pub(super) struct Timing {
     pub(super) time_nanos: u64,
     /// The half window, counted from the Unix epoch, that the first table is for.
     pub(super) period: u64,
+    /// Whether the caller supplies the time, rather than the system.
+    pub(super) is_supplied: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -75,6 +77,7 @@ impl Header {
     /// The header of an empty plain filter. Its [bytes](Self::to_bytes) hold the settings of a
     /// filter whose bits are kept elsewhere.
     pub fn plain(config: &Config, strategy: &impl HashStrategy) -> Result<Self, crate::Error> {
+        let config = config.for_strategy(strategy);
         let digester = Digester::new(strategy, config.rules());
         Ok(Self::new(Kind::Plain, &digester, config.goal(), 0).with_one_table(config.shape()?))
     }
@@ -138,7 +141,7 @@ impl Header {
         }
     }
 
-    /// The inserts made, repeats included.
+    /// The filter's [item count](crate::Stats::item_count) when it was saved.
     pub fn item_count(&self) -> u64 {
         self.item_count
     }

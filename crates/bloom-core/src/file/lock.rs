@@ -3,9 +3,10 @@
 use std::fs::{self, File, TryLockError};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
-use std::thread;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::thread::{self, ThreadId};
 use std::time::Duration;
+use std::vec::Vec;
 
 use super::codec::Prefix;
 use super::error::naming;
@@ -34,8 +35,8 @@ const POLL_INTERVAL: Duration = Duration::from_millis(5);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 ///
-/// A filter's own `save` takes this lock, which is not re-entrant: while you hold it, save through
-/// it. It is released when dropped, or when its process dies.
+/// A filter's own `save` takes this lock, so while you hold it, save through it. It is released
+/// when dropped, or when its process dies.
 #[derive(Debug)]
 pub struct Lock {
     /// The path as it was given, for messages.
@@ -48,9 +49,10 @@ pub struct Lock {
 impl Lock {
     /// Waits for the file's other writers. The file need not exist, but its folder must.
     ///
-    /// Fails with [`Cause::Logged`] if a log belongs to the file.
+    /// Fails with [`Cause::Logged`] if a log belongs to the file, and with
+    /// [`Cause::LockedByThisThread`] rather than wait for a lock that this thread took.
     pub fn acquire(path: impl AsRef<Path>) -> Result<Self, FileError> {
-        wait_for(|| Self::try_acquire(&path))
+        Self::wait(path.as_ref(), false)
     }
 
     /// Like [`acquire`](Self::acquire), but gives `None` rather than wait.
@@ -58,9 +60,26 @@ impl Lock {
         Self::attempt(path.as_ref(), false)
     }
 
+    fn wait(path: &Path, takes_over_log: bool) -> Result<Self, FileError> {
+        loop {
+            if let Some(lock) = Self::attempt(path, takes_over_log)? {
+                return Ok(lock);
+            }
+            let target = naming(path, || Ok(resolve(path)?))?;
+            if takers().contains(&(beside(&target, "lock"), thread::current().id())) {
+                return Err(Cause::LockedByThisThread.at(Some(path)));
+            }
+            thread::sleep(POLL_INTERVAL);
+        }
+    }
+
     fn attempt(path: &Path, takes_over_log: bool) -> Result<Option<Self>, FileError> {
         naming(path, || {
             let target = resolve(path)?;
+            // Whoever holds the lock of a flagged file passes for its living owner.
+            if !takes_over_log && has_log(&target)? {
+                return Err(Cause::Logged);
+            }
             let held = LockFile::try_lock(beside(&target, "lock"))?;
             if !(takes_over_log && held.is_some()) && has_log(&target)? {
                 return Err(Cause::Logged);
@@ -122,7 +141,7 @@ impl LogOwner {
     ///
     /// Fails with [`Cause::Logged`] if a living owner has flagged the file.
     pub fn acquire(path: impl AsRef<Path>) -> Result<Self, FileError> {
-        wait_for(|| Lock::attempt(path.as_ref(), true)).map(Self)
+        Lock::wait(path.as_ref(), true).map(Self)
     }
 
     /// The file's absolute path, with symbolic links resolved.
@@ -148,13 +167,10 @@ impl LogOwner {
     }
 }
 
-fn wait_for(attempt: impl Fn() -> Result<Option<Lock>, FileError>) -> Result<Lock, FileError> {
-    loop {
-        match attempt()? {
-            Some(lock) => return Ok(lock),
-            None => thread::sleep(POLL_INTERVAL),
-        }
-    }
+/// The lock files that this process holds, each with the thread that took it.
+fn takers() -> MutexGuard<'static, Vec<(PathBuf, ThreadId)>> {
+    static TAKERS: Mutex<Vec<(PathBuf, ThreadId)>> = Mutex::new(Vec::new());
+    TAKERS.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Looks at the flag alone, so that it also guards a file that is damaged or of a newer version.
@@ -184,7 +200,10 @@ impl LockFile {
             match file.try_lock() {
                 Err(TryLockError::WouldBlock) => return Ok(None),
                 Err(TryLockError::Error(error)) => return Err(error),
-                Ok(()) if is_at(&file, &path)? => return Ok(Some(Self { path, file })),
+                Ok(()) if is_at(&file, &path)? => {
+                    takers().push((path.clone(), thread::current().id()));
+                    return Ok(Some(Self { path, file }));
+                }
                 // Its last holder removed it after it was opened here.
                 Ok(()) => {}
             }
@@ -194,6 +213,7 @@ impl LockFile {
 
 impl Drop for LockFile {
     fn drop(&mut self) {
+        takers().retain(|(path, _)| *path != self.path);
         // Only where `is_at` can tell that it was removed, and only while it is still locked.
         if cfg!(unix) {
             let _ = fs::remove_file(&self.path);

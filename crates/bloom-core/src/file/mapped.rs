@@ -15,6 +15,7 @@ use crate::filter::assert_one_answer_each;
 use crate::memory::Lines;
 use crate::pipeline::{SHORT_BATCH, Source};
 use crate::scalable::Chain;
+use crate::short_batch::key_by_key;
 use crate::table::Table;
 use crate::{Config, Digest, Digester, HashStrategy, Key, Stats};
 
@@ -83,7 +84,7 @@ impl Reader {
         };
         let bits = match loaded.header.kind {
             Kind::Plain => Bits::Plain(loaded.into_table()),
-            Kind::Scalable => Bits::Scalable(loaded.into_chain()?),
+            Kind::Scalable => Bits::Scalable(loaded.into_chain()),
             kind => return Err(Cause::NotMappable(kind)),
         };
         Ok((bits, parts))
@@ -116,10 +117,7 @@ impl<S: HashStrategy> MappedFilter<S> {
     pub fn contains_many<K: Key>(&self, keys: &[K], answers: &mut [bool]) -> Result<(), FileError> {
         assert_one_answer_each(keys, answers);
         if keys.len() <= SHORT_BATCH {
-            for (answer, key) in answers.iter_mut().zip(keys) {
-                *answer = self.contains(key)?;
-            }
-            return Ok(());
+            return key_by_key(keys, answers, |key| self.contains(key));
         }
         let source = &mut self.digester.source(keys);
         self.named(self.bits.contains_many(&self.parts, source, answers))

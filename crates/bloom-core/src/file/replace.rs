@@ -1,6 +1,6 @@
 //! Replacing a file so that a kill, a power cut or a full disk leaves the old one or the new.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::format;
 use std::fs::{self, File, Metadata};
 use std::io::{self, ErrorKind};
@@ -19,9 +19,10 @@ const MAX_STEM_BYTES: usize = 240;
 pub(super) fn resolve(path: &Path) -> io::Result<PathBuf> {
     // A rename would put a file in place of a device or a pipe.
     if if_found(fs::metadata(path))?.is_some_and(|target| !target.is_file()) {
-        let reason = "a filter can be saved only to a regular file";
-        return Err(io::Error::new(ErrorKind::InvalidInput, reason));
+        return Err(not_a_file());
     }
+    // `absolute` would drop the end of `folder/.`.
+    name_of(path)?;
     // `canonicalize` fails on a link to a file that does not exist yet.
     let mut path = std::path::absolute(path)?;
     for _ in 0..MAX_LINKS {
@@ -30,8 +31,20 @@ pub(super) fn resolve(path: &Path) -> io::Result<PathBuf> {
         }
         path = folder_of(&path).join(fs::read_link(&path)?);
     }
-    let name = path.file_name().ok_or(ErrorKind::InvalidFilename)?;
+    let name = name_of(&path)?;
     Ok(folder_of(&path).canonicalize()?.join(name))
+}
+
+/// Unlike `file_name`, this does not take `folder/` to name a file.
+fn name_of(path: &Path) -> io::Result<&OsStr> {
+    let text = path.as_os_str().as_encoded_bytes();
+    let is_last = |name: &&OsStr| text.ends_with(name.as_encoded_bytes());
+    path.file_name().filter(is_last).ok_or_else(not_a_file)
+}
+
+fn not_a_file() -> io::Error {
+    let reason = "a filter can be saved only to a regular file";
+    io::Error::new(ErrorKind::InvalidInput, reason)
 }
 
 /// The hidden file `.NAME.SUFFIX` beside `path`.

@@ -3,13 +3,12 @@
 use alloc::vec::Vec;
 
 use super::schedule::Schedule;
-use crate::error::{ensure_in_range, ensure_same};
 use crate::model::Goal;
 use crate::pipeline::Source;
 use crate::search::{Search, Selection, find_many, find_one, next_block, source_of};
 use crate::table::Table;
 use crate::walk::BLOCK;
-use crate::{Digest, Error, Layout, Simd, Stats};
+use crate::{Digest, Error, Simd, Stats};
 
 /// A scalable filter without its strategy.
 #[derive(Clone)]
@@ -40,10 +39,8 @@ impl Chain {
         mut stages: Vec<Table>,
         item_count: u64,
     ) -> Result<Self, Error> {
-        ensure_in_range("stage count", stages.len() as u64, u64::BITS.into())?;
         let mut schedule = Schedule::new(goal)?;
         for stage in &mut stages {
-            ensure_same("layout", Layout::Lines, stage.shape.layout)?;
             stage.goal = Some(schedule.advance()?);
         }
         Ok(Self {

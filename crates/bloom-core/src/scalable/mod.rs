@@ -3,17 +3,19 @@
 pub(crate) mod chain;
 pub(crate) mod schedule;
 
-use core::{cell::OnceCell, fmt};
+use core::{cell::OnceCell, convert::Infallible, fmt};
 
 pub(crate) use chain::Chain;
 use schedule::Schedule;
 
 use crate::filter::assert_one_answer_each;
+use crate::pipeline::SHORT_BATCH;
+use crate::short_batch::key_by_key;
 use crate::walk::in_blocks;
 use crate::{Config, Digester, Error, HashStrategy, Key, Simd, Stats};
 
 /// Up to this many keys, starting the pipeline for every stage costs more than it saves.
-const SHORT_BATCH: usize = 48;
+const SHORT_FOR_A_CHAIN: usize = 3 * SHORT_BATCH;
 
 /// A filter for an unknown number of keys: it grows, and the rate holds at every size.
 ///
@@ -47,6 +49,7 @@ impl<S: HashStrategy> ScalableFilter<S> {
     /// An empty filter with the first capacity, rate and key rules of `config`. It lays out its
     /// stages by itself, so [`Config::exact`] is refused.
     pub fn with_config(config: Config, strategy: S) -> Result<Self, Error> {
+        let config = config.for_strategy(&strategy);
         Ok(Self {
             chain: Chain::new(config.goal().ok_or(Error::NeedsCapacity)?)?,
             digester: Digester::new(strategy, config.rules()),
@@ -111,10 +114,8 @@ impl<S: HashStrategy> ScalableFilter<S> {
     /// If the slices differ in length.
     pub fn contains_many<K: Key>(&self, keys: &[K], answers: &mut [bool]) {
         assert_one_answer_each(keys, answers);
-        if keys.len() <= SHORT_BATCH {
-            for (answer, key) in answers.iter_mut().zip(keys) {
-                *answer = self.contains(key);
-            }
+        if keys.len() <= SHORT_FOR_A_CHAIN {
+            let Ok(()) = key_by_key::<_, Infallible>(keys, answers, |key| Ok(self.contains(key)));
         } else {
             self.chain
                 .contains_many(&mut self.digester.source(keys), answers);
@@ -161,17 +162,11 @@ impl<S: HashStrategy> ScalableFilter<S> {
     }
 
     fn insert_slice<K: Key>(&mut self, keys: &[K], was_new: &mut [bool]) -> Result<(), Error> {
-        if keys.len() > SHORT_BATCH {
-            let mut source = self.digester.source(keys);
-            return self.chain.insert_many(&mut source, was_new);
+        if keys.len() <= SHORT_FOR_A_CHAIN {
+            return key_by_key(keys, was_new, |key| self.insert(key));
         }
-        for (index, key) in keys.iter().enumerate() {
-            let is_new = self.insert(key)?;
-            if let Some(was_new) = was_new.get_mut(index) {
-                *was_new = is_new;
-            }
-        }
-        Ok(())
+        self.chain
+            .insert_many(&mut self.digester.source(keys), was_new)
     }
 }
 

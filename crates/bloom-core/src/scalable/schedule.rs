@@ -32,26 +32,37 @@ impl Schedule {
 
     /// The next stage, which always has the lines layout.
     pub(crate) fn advance(&mut self) -> Result<Goal, Error> {
+        let hash_bits = self.goal.hash_bits;
         let capacity = if self.capacity == 0 {
             self.goal.capacity.max(LEAST_CAPACITY)
         } else {
             // Shared digests may take half of the unspent rate, so the last stages shrink.
-            let affordable = self.unspent_rate / 2.0 / digest_floor(1.0);
+            let affordable = self.unspent_rate / 2.0 / digest_floor(1.0, hash_bits);
             self.capacity.min(affordable as u64)
         };
         if capacity < self.capacity / 16 {
             return Err(Error::CannotGrow {
                 capacity: self.capacity,
                 rate: self.goal.rate,
+                hash_bits,
             });
         }
-        let floor = digest_floor(capacity as f64);
+        let floor = digest_floor(capacity as f64, hash_bits);
         let rate = self.unspent_rate;
-        Goal { capacity, rate }.budget()?;
+        Goal {
+            capacity,
+            rate,
+            hash_bits,
+        }
+        .budget()?;
         let rate = floor + ((rate - floor) * SHARE).min(HIGHEST_RATE_FOR_LINES / 2.0);
         self.capacity = self.capacity.saturating_add(capacity);
         self.unspent_rate -= rate;
-        Ok(Goal { capacity, rate })
+        Ok(Goal {
+            capacity,
+            rate,
+            hash_bits,
+        })
     }
 }
 
@@ -62,7 +73,7 @@ mod tests {
     use super::*;
 
     fn stages(capacity: u64, rate: f64) -> Vec<Goal> {
-        let mut schedule = Schedule::new(Goal { capacity, rate }).unwrap();
+        let mut schedule = Schedule::new(Goal::new(capacity, rate)).unwrap();
         core::iter::from_fn(|| schedule.advance().ok()).collect()
     }
 

@@ -15,7 +15,7 @@ pub(crate) struct Clock {
     /// The latest time that the filter has acted on. Atomic, since lookups read the clock too.
     latest: AtomicU64,
     /// Whether the caller supplies the time, rather than the system.
-    is_supplied: bool,
+    pub(crate) is_supplied: bool,
 }
 
 impl Clock {
@@ -43,7 +43,7 @@ impl Clock {
         Duration::from_nanos(self.latest.load(Relaxed))
     }
 
-    pub(super) fn latest_period(&self) -> u64 {
+    pub(crate) fn latest_period(&self) -> u64 {
         self.latest.load(Relaxed) / self.period_nanos
     }
 

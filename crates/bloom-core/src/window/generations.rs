@@ -3,7 +3,8 @@
 //! A key goes into the table of its period, which is dropped once two more have passed. So it stays
 //! for at least a window and at most one and a half.
 
-use crate::error::{ensure_in_range, ensure_same};
+use core::time::Duration;
+
 use crate::kernel::{Cache, Kernel};
 use crate::memory::Line;
 use crate::model::Goal;
@@ -40,31 +41,21 @@ impl Generations {
     pub(super) fn new(goal: Goal, clock: Clock) -> Result<Self, Error> {
         let shape = table_shape(goal)?;
         let table = || Table::new(shape, None);
-        Self::from_tables(goal, clock, 0, [table()?, table()?, table()?])
-    }
-
-    /// Puts stored generations together.
-    pub(crate) fn from_tables(
-        goal: Goal,
-        clock: Clock,
-        period: u64,
-        tables: [Table; GENERATIONS],
-    ) -> Result<Self, Error> {
-        goal.budget()?;
-        ensure_in_range(
-            "period",
-            period.saturating_add(1),
-            clock.latest_period() + 1,
-        )?;
-        for table in &tables {
-            ensure_same("size", tables[0].shape, table.shape)?;
-        }
         Ok(Self {
             goal,
             clock,
-            period,
-            tables,
+            period: 0,
+            tables: [table()?, table()?, table()?],
         })
+    }
+
+    pub(super) fn set_time(&mut self, time: Duration) -> Result<(), Error> {
+        // A reading of the system's clock that no key depends on must not keep a replay from starting.
+        if !self.clock.is_supplied && self.tables.iter().all(|table| table.item_count == 0) {
+            self.clock = Clock::new(self.clock.window, time)?;
+            self.period = self.clock.latest_period();
+        }
+        self.clock.supply(time)
     }
 
     #[inline(always)]
@@ -132,7 +123,7 @@ impl Generations {
                 let lines = chosen.clone().map(|index| live[index].lines[line]);
                 lines.fold(start, combine)
             };
-            let mut fill = Fill::of(shape, None);
+            let mut fill = Fill::of(shape, Some(self.goal));
             fill.add_lines((0..shape.lines as usize).map(line));
             fill.stats(0)
         };
@@ -154,8 +145,6 @@ impl Generations {
             bit_count: shape.bit_count() * GENERATIONS as u64,
             set_bit_count: set_bits.sum(),
             byte_count: shape.byte_count() * GENERATIONS as u64,
-            capacity: Some(self.goal.capacity),
-            rate: Some(self.goal.rate),
             item_count,
             estimated_rate,
             is_full: item_count > self.goal.capacity && estimated_rate > self.goal.rate,

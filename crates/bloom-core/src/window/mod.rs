@@ -55,6 +55,7 @@ impl<S: HashStrategy> WindowFilter<S> {
     /// An empty filter with the capacity, rate and key rules of `config`. It lays out its tables by
     /// itself, so [`Config::exact`] is refused.
     pub fn with_config(config: Config, window: Duration, strategy: S) -> Result<Self, Error> {
+        let config = config.for_strategy(&strategy);
         let goal = config.goal().ok_or(Error::NeedsCapacity)?;
         Ok(Self {
             generations: Generations::new(goal, Clock::new(window, Duration::ZERO)?)?,
@@ -63,11 +64,18 @@ impl<S: HashStrategy> WindowFilter<S> {
     }
 
     /// Moves the filter's time up to `since_epoch`, where it stays until the next call: from now on
-    /// this value does not read the system's clock. An earlier time than the filter's moves nothing.
+    /// it does not read the system's clock, even after a save and a load. An earlier time than the
+    /// filter's moves nothing, except that an empty filter leaves the system's clock for any time.
     ///
     /// Fails, and changes nothing, past the year 2554, as for milliseconds taken to be seconds.
     pub fn set_time(&mut self, since_epoch: Duration) -> Result<(), Error> {
-        self.generations.clock.supply(since_epoch)
+        self.generations.set_time(since_epoch)
+    }
+
+    /// Goes back from [`set_time`](Self::set_time) to the system's clock, as when a replay has
+    /// caught up. Keys that are too old by that clock expire.
+    pub fn follow_system_clock(&mut self) {
+        self.generations.clock.is_supplied = false;
     }
 
     /// The filter's time, since the Unix epoch.

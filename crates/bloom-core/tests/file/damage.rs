@@ -1,12 +1,12 @@
 use std::fs;
 
 use bloom_core::file::{self, Cause, Header, Reader};
-use bloom_core::{Config, MappedFilter};
+use bloom_core::{Config, MappedFilter, ScalableFilter, WindowFilter};
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 use crate::forged::{exercise, reseal};
-use crate::{Outcome, PART, Plain, assert_says, bytes_of, plain, samples, scratch, xxh3};
+use crate::{HOUR, Outcome, PART, Plain, assert_says, bytes_of, plain, samples, scratch, xxh3};
 
 /// A small plain filter with `patch` at `offset`, and right checksums.
 fn patched(offset: usize, patch: &[u8]) -> Outcome<Vec<u8>> {
@@ -146,5 +146,35 @@ fn forged_headers_give_an_error_or_a_working_filter() -> Outcome {
         }
     }
     assert!((300..2_700).contains(&loaded), "{loaded} of 3,000 loaded");
+    Ok(())
+}
+
+#[test]
+fn a_capacity_that_the_stages_are_too_small_for_is_refused() -> Outcome {
+    let mut bytes = bytes_of(&ScalableFilter::new(100, 0.01, xxh3())?)?;
+    for offset in [48, 88] {
+        bytes[offset..][..8].copy_from_slice(&1_000_000_000u64.to_le_bytes());
+    }
+    let bytes = reseal(&bytes).ok_or("no header")?;
+    assert_says(
+        ScalableFilter::read_from(&bytes[..], xxh3()),
+        "no possible filter",
+    );
+    Ok(())
+}
+
+#[test]
+fn verifying_refuses_the_times_that_loading_does() -> Outcome {
+    let window = WindowFilter::new(100, 0.01, HOUR, xxh3())?;
+    // No window, a time past the last, and a period past the time.
+    for (offset, value) in [(144, 0), (152, u64::MAX), (160, 1)] {
+        let mut bytes = bytes_of(&window)?;
+        bytes[offset..][..8].copy_from_slice(&value.to_le_bytes());
+        let bytes = reseal(&bytes).ok_or("no header")?;
+        assert_says(
+            Reader::new(&bytes[..]).and_then(Reader::verify),
+            "no possible filter",
+        );
+    }
     Ok(())
 }

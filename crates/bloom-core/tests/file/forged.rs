@@ -4,7 +4,9 @@ use std::fs;
 use std::path::Path;
 
 use bloom_core::file::{self, Header, Kind, Reader, Save};
-use bloom_core::{BloomFilter, CountingFilter, MappedFilter, ScalableFilter, Stats, WindowFilter};
+use bloom_core::{
+    BloomFilter, CountingFilter, Identity, MappedFilter, ScalableFilter, Stats, WindowFilter,
+};
 use bloom_xxhash::Xxh3;
 use twox_hash::XxHash3_64;
 
@@ -81,7 +83,8 @@ pub(crate) fn exercise(bytes: &[u8], path: &Path) -> bool {
     if matches!(header.kind(), Kind::Plain | Kind::Scalable) {
         assert_eq!(mapped.ok(), stats.map(|stats| (stats, answers)));
     }
-    assert!(is_verified || stats.is_none());
+    let is_ours = *header.identity() == Identity::of(&xxh3);
+    assert_eq!(stats.is_some(), is_verified && is_ours, "{header:?}");
     stats.inspect(assert_sane).is_some()
 }
 

@@ -241,3 +241,21 @@ fn serde_uses_the_bytes_of_a_file() -> Outcome {
     assert!(error.to_string().contains("damaged"), "{error}");
     Ok(())
 }
+
+#[test]
+fn a_loaded_window_filter_takes_its_time_from_where_the_saved_one_did() -> Outcome {
+    let reload = |filter: &WindowFilter<_>| -> Outcome<_> {
+        Ok(WindowFilter::read_from(&bytes_of(filter)?[..], xxh3())?)
+    };
+    let (mut original, past) = (WindowFilter::new(100, 0.001, HOUR, xxh3())?, 400_000 * HOUR);
+    original.set_time(past)?;
+    original.insert("alice");
+    let mut loaded = reload(&original)?;
+    assert_eq!((loaded.item_count(), loaded.time()), (1, past));
+    loaded.set_time(past + HOUR)?;
+    assert!(loaded.contains("alice"));
+
+    loaded.follow_system_clock();
+    assert!(!reload(&loaded)?.contains("alice") && !loaded.contains("alice"));
+    Ok(())
+}

@@ -1,3 +1,4 @@
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::{fs, thread};
 
 use bloom_core::file::{self, Cause, FileError, Header, Lock, LogOwner};
@@ -108,6 +109,50 @@ fn a_waiting_writer_gives_up_once_a_log_belongs_to_the_file() -> Outcome {
         scope.spawn(|| assert_says(filter.save(&path), "a log belongs"));
         Ok(owner.save(&filter, Some(1))?)
     })
+}
+
+#[test]
+fn refused_writers_do_not_pass_for_a_living_owner() -> Outcome {
+    let (_folder, path) = scratch()?;
+    let (filter, is_over) = (holding(1)?, AtomicBool::new(false));
+    LogOwner::acquire(&path)?.save(&filter, Some(1))?;
+    thread::scope(|scope| {
+        scope.spawn(|| {
+            while !is_over.load(Relaxed) {
+                assert_says(filter.save(&path), "a log belongs");
+            }
+        });
+        let refusals = (0..3_000)
+            .filter(|_| LogOwner::acquire(&path).is_err())
+            .count();
+        is_over.store(true, Relaxed);
+        assert_eq!(refusals, 0);
+    });
+    Ok(())
+}
+
+#[test]
+fn a_thread_does_not_wait_for_its_own_lock() -> Outcome {
+    let (folder, path) = scratch()?;
+    let (lock, filter) = (Lock::acquire(&path)?, holding(1)?);
+    assert_says(
+        filter.save(folder.path().join("./seen.bloom")),
+        "this thread",
+    );
+    assert_says(LogOwner::acquire(&path), "this thread");
+    filter.save(folder.path().join("other"))?;
+    drop(lock);
+    Ok(filter.save(&path)?)
+}
+
+#[test]
+fn the_path_of_a_missing_folder_is_not_that_of_a_file() -> Outcome {
+    let (folder, _) = scratch()?;
+    for name in ["missing/", "missing/."] {
+        assert_says(holding(1)?.save(folder.path().join(name)), "regular file");
+    }
+    assert!(names_in(&folder)?.is_empty());
+    Ok(())
 }
 
 #[test]

@@ -20,7 +20,7 @@ fn every_call_gives_the_bits_and_answers_of_a_plain_filter() {
         for config in configs(3000).into_iter().chain([Config::exact(100, 3)]) {
             let (mut batched, mut plain) = pair(config);
             batched.set_simd(simd);
-            let (single, silent) = (batched.clone(), batched.clone());
+            let (single, mut silent) = (batched.clone(), batched.clone());
             for keys in batches(1) {
                 let present = each(&keys, |key| plain.contains(key));
                 assert_eq!(answers(&keys, |k, a| batched.contains_many(k, a)), present);
@@ -28,7 +28,7 @@ fn every_call_gives_the_bits_and_answers_of_a_plain_filter() {
                 let new = each(&keys, |key| plain.insert(key));
                 assert_eq!(answers(&keys, |k, a| batched.insert_many_new(k, a)), new);
                 assert_eq!(each(&keys, |key| single.insert(key)), new);
-                (&silent).extend(&keys);
+                silent.extend(&keys);
             }
             for atomic in [batched, single, silent] {
                 assert_eq!(atomic.snapshot().unwrap(), plain);
@@ -83,10 +83,10 @@ fn conversions_keep_keys_rules_and_count() {
 fn the_item_count_follows_the_bits_so_an_overfilled_filter_says_so() {
     let (mut atomic, _) = pair(Config::new(20_000, 0.01));
     atomic.extend(0..19_000u64);
-    assert_near(atomic.stats().item_count as f64, 19_000.0, 0.02);
-    assert!(!atomic.stats().is_full);
+    assert_near(atomic.item_count() as f64, 19_000.0, 0.02);
+    assert!(!atomic.is_full());
     atomic.extend(19_000..25_000u64);
-    assert!(atomic.stats().is_full);
+    assert!(atomic.is_full());
     assert!(BloomFilter::from(atomic.clone()).is_full());
     atomic.clear();
     assert_eq!(
@@ -109,4 +109,12 @@ fn merging_unites_like_filters_and_refuses_others() {
         assert!(matches!(ours.merge(&unlike), Err(Error::Mismatch { .. })));
     }
     assert_eq!(BloomFilter::from(ours), both);
+}
+
+#[test]
+fn a_shared_filter_has_each_key_of_an_iterator_before_the_next_is_drawn() {
+    let (atomic, _) = pair(Config::new(1000, 1e-6));
+    let keys = (0..500u64).inspect(|&key| assert!(key == 0 || atomic.contains(&(key - 1))));
+    (&atomic).extend(keys);
+    assert!(atomic.contains(&499));
 }

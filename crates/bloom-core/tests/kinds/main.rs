@@ -2,6 +2,7 @@
 
 mod atomic;
 mod counting;
+mod narrow_hash;
 mod scalable;
 mod window;
 

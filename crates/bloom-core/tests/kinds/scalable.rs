@@ -111,6 +111,7 @@ fn a_failed_growth_changes_nothing() {
     assert_eq!(
         error,
         Error::CannotGrow {
+            hash_bits: 64,
             capacity,
             rate: 1e-16
         }

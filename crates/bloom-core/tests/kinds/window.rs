@@ -176,3 +176,23 @@ fn bad_settings_and_times_are_refused() {
     );
     assert!(filter.contains("alice"));
 }
+
+#[test]
+fn a_replay_can_start_after_an_empty_filter_was_read() {
+    let mut filter = WindowFilter::new(100, 1e-6, WINDOW, Xxh3::default()).unwrap();
+    assert_eq!(filter.stats().item_count, 0);
+    filter.insert_many::<u64>(&[]);
+    at(&mut filter, 1000).insert("old");
+    assert_eq!(filter.time(), Duration::from_secs(1000));
+    assert!(at(&mut filter, 1100).contains("old"));
+    assert!(!at(&mut filter, 1150).contains("old"));
+}
+
+#[test]
+#[cfg_attr(target_family = "wasm", ignore = "needs a clock")]
+fn a_filter_with_keys_does_not_leave_the_system_clock_for_the_past() {
+    let mut filter = WindowFilter::new(100, 1e-6, WINDOW, Xxh3::default()).unwrap();
+    filter.insert("alice");
+    let time = filter.time();
+    assert_eq!(at(&mut filter, 1000).time(), time);
+}

@@ -1,10 +1,10 @@
 //! Files that every later release must open. `docs/format.md` has the command that writes them.
 
-use bloom_core::file::{Cause, Kind, Reader, Save};
+use bloom_core::file::{Cause, Kind, Reader};
 use bloom_core::{Config, Key};
 use bloom_strategies::{ALL, AnyFilter, AnyStrategy};
 
-use crate::{DAY, KINDS, Outcome, START, bytes_of, empty, set_time};
+use crate::{DAY, KINDS, Outcome, START, bytes_of, empty};
 
 /// The committed bytes, after replacing them by `fresh` if that was asked for.
 #[cfg(not(target_family = "wasm"))]
@@ -49,7 +49,7 @@ fn keys() -> Vec<Box<dyn Key>> {
 fn filled(kind: Kind, config: Config, strategy: AnyStrategy) -> Outcome<AnyFilter> {
     let mut filter = empty(kind, config, strategy)?;
     for (generation, keys) in (0..).zip(keys().chunks(40)) {
-        set_time(&mut filter, START + DAY / 2 * generation)?;
+        filter.set_time(START + DAY / 2 * generation)?;
         filter.insert_many(keys)?;
         filter.insert(&keys[0])?;
     }
@@ -107,10 +107,17 @@ fn other_layouts_and_key_rules() -> Outcome {
 #[test]
 fn a_file_that_a_log_belongs_to() -> Outcome {
     let filter = filled(Kind::Plain, Config::new(100, 0.01), AnyStrategy::default())?;
-    let mut fresh = Vec::new();
-    filter.contents().with_log(0x1234).write_to(&mut fresh)?;
-    let stored = golden("logged", &fresh)?;
-    assert!(fresh == stored);
+    #[cfg(target_family = "wasm")]
+    let stored = golden("logged", &[])?;
+    #[cfg(not(target_family = "wasm"))]
+    let stored = {
+        let folder = tempfile::tempdir()?;
+        let path = folder.path().join("logged.bloom");
+        bloom_core::file::LogOwner::acquire(&path)?.save(&filter, Some(0x1234))?;
+        let fresh = std::fs::read(path)?;
+        assert!(golden("logged", &fresh)? == fresh);
+        fresh
+    };
 
     let refusal = AnyFilter::read_from(&stored[..]).unwrap_err();
     assert!(matches!(refusal.cause(), Cause::Logged));

@@ -18,25 +18,18 @@ const KINDS: [Kind; 4] = [Kind::Plain, Kind::Scalable, Kind::Counting, Kind::Win
 
 const DAY: Duration = Duration::from_secs(24 * 3600);
 
-/// A midnight in the year 2298, so that the system's clock expires nothing.
-const START: Duration = Duration::from_secs(120_000 * DAY.as_secs());
+/// A midnight in the year 2002, so a filter that reads the system's clock loses its keys.
+const START: Duration = Duration::from_secs(12_000 * DAY.as_secs());
 
 fn empty(kind: Kind, config: Config, strategy: AnyStrategy) -> Outcome<AnyFilter> {
-    let mut filter = match kind {
+    let mut filter: AnyFilter = match kind {
         Kind::Plain => BloomFilter::with_config(config, strategy)?.into(),
         Kind::Scalable => ScalableFilter::with_config(config, strategy)?.into(),
         Kind::Counting => CountingFilter::with_config(config, strategy)?.into(),
         Kind::Window => WindowFilter::with_config(config, DAY, strategy)?.into(),
     };
-    set_time(&mut filter, START)?;
+    filter.set_time(START)?;
     Ok(filter)
-}
-
-fn set_time(filter: &mut AnyFilter, time: Duration) -> Outcome {
-    if let AnyFilter::Window(window) = filter {
-        window.set_time(time)?;
-    }
-    Ok(())
 }
 
 fn bytes_of(filter: &AnyFilter) -> Outcome<Vec<u8>> {

@@ -10,7 +10,7 @@ use bloom_core::{Config, Key};
 use bloom_strategies::{AnyFilter, AnyStrategy};
 use serde_json::json;
 
-use crate::{DAY, KINDS, Outcome, START, empty, set_time};
+use crate::{DAY, KINDS, Outcome, START, empty};
 
 /// Keys with their JSON, of which neighbours are often one key under some rule.
 fn keys() -> Vec<(Box<dyn Key>, String)> {
@@ -73,11 +73,11 @@ fn the_python_reader_agrees() -> Outcome {
         let mut filter = empty(kind, config, AnyStrategy::new("xxh3", seed)?)?;
         let members: Vec<_> = keys.iter().step_by(7).collect();
         for (generation, keys) in (0..).zip(members.chunks(160)) {
-            set_time(&mut filter, START + DAY / 2 * generation)?;
+            filter.set_time(START + DAY / 2 * generation)?;
             filter.insert_many(keys)?;
         }
         // This expires the oldest generation and leaves it in the file.
-        set_time(&mut filter, START + DAY / 2 * 3)?;
+        filter.set_time(START + DAY / 2 * 3)?;
         filter.save(path)?;
 
         let output = run_reader(path, list)?;
@@ -89,6 +89,13 @@ fn the_python_reader_agrees() -> Outcome {
             assert_eq!(answer, expected, "{line} in {kind} {config:?}");
         }
     }
+
+    // By the system's clock, the keys of that last filter are long gone.
+    let mut window = AnyFilter::load(path)?;
+    window.follow_system_clock();
+    window.save(path)?;
+    let answers = String::from_utf8(run_reader(path, list)?.stdout)?;
+    assert!(answers.lines().eq(keys.iter().map(|_| "false")));
 
     let mut bytes = fs::read(path)?;
     bytes[300] ^= 1;

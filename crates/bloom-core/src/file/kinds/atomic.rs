@@ -35,12 +35,7 @@ impl<S: HashStrategy> AtomicFilter<S> {
 
 impl<S: HashStrategy> Save for AtomicFilter<S> {
     fn contents(&self) -> Contents<'_> {
-        let header = Header::new(
-            Kind::Plain,
-            &self.digester,
-            self.goal,
-            self.stats().item_count,
-        );
+        let header = Header::new(Kind::Plain, &self.digester, self.goal, self.item_count());
         Contents::single(header, self.shape, Bits::Shared(&self.lines))
     }
 }

@@ -8,22 +8,31 @@ mod scalable;
 #[cfg(target_has_atomic = "64")]
 mod window;
 
-use super::header::TableHeader;
 use super::reader::Loaded;
 use super::{Header, Kind};
+use crate::Simd;
 use crate::table::Table;
-use crate::{Layout, Simd};
+
+/// Why a loaded header cannot lack what its kind needs.
+const CHECKED: &str = "the header suits its kind";
 
 impl Header {
+    /// Every check of a header's meaning is here, so that loading, mapping and verifying agree.
     pub(super) fn suits_its_kind(&self) -> bool {
-        let has_lines = |table: &TableHeader| table.shape.layout() == Layout::Lines;
-        match (self.kind, &self.tables[..]) {
-            (Kind::Plain | Kind::Counting, [table]) => table.item_count == self.item_count,
-            (Kind::Scalable, [_, ..]) => self.goal.is_some() && self.tables.iter().all(has_lines),
-            (Kind::Window, [newest, middle, oldest]) => {
-                let counts = [newest, middle, oldest].map(|table| table.item_count);
-                self.goal.is_some()
-                    && self.item_count == counts.into_iter().fold(0, u64::saturating_add)
+        match (self.kind, &self.tables[..], self.goal) {
+            (Kind::Plain | Kind::Counting, [table], _) => table.item_count == self.item_count,
+            (Kind::Scalable, stages @ [_, ..], Some(goal)) => {
+                scalable::are_on_schedule(goal, stages)
+            }
+            (Kind::Window, tables @ [newest, _, _], Some(goal)) => {
+                #[cfg(target_has_atomic = "64")]
+                if self.clock().is_none() {
+                    return false;
+                }
+                let counts = tables.iter().map(|table| table.item_count);
+                goal.budget().is_ok()
+                    && tables.iter().all(|table| table.shape == newest.shape)
+                    && self.item_count == counts.fold(0, u64::saturating_add)
             }
             _ => false,
         }

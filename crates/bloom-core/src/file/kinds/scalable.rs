@@ -3,10 +3,14 @@
 use std::io::{Read, Write};
 use std::path::Path;
 
+use super::CHECKED;
+use crate::file::header::TableHeader;
 use crate::file::reader::Loaded;
 use crate::file::{Cause, Contents, FileError, Header, Kind, Load, Reader, Save};
+use crate::model::Goal;
 use crate::scalable::Chain;
-use crate::{Digester, Error, HashStrategy, ScalableFilter};
+use crate::scalable::schedule::Schedule;
+use crate::{Digester, HashStrategy, Layout, ScalableFilter};
 
 impl<S: HashStrategy> ScalableFilter<S> {
     /// Replaces the file at `path`, atomically and durably. See [`Lock::save`](crate::file::Lock::save).
@@ -43,15 +47,25 @@ impl<S: HashStrategy> Load for ScalableFilter<S> {
     const KIND: Kind = Kind::Scalable;
 
     fn assemble(digester: Digester<S>, loaded: Loaded) -> Result<Self, Cause> {
-        let chain = loaded.into_chain()?;
+        let chain = loaded.into_chain();
         Ok(Self { digester, chain })
     }
 }
 
 impl Loaded {
-    pub(in crate::file) fn into_chain(self) -> Result<Chain, Cause> {
-        let goal = self.header.goal.ok_or(Error::NeedsCapacity)?;
-        let item_count = self.header.item_count;
-        Chain::from_stages(goal, self.into_tables().collect(), item_count).map_err(Cause::damaged)
+    pub(in crate::file) fn into_chain(self) -> Chain {
+        let (goal, item_count) = (self.header.goal.expect(CHECKED), self.header.item_count);
+        Chain::from_stages(goal, self.into_tables().collect(), item_count).expect(CHECKED)
     }
+}
+
+/// Whether each stage is large enough for the keys that the schedule gives it. The next stage is
+/// sized from those, so a false capacity would otherwise have one insert allocate gigabytes.
+pub(super) fn are_on_schedule(goal: Goal, stages: &[TableHeader]) -> bool {
+    Schedule::new(goal).is_ok_and(|mut schedule| {
+        stages.iter().all(|TableHeader { shape, .. }| {
+            let is_met = |goal: Goal| shape.bit_count() as f64 >= goal.least_bits();
+            shape.layout() == Layout::Lines && schedule.advance().is_ok_and(is_met)
+        })
+    })
 }

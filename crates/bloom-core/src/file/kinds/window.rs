@@ -4,13 +4,14 @@ use std::io::{Read, Write};
 use std::path::Path;
 use std::time::Duration;
 
+use super::CHECKED;
 use crate::file::header::Timing;
 use crate::file::reader::Loaded;
 use crate::file::{Cause, Contents, FileError, Header, Kind, Load, Reader, Save};
 use crate::table::Table;
 use crate::window::clock::Clock;
 use crate::window::generations::Generations;
-use crate::{Digester, Error, HashStrategy, WindowFilter};
+use crate::{Digester, HashStrategy, WindowFilter};
 
 impl<S: HashStrategy> WindowFilter<S> {
     /// Replaces the file at `path`, atomically and durably. See [`Lock::save`](crate::file::Lock::save).
@@ -20,8 +21,8 @@ impl<S: HashStrategy> WindowFilter<S> {
 
     /// Reads a saved filter and checks every byte. `strategy` must be the one that made it.
     ///
-    /// It reads the system's clock, so keys expire while it is stored, unless you first call
-    /// [`set_time`](Self::set_time).
+    /// It keeps time as the saved one did: by the system's clock, so that keys expire while it is
+    /// stored, or by [`set_time`](Self::set_time), so that they wait for the next call.
     pub fn load(path: impl AsRef<Path>, strategy: S) -> Result<Self, FileError> {
         Reader::open(path)?.load(strategy)
     }
@@ -52,6 +53,7 @@ impl<S: HashStrategy> Save for WindowFilter<S> {
             window_nanos: clock.window.as_nanos() as u64,
             time_nanos: clock.latest().as_nanos() as u64,
             period: *period,
+            is_supplied: clock.is_supplied,
         });
         Contents::new(header, tables)
     }
@@ -62,7 +64,19 @@ impl<S: HashStrategy> Load for WindowFilter<S> {
     const KIND: Kind = Kind::Window;
 
     fn assemble(digester: Digester<S>, loaded: Loaded) -> Result<Self, Cause> {
-        let generations = loaded.into_generations().map_err(Cause::damaged)?;
+        let goal = loaded.header.goal.expect(CHECKED);
+        let (clock, period) = loaded.header.clock().expect(CHECKED);
+        let mut tables = loaded.into_tables().map(|table| Table {
+            goal: None,
+            ..table
+        });
+        let tables = std::array::from_fn(|_| tables.next().expect(CHECKED));
+        let generations = Generations {
+            goal,
+            clock,
+            period,
+            tables,
+        };
         Ok(Self {
             digester,
             generations,
@@ -70,19 +84,13 @@ impl<S: HashStrategy> Load for WindowFilter<S> {
     }
 }
 
-impl Loaded {
-    fn into_generations(self) -> Result<Generations, Error> {
-        const CHECKED: &str = "the header suits its kind";
-        let (goal, timing) = self.header.goal.zip(self.header.timing).expect(CHECKED);
-        let clock = Clock::new(
-            Duration::from_nanos(timing.window_nanos),
-            Duration::from_nanos(timing.time_nanos),
-        )?;
-        let mut tables = self.into_tables().map(|table| Table {
-            goal: None,
-            ..table
-        });
-        let tables = std::array::from_fn(|_| tables.next().expect(CHECKED));
-        Generations::from_tables(goal, clock, timing.period, tables)
+impl Header {
+    /// A window filter's clock and the period of its first table, if they are possible ones.
+    pub(super) fn clock(&self) -> Option<(Clock, u64)> {
+        let timing = self.timing?;
+        let window = Duration::from_nanos(timing.window_nanos);
+        let mut clock = Clock::new(window, Duration::from_nanos(timing.time_nanos)).ok()?;
+        clock.is_supplied = timing.is_supplied;
+        (timing.period <= clock.latest_period()).then_some((clock, timing.period))
     }
 }
