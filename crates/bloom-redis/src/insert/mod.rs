@@ -21,7 +21,7 @@ const LEAST_BITS_FOR_SCRIPT: usize = 128;
 const BYTES_PER_BIT: u64 = 24;
 /// Longer commands cost the server more for each key.
 const BITS_PER_BITFIELD: usize = 256;
-const BITS_PER_LINES_SCRIPT: usize = 4096;
+const BITS_PER_LINES_SCRIPT: usize = 1024;
 
 /// A key of the batch.
 #[derive(Clone, Copy)]
