@@ -24,14 +24,24 @@ pub(crate) enum KeySet {
     FewIntegers,
     #[value(name = "4m")]
     MoreIntegers,
+    /// For filters whose peers take minutes to fill with 200 million. Being a quarter of that, it
+    /// leaves a filter whose size is a power of two just as full.
+    #[value(name = "50m")]
+    ManyIntegers,
     #[value(name = "200m")]
     MostIntegers,
 }
 
 impl KeySet {
-    pub(crate) fn all() -> &'static [Self] {
-        Self::value_variants()
-    }
+    /// Those on which plain filters race.
+    pub(crate) const PLAIN: &[Self] = &[
+        Self::Words,
+        Self::ScatteredWords,
+        Self::Urls,
+        Self::FewIntegers,
+        Self::MoreIntegers,
+        Self::MostIntegers,
+    ];
 
     pub(crate) fn noun(self) -> &'static str {
         match self {
@@ -44,7 +54,7 @@ impl KeySet {
 
     pub(crate) fn rounds(self) -> usize {
         match self {
-            Self::MostIntegers => 5,
+            Self::ManyIntegers | Self::MostIntegers => 5,
             Self::MoreIntegers => 7,
             _ => 21,
         }
@@ -52,7 +62,7 @@ impl KeySet {
 
     /// Whether the filter outgrows every cache, and takes too long to fill more than once.
     pub(crate) fn is_huge(self) -> bool {
-        self == Self::MostIntegers
+        matches!(self, Self::ManyIntegers | Self::MostIntegers)
     }
 
     pub(crate) fn generate(self, quick: bool) -> AnyKeys {
@@ -74,6 +84,7 @@ impl KeySet {
             Self::Urls => AnyKeys::Text(halves(pack(urls(200_000, 1))).packed()),
             Self::FewIntegers => numbers(100_000),
             Self::MoreIntegers => numbers(4_000_000),
+            Self::ManyIntegers => numbers(50_000_000),
             Self::MostIntegers => numbers(200_000_000),
         }
     }

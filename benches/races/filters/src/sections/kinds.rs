@@ -26,7 +26,7 @@ const KEYS: &[KeySet] = &[
     KeySet::Words,
     KeySet::FewIntegers,
     KeySet::MoreIntegers,
-    KeySet::MostIntegers,
+    KeySet::ManyIntegers,
 ];
 const ONE_THREAD: &[Calls] = &[Calls::Batch, Calls::Single];
 
@@ -85,7 +85,7 @@ pub(super) fn atomic(options: &Options) -> Findings {
     race(
         "The atomic filter",
         "Two threads each take half of the keys, and a figure is the time of both over all the \
-         keys. Locked instructions bound every insert, except that a batch of a tenth of the \
+         keys. Locked instructions bound every insert, except that a batch of a sixth of the \
          capacity or more is gathered in private and merged. They also keep the cache misses of \
          single inserts from overlapping.",
         &Atomic,

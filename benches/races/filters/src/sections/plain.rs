@@ -35,7 +35,7 @@ impl Field for Everyone {
 }
 
 pub(super) fn run(options: &Options) -> Findings {
-    let heats = heats(&Everyone, KeySet::all(), &[Rate::Usual, Rate::Low], options);
+    let heats = heats(&Everyone, KeySet::PLAIN, &[Rate::Usual, Rate::Low], options);
     let mut findings = Findings::new("The plain filter and its peers", &heats, &goals());
     let largest = heats.iter().find(|heat| heat.course.keys.is_huge());
     if let Some(heat) = largest.filter(|_| options.wants_contestant("limit", Calls::Batch)) {
@@ -68,7 +68,7 @@ fn goals() -> Vec<Goal> {
     let single = |work, target, stretch, rival| Goal {
         calls: &[Calls::Single],
         rival,
-        ..batch(work, KeySet::all(), target, stretch)
+        ..batch(work, KeySet::PLAIN, target, stretch)
     };
     vec![
         batch("Batch, words", &[Words], 2.0, "2.5x"),
@@ -120,7 +120,7 @@ fn goals() -> Vec<Goal> {
             rival: is_a_peer_of_like_size,
             ..batch(
                 "Batch at 0.01%, peers at most 15% larger",
-                KeySet::all(),
+                KeySet::PLAIN,
                 2.0,
                 "3x",
             )
