@@ -42,6 +42,7 @@ impl Avx512 {
     /// without AVX-512, where it saves a seventh of a lookup over the scalar reads.
     #[inline(always)]
     pub(crate) fn pair_inline(self, key: &[u8]) -> [u64; 2] {
+        touch(key.first());
         let (first, second);
         // SAFETY: `self` proves the features. `bzhi` keeps at most `key.len()` bits, so only bytes
         // of the key are read.
@@ -188,6 +189,8 @@ impl Avx512 {
     /// Eight numbers that add up to the sum of the first block of `bytes`.
     #[inline(always)]
     fn block_parts(self, secret: &Secret, bytes: &[u8]) -> Vector {
+        touch(bytes.first());
+        touch(bytes.get(bytes.len().min(BLOCK) / 2));
         let [low_mask, high_mask] = BLOCK_MASKS[bytes.len().min(BLOCK)];
         let [low_weights, high_weights]: [__m512i; 2] = cast(secret.weights);
         // SAFETY: `self` proves the features. The masks select only the first `bytes.len()` bytes,
@@ -199,6 +202,16 @@ impl Avx512 {
             let first_unweighed = Vector(_mm512_mask_mov_epi64(weighed.0, 1, low));
             first_unweighed.plus(Vector(high).weigh(secret, Vector(high_weights)))
         }
+    }
+}
+
+/// Reads a byte only to be seen by the hardware prefetcher, which ignores masked loads on Zen 5.
+/// Without it, single URLs read from main memory take 2.5 times as long.
+#[inline(always)]
+fn touch(byte: Option<&u8>) {
+    if let Some(byte) = byte {
+        // SAFETY: a reference is valid to read.
+        unsafe { core::ptr::read_volatile(byte) };
     }
 }
 

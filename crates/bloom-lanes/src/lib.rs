@@ -67,8 +67,14 @@ impl Lanes {
     #[inline(always)]
     fn hash_with(&self, simd: Simd, key: &[u8]) -> u64 {
         if key.len() <= secret::SHORT {
-            return scalar::hash_short(&self.secret, key);
+            scalar::hash_short(&self.secret, key)
+        } else {
+            self.hash_long(simd, key)
         }
+    }
+
+    #[inline(always)]
+    fn hash_long(&self, simd: Simd, key: &[u8]) -> u64 {
         #[cfg(target_arch = "x86_64")]
         if let Some(vectors) = avx512::Avx512::new(simd) {
             return vectors.hash(&self.secret, key);
@@ -106,15 +112,16 @@ impl HashStrategy for Lanes {
 
     #[inline(always)]
     fn hash_varied(&self, key: &[u8]) -> u64 {
+        if key.len() > secret::SHORT {
+            return self.hash_long(self.simd, key);
+        }
         #[cfg(target_arch = "x86_64")]
-        if let Some(vectors) = avx512::Avx512::new(self.simd)
-            && key.len() <= secret::SHORT
-        {
+        if let Some(vectors) = avx512::Avx512::new(self.simd) {
             return self
                 .secret
                 .hash_pair(key.len() as u64, vectors.pair_inline(key));
         }
-        self.hash(key)
+        scalar::hash_short(&self.secret, key)
     }
 
     fn seed(&self) -> u64 {
