@@ -3,6 +3,8 @@
 //! Filters merge only at equal size, so this must give the same answer everywhere: it uses `libm`
 //! rather than the platform's functions, and a test pins its results.
 
+#[cfg(feature = "std")]
+use core::cell::Cell;
 use core::f64::consts::LN_2;
 
 use libm::{ceil, exp, expm1, ldexp, log, log1p, round, sqrt};
@@ -41,6 +43,21 @@ impl Goal {
 
     /// The smallest shape, of the layout that suits the rate, with the rate as its ceiling.
     pub(crate) fn shape(self) -> Result<Shape, Error> {
+        // The search takes microseconds, many times what the rest of making a small filter does.
+        #[cfg(feature = "std")]
+        {
+            std::thread_local!(static LAST: Cell<Option<(Goal, Shape)>> = const { Cell::new(None) });
+            if let Some((_, shape)) = LAST.get().filter(|&(goal, _)| goal == self) {
+                return Ok(shape);
+            }
+            self.search()
+                .inspect(|&shape| LAST.set(Some((self, shape))))
+        }
+        #[cfg(not(feature = "std"))]
+        self.search()
+    }
+
+    fn search(self) -> Result<Shape, Error> {
         if self.rate > HIGHEST_RATE_FOR_LINES {
             self.classic_shape()
         } else {

@@ -28,7 +28,8 @@ pub(crate) trait Visit {
     /// Whether a key's other probes can be skipped once one has missed.
     const READS_ONLY: bool;
 
-    /// Whether [`visit`](Self::visit) is called for its answer as well as its effect.
+    /// Whether [`visit`](Self::visit) is called for its answer as well as its effect. If not, a
+    /// batch may make its visits in any order.
     const ANSWERS: bool = true;
 
     /// Whether a visit is little more than a call of the kernel, and so can be inlined into the
@@ -106,11 +107,22 @@ pub(crate) fn visit_many(
                     OneBit,
                     Layout::Classic,
                     shape.probes as usize,
-                    Some(Cache::L2),
+                    cache_for(shape),
                 );
             },
         ),
     }
+}
+
+/// Where to prefetch the lines of this shape, if anywhere.
+#[inline(always)]
+fn cache_for(shape: &Shape) -> Option<Cache> {
+    let bytes = shape.byte_count();
+    (bytes > CACHED_BYTES).then_some(if bytes > NEARBY_BYTES {
+        Cache::L2
+    } else {
+        Cache::L1
+    })
 }
 
 struct OneProbe<V> {
@@ -180,14 +192,14 @@ impl<V: Visit> WithKernel for Batch<'_, V> {
     fn run(self, kernel: impl Kernel) {
         const TWO: usize = 2 * CHUNK;
         let (lines, l1, l2) = (Layout::Lines, Some(Cache::L1), Some(Cache::L2));
-        match (self.shape.probes, self.shape.byte_count()) {
-            (1, ..=CACHED_BYTES) => self.pipeline::<CHUNK>(kernel, lines, 1, None),
-            (1, ..=NEARBY_BYTES) => self.pipeline::<CHUNK>(kernel, lines, 1, l1),
-            (1, _) => self.pipeline::<CHUNK>(kernel, lines, 1, l2),
-            (2, ..=CACHED_BYTES) => self.pipeline::<TWO>(kernel, lines, 2, None),
-            (2, ..=NEARBY_BYTES) => self.pipeline::<TWO>(kernel, lines, 2, l1),
-            (2, _) => self.pipeline::<TWO>(kernel, lines, 2, l2),
-            (probes, _) => self.pipeline::<256>(kernel, lines, probes as usize, l2),
+        match (self.shape.probes, cache_for(&self.shape)) {
+            (1, None) => self.pipeline::<CHUNK>(kernel, lines, 1, None),
+            (1, Some(Cache::L1)) => self.pipeline::<CHUNK>(kernel, lines, 1, l1),
+            (1, Some(Cache::L2)) => self.pipeline::<CHUNK>(kernel, lines, 1, l2),
+            (2, None) => self.pipeline::<TWO>(kernel, lines, 2, None),
+            (2, Some(Cache::L1)) => self.pipeline::<TWO>(kernel, lines, 2, l1),
+            (2, Some(Cache::L2)) => self.pipeline::<TWO>(kernel, lines, 2, l2),
+            (probes, cache) => self.pipeline::<256>(kernel, lines, probes as usize, cache),
         }
     }
 }
@@ -220,13 +232,33 @@ impl<V: Visit> Batch<'_, V> {
             }
 
             let keys = current.keys.min(stride);
-            for (key, missed) in misses[..keys].iter_mut().enumerate() {
-                *missed = 0;
-                for slot in (0..probes).map(|round| round * stride + key) {
-                    if let Some(into) = prefetch {
-                        visitor.prefetch(next.lines[slot], into);
+            if SLOTS > 2 * CHUNK && (V::READS_ONLY || !V::ANSWERS) {
+                // The order makes no difference, and long loops beat short ones of unknown length.
+                misses.fill(0);
+                for start in (0..probes).map(|round| round * stride) {
+                    let slots = current.lines[start..]
+                        .iter()
+                        .zip(&current.patterns[start..]);
+                    for ((missed, (&line, &pattern)), &upcoming) in misses[..keys]
+                        .iter_mut()
+                        .zip(slots)
+                        .zip(&next.lines[start..])
+                    {
+                        if let Some(into) = prefetch {
+                            visitor.prefetch(upcoming, into);
+                        }
+                        *missed |= visitor.visit_for_misses(kernel, Probe { line, pattern });
                     }
-                    *missed |= visitor.visit_for_misses(kernel, current.probe(slot));
+                }
+            } else {
+                for (key, missed) in misses[..keys].iter_mut().enumerate() {
+                    *missed = 0;
+                    for slot in (0..probes).map(|round| round * stride + key) {
+                        if let Some(into) = prefetch {
+                            visitor.prefetch(next.lines[slot], into);
+                        }
+                        *missed |= visitor.visit_for_misses(kernel, current.probe(slot));
+                    }
                 }
             }
             if V::ANSWERS {
