@@ -209,14 +209,9 @@ impl<S: HashStrategy + Clone> BloomFilter<S> {
     }
 }
 
-/// The check with which every batch call starts, for storage outside this crate.
-///
-/// # Panics
-///
-/// If the slices differ in length.
 #[inline]
 #[track_caller]
-pub fn assert_one_answer_each<K>(keys: &[K], answers: &[bool]) {
+pub(crate) fn assert_one_answer_each<K>(keys: &[K], answers: &[bool]) {
     assert_eq!(
         keys.len(),
         answers.len(),

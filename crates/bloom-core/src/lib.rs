@@ -17,6 +17,10 @@
 //! # Ok::<(), bloom_core::Error>(())
 //! ```
 //!
+//! Beside [`BloomFilter`] stand [`AtomicFilter`] for threads, [`ScalableFilter`] for unknown sizes,
+//! [`CountingFilter`] for removal and [`WindowFilter`] for expiry. All take the same [`Config`],
+//! [`Key`]s and strategies.
+//!
 //! # Features
 //!
 //! | Feature | Default | Gives |
@@ -77,7 +81,7 @@ pub use digester::Digester;
 pub use error::Error;
 #[cfg(all(feature = "std", any(unix, windows)))]
 pub use file::MappedFilter;
-pub use filter::{BloomFilter, assert_one_answer_each};
+pub use filter::BloomFilter;
 pub use identity::Identity;
 pub use key::{Encoder, Key, KeyRules};
 pub use scalable::ScalableFilter;

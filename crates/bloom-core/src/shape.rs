@@ -116,7 +116,8 @@ impl Shape {
         self.region_lines * LINE_BYTES
     }
 
-    /// The mean false-positive rate of such filters once they hold `keys` distinct keys.
+    /// The mean false-positive rate of such filters once they hold `keys` distinct keys, given a
+    /// sound hash of 64 bits.
     pub fn expected_rate(&self, keys: u64) -> f64 {
         model::expected_rate(self, keys)
     }

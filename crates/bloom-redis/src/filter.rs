@@ -7,7 +7,6 @@ use std::time::{Duration, Instant};
 use bloom_core::file::Header;
 use bloom_core::{
     BloomFilter, Config, Digest, Digester, HashStrategy, Identity, Key, Shape, Stats,
-    assert_one_answer_each,
 };
 
 use crate::error::{Error, Result};
@@ -141,7 +140,7 @@ impl<S: HashStrategy> RedisFilter<S> {
     ///
     /// If the slices differ in length.
     pub fn insert_many_new<K: Key>(&self, keys: &[K], was_new: &mut [bool]) -> Result<()> {
-        assert_one_answer_each(keys, was_new);
+        assert_eq!(keys.len(), was_new.len(), "one answer for each key");
         self.insert_digests(&self.digests(keys), Some(was_new))
     }
 
@@ -151,7 +150,7 @@ impl<S: HashStrategy> RedisFilter<S> {
     ///
     /// If the slices differ in length.
     pub fn contains_many<K: Key>(&self, keys: &[K], answers: &mut [bool]) -> Result<()> {
-        assert_one_answer_each(keys, answers);
+        assert_eq!(keys.len(), answers.len(), "one answer for each key");
         let digests = self.digests(keys);
         self.on_one_generation(|view| {
             lookup::contains(&self.router, &view.generation, &digests, answers)
