@@ -1,0 +1,60 @@
+# Sourced by install.sh: the manual's recipes that need a server. Only their addresses are changed.
+
+debian redis-server stunnel4 openssl thrift-compiler python3-thrift
+
+mkdir "$scratch/servers"
+cd "$scratch/servers"
+trap 'kill $(jobs -p) 2>/dev/null || true; wait; rm -rf "$scratch"' EXIT
+
+free_port() {
+    /usr/bin/python3 -c 'import socket; print(socket.create_server(("127.0.0.1", 0)).getsockname()[1])'
+}
+
+# start LOG READY COMMAND...: runs a server, and waits until its log matches READY.
+start() {
+    : >"$1"
+    "${@:3}" >>"$1" 2>&1 &
+    until grep -q "$2" "$1"; do
+        kill -0 $! 2>/dev/null || { cat "$1" >&2; return 1; }
+        sleep 0.1
+    done
+}
+
+# In a recipe, `bloom serve` takes a free port and goes to the background.
+bloom() {
+    if [ "$1" = serve ]; then
+        start serve.log '127\.0\.0\.1:[0-9]' env bloom "$@" --listen 127.0.0.1:0
+    else
+        command bloom "$@"
+    fi
+}
+
+port=$(free_port)
+start redis.log 'Ready to accept' redis-server --bind 127.0.0.1 --port "$port" --save ''
+printf 'bob\n' >users.txt
+recipe=$(blocks sh docs/redis.md)
+eval "${recipe//:6379/:$port}" >printed
+grep -qx alice printed
+[ "$(bloom check backup.bloom -c -k alice -k bob)" = 2 ]
+
+ln -s "$clone/crates" .
+recipe=$(blocks sh docs/service.md)
+eval "$recipe"
+served=$(grep -om1 '127\.0\.0\.1:[0-9]*' serve.log)
+
+for party in server client; do
+    openssl req -x509 -newkey ed25519 -nodes -subj "/CN=$party" -addext subjectAltName=IP:127.0.0.1 \
+        -out "$party.pem" -keyout "$party.key" 2>/dev/null
+done
+cp server.pem server-ca.pem
+cp client.pem clients-ca.pem
+port=$(free_port)
+blocks ini docs/service.md | sed "s/127.0.0.1:9090/$served/; s/= 9091/= 127.0.0.1:$port/" >bloom.conf
+start stunnel.log 'Configuration successful' stunnel bloom.conf
+# stunnel logs that just before it listens.
+until (: <>"/dev/tcp/127.0.0.1/$port") 2>/dev/null; do kill -0 $! && sleep 0.1 || exit 1; done
+{
+    blocks py docs/service.md | sed "s/\"bloom.example.org\", 9091/\"127.0.0.1\", $port/"
+    blocks python docs/service.md | sed 's/TFramedTransport(TSocket(.*/TFramedTransport(socket)/'
+} >client.py
+[ "$(/usr/bin/python3 client.py | tail -1)" = 4 ]

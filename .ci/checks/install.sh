@@ -1,0 +1,125 @@
+# Follows the README and the manual as a new user does, in an empty folder, on the last commit.
+set -euo pipefail
+source .ci/tools.sh
+
+debian git gcc libc6-dev
+
+checkout=$PWD
+# Not the checkout's own folder, where Cargo would take the clone's builds for the checkout's.
+export CARGO_TARGET_DIR=$(realpath -m "${CARGO_TARGET_DIR:-target}/install") CARGO_TERM_QUIET=true
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+clone=$scratch/bloom
+git clone -q "$checkout" "$clone"
+git -C "$clone" switch -qC install-check
+
+announce() { echo "-- $* (at $SECONDS s)"; }
+
+# blocks LANGUAGE PAGE [PATTERN]: the page's code blocks, or those of them that match.
+blocks() {
+    awk -v fence="\`\`\`$1" -v pattern="${3:-.}" '
+        $0 == "```" { if (inside && block ~ pattern) { printf "%s", block; found = 1 }; inside = 0 }
+        inside { block = block $0 "\n" }
+        $0 == fence { inside = 1; block = "" }
+        END { exit !found }' "$clone/$2"
+}
+
+# The benchmarks and the tests have checks of their own.
+cargo() {
+    case $* in
+        bench* | 'test --workspace' | *'-p bloom-bench'*) ;;
+        # What is packaged is built below, as its users build it.
+        package*) command cargo "$@" --no-verify ;;
+        *) command cargo "$@" ;;
+    esac
+}
+export -f cargo
+
+# follow FOLDER BLOCKS-ARGUMENT...
+follow() {
+    local commands
+    commands=$(blocks sh "${@:2}")
+    (cd "$1" && bash -euo pipefail -c "$commands")
+}
+
+# The README's example, in the current package.
+try_library() {
+    blocks rust README.md >src/main.rs
+    cargo run
+    [ -s seen.bloom ]
+}
+
+# The README's use of the command that was installed last.
+try_command() {
+    [ "$(command -v bloom)" = "$CARGO_INSTALL_ROOT/bin/bloom" ]
+    [ "$(follow "$(mktemp -dp "$scratch")" README.md '(^|\n)bloom ')" = alice ]
+}
+
+install_into() {
+    export CARGO_INSTALL_ROOT=$scratch/$1
+    PATH=$CARGO_INSTALL_ROOT/bin:$PATH
+}
+
+announce 'from a clone'
+install_into from-clone
+follow "$clone" README.md 'cargo install --locked --path'
+try_command
+
+announce 'by git'
+install_into by-git
+follow "$clone" README.md 'cargo add --git'
+try_command
+cd "$scratch/hello"
+try_library
+
+announce 'from packages'
+rm -rf "$CARGO_TARGET_DIR/package"
+follow "$clone" README.md 'cargo package'
+mkdir -p "$scratch/packages/.cargo"
+cd "$scratch/packages"
+echo '[patch.crates-io]' >.cargo/config.toml
+for package in "$CARGO_TARGET_DIR"/package/*.crate; do
+    tar -xmzf "$package"
+    folder=$(basename "$package" .crate)
+    cmp "$folder/LICENSE-MIT" "$clone/LICENSE-MIT"
+    cmp "$folder/LICENSE-APACHE" "$clone/LICENSE-APACHE"
+    [ -z "$(grep -x 'publish = false' "$folder/Cargo.toml")" ]
+    echo "${folder%-*} = { path = '$folder' }" >>.cargo/config.toml
+done
+
+# Without the patch, another project's `bloom-core` would be fetched.
+assert_patched() {
+    local tree
+    tree=$(cargo tree --prefix none --edges no-dev)
+    [ -z "$(grep '^bloom-' <<<"$tree" | grep -vF "($scratch/packages/")" ]
+}
+install_into from-packages
+(cd bloom-cli-*/ && assert_patched && cargo install --locked --path .)
+try_command
+cargo new hello
+cd hello
+printf '%s = "0.1"\n' bloom-core bloom-xxhash >>Cargo.toml
+assert_patched
+try_library
+
+announce "the manual's Rust"
+# A page's blocks follow on from each other, so they make one program.
+cd "$scratch/hello"
+mkdir examples
+for page in $(cd "$clone" && grep -lx '```rust' docs/*.md); do
+    name=$(basename "$page" .md)
+    code=$(blocks rust "$page")
+    printf 'fn main() -> Result<(), Box<dyn std::error::Error>> {\n%s\nOk(())\n}\n' "$code" >"examples/$name.rs"
+    cargo add --git "file://$clone" $(grep -oP '\bbloom_\w+(?=::)' <<<"$code" | sort -u | tr _ -)
+    if grep -q 'redis://' <<<"$code"; then cargo check --example "$name"; else cargo run --example "$name"; fi
+done
+
+announce "the manual's commands"
+# Unoptimised, since only the commands are in question. kinds.sh runs the example that has a feature.
+export CARGO_PROFILE_DEV_OPT_LEVEL=0
+examples=$(grep -oP '`\Kcargo run [^`]*--example [^`]*' "$clone/docs/choosing.md" | grep -v -e --features)
+(cd "$clone" && bash -euc "${examples//--release/}" >/dev/null)
+follow "$clone" docs/format.md >/dev/null
+git -C "$clone" diff --exit-code
+source "$checkout/.ci/checks/install-servers.bash"
+announce done
