@@ -58,6 +58,12 @@ pub enum Cause {
     /// The header has this column twice.
     #[error("the header has more than one column named {0:?}")]
     RepeatedColumn(String),
+    /// A later row reads as a header that has the column in another place.
+    #[error(
+        "this row looks like a second header, with other columns: remove the title above it, or \
+         give each table a file of its own"
+    )]
+    SecondHeader,
     /// A row ends before the key's column or the first delimiter, or has values past the last column.
     #[error("the row has {found} field(s), but the header has {expected}")]
     FieldCount {

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use memchr::memmem;
+
 use crate::blocks::{Block, Endings};
 use crate::lines::content;
 use crate::row::{self, Field};
@@ -17,6 +19,29 @@ struct Header {
     delimiter: u8,
     width: usize,
     key_index: usize,
+    /// The column is the only name in it, so it may be a title.
+    is_lone: bool,
+}
+
+impl Header {
+    /// Whether this may be a title, and `later` the real header, which puts the keys elsewhere.
+    fn gives_way_to(&self, later: &Self) -> bool {
+        let layout = |header: &Self| (header.delimiter, header.width, header.key_index);
+        self.is_lone && !later.is_lone && layout(self) != layout(later)
+    }
+
+    /// Whether the `fields` of `row` are this header's names, with the column in another place.
+    fn is_shuffled_in(&self, row: &[u8], fields: &[Field<'_>]) -> bool {
+        let mut names = Vec::new();
+        let has = |name: &Field<'_>| fields.iter().any(|field| field.text == name.text);
+        // The first three tests spare nearly every row the rest.
+        content(row).len() == content(&self.row).len()
+            && fields.len() == self.width
+            && memmem::find(&self.row, fields[self.key_index].text).is_some()
+            && row::split(&self.row, self.delimiter, &mut names).is_ok()
+            && names[self.key_index].text != fields[self.key_index].text
+            && names.iter().all(has)
+    }
 }
 
 pub(crate) struct Table {
@@ -54,7 +79,7 @@ impl Table {
         while used < block.text.len() {
             let rest = &block.text[used..];
             let may_grow = !block.is_last && rest.len() <= MAX_LINE_BYTES;
-            let row = match self.read_row(rest, may_grow, &mut fields) {
+            let row = match self.read_row(rest, *line, may_grow, &mut fields) {
                 Err(Cause::UnclosedQuote) if may_grow => break,
                 row => row?,
             };
@@ -88,16 +113,19 @@ impl Table {
     fn read_row<'a>(
         &mut self,
         text: &'a [u8],
+        line: u64,
         may_grow: bool,
         fields: &mut Vec<Field<'a>>,
     ) -> Result<&'a [u8], Cause> {
-        // A lone word above a wider header was a title, even if it is the column's name.
-        let width = self.header.as_ref().map_or(0, |header| header.width);
-        if width <= 1
-            && !self.has_rows
-            && let Some((header, row)) = self.find_header(text, may_grow)?
-            && header.width > width
+        let current = self.header.as_ref();
+        if line <= MAX_HEADER_LINE
+            && current.is_none_or(|current| current.is_lone)
+            && let Some((header, row)) = self.find_header(text, may_grow && !self.has_rows)?
+            && current.is_none_or(|current| current.gives_way_to(&header))
         {
+            if self.has_rows {
+                return Err(Cause::SecondHeader);
+            }
             self.header = Some(header);
             return Ok(row);
         }
@@ -108,6 +136,9 @@ impl Table {
         let row = row::split(text, header.delimiter, fields)?;
         if header.width > 1 && content(row) == content(&header.row) {
             return Ok(row); // The header again, in files joined by `cat`.
+        }
+        if header.is_shuffled_in(row, fields) {
+            return Err(Cause::SecondHeader);
         }
         let is_blank = |fields: &[Field<'_>]| fields.iter().all(|f| trim(f.text).is_empty());
         let start = self.keys.len();
@@ -156,6 +187,7 @@ impl Table {
                     delimiter,
                     width,
                     key_index,
+                    is_lone: fields.iter().filter(|f| !trim(f.text).is_empty()).count() == 1,
                 };
                 best = Some((header, row));
             }

@@ -16,6 +16,9 @@ fn tables_as_people_save_them_give_the_clean_keys() {
         "Report \"7\n\"Draft\" of emails\nsep=;\n\nid;email\n1,5;a\n2;b\n",
         "\"Unclosed title\nid,email\n1,a\n2,b\n",
         "Email\n\nid;email\n1;a\n2;b\n",
+        "Email;;\n;;\nid;email;name\n1;a;x\n2;b;y\n",
+        ",email\n0,a\n1,b\n",
+        "channel,email\nemail,a\nsms,b\n",
         "\"user\nid\",email\n1,a\n2,b\n",
         "id,email,note\n1,a\n,,\n\n3,,x\n2,b,5\" disk,,\n",
         "id,email\n1,a\n\u{feff}id,email\n2,b\n",
@@ -57,6 +60,14 @@ fn what_is_ambiguous_is_refused_with_its_line() {
         ("id,email\n\"1\n\",a\n2\n", "line 4: the row has 1 field(s)"),
         ("email,id\na,1\nb;2\n", "line 3: the row has 1 field(s)"),
         ("name,email\nLee, Ann,a\n", "line 2: the row has 3 field(s)"),
+        (
+            "Email\nMay\nid;email\n1;a\n",
+            "line 3: this row looks like a second header",
+        ),
+        (
+            "id,email\n1,a\nemail,id\nb,2\n",
+            "line 3: this row looks like a second header",
+        ),
         ("id,email\n1,\"a\n2,b\n", "line 2: a quote opens"),
         (
             "id,email\n1,\"a\n2,\"b\"\n",
