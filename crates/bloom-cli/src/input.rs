@@ -45,6 +45,10 @@ impl KeysAndInput {
     /// The inputs, of which there may be none if there are keys.
     pub(crate) fn sources(&self, rules: KeyRules) -> Result<Sources> {
         let mut sources = self.input.sources(rules)?;
+        for (number, key) in (1..).zip(self.keys()) {
+            let checked = sources.options.check_number(key);
+            checked.with_context(|| format!("-k number {number}"))?;
+        }
         if self.input.files.is_empty() && !self.keys.is_empty() {
             sources.paths.clear();
         }

@@ -4,7 +4,7 @@ use std::mem;
 use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::thread::{self, JoinHandle};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use bloom_input::Batch;
 
 use crate::input::Sources;
@@ -16,8 +16,9 @@ const QUEUED_BATCHES: usize = 16;
 
 pub(crate) struct Printer {
     buffer: Vec<u8>,
-    /// Whether a CSV header is still to be printed.
-    owes_header: bool,
+    with_header: bool,
+    /// The CSV header that has been printed.
+    header: Option<Vec<u8>>,
     background: Option<Background>,
 }
 
@@ -28,16 +29,26 @@ impl Printer {
         let is_large = sources.total_bytes() >= Some(LEAST_BYTES_FOR_THREAD);
         Self {
             buffer: Vec::new(),
-            owes_header: with_header,
+            with_header,
+            header: None,
             background: is_large.then(Background::start).flatten(),
         }
     }
 
     pub(crate) fn print(&mut self, batch: &Batch<'_>, chosen: &[bool]) -> Result<()> {
         self.buffer.clear();
-        if let Some(header) = batch.header().filter(|_| self.owes_header) {
-            self.buffer.extend_from_slice(header);
-            self.owes_header = false;
+        match (batch.header().filter(|_| self.with_header), &self.header) {
+            (None, _) => {}
+            (Some(header), None) => {
+                self.buffer.extend_from_slice(header);
+                self.header = Some(header.to_vec());
+            }
+            (Some(header), Some(printed)) => ensure!(
+                columns(header) == columns(printed),
+                "{}: its columns or delimiter differ from the first input's, so its rows do not \
+                 fit under that header",
+                batch.name()
+            ),
         }
         append_chosen(&mut self.buffer, batch.lines(), chosen);
         match &self.background {
@@ -63,6 +74,13 @@ impl Drop for Printer {
     fn drop(&mut self) {
         let _ = self.flush();
     }
+}
+
+/// A header's names and delimiters, whatever their case, spaces and quotes.
+fn columns(header: &[u8]) -> String {
+    String::from_utf8_lossy(header)
+        .to_lowercase()
+        .replace([' ', '"', '\r', '\n', '\u{feff}'], "")
 }
 
 /// Gathers the lines without a branch for each, which would be mispredicted half of the time.

@@ -64,6 +64,7 @@ pub(crate) struct Block<'a> {
 
 pub(crate) struct Blocks {
     stream: Stream,
+    is_named_packed: bool,
     is_decoded: bool,
     endings: Endings,
     buffer: Vec<u8>,
@@ -74,9 +75,10 @@ pub(crate) struct Blocks {
 }
 
 impl Blocks {
-    pub(crate) fn new(stream: Stream, endings: Endings) -> Self {
+    pub(crate) fn new(stream: Stream, is_named_packed: bool, endings: Endings) -> Self {
         Self {
             stream,
+            is_named_packed,
             is_decoded: false,
             endings,
             buffer: Vec::new(),
@@ -132,7 +134,8 @@ impl Blocks {
     /// Reads once. At the end of the stream, gives the last line an ending if it has none.
     fn read(&mut self) -> io::Result<()> {
         if !mem::replace(&mut self.is_decoded, true) {
-            self.stream = decode::text(mem::replace(&mut self.stream, Box::new(io::empty())))?;
+            let file = mem::replace(&mut self.stream, Box::new(io::empty()));
+            self.stream = decode::text(file, self.is_named_packed)?;
         }
         let limit = self.filled + READ_BYTES;
         if self.buffer.len() < limit {

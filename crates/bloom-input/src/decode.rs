@@ -15,11 +15,11 @@ const ZSTD_SKIPPABLE: &[u8] = b"\x50\x2a\x4d\x18";
 /// Lets files made with `zstd --long` open.
 const ZSTD_WINDOW_LOG: u32 = if usize::BITS < 64 { 30 } else { 31 };
 
-pub(crate) fn text(file: Stream) -> io::Result<Stream> {
-    transcode(decompress(file)?)
+pub(crate) fn text(file: Stream, is_named_packed: bool) -> io::Result<Stream> {
+    transcode(decompress(file, is_named_packed)?)
 }
 
-fn decompress(mut file: Stream) -> io::Result<Stream> {
+fn decompress(mut file: Stream, is_named_packed: bool) -> io::Result<Stream> {
     let start = read_start(&mut file, &[GZIP, ZSTD, ZSTD_SKIPPABLE])?;
     let file = Cursor::new(start.clone()).chain(file);
     Ok(match &start[..] {
@@ -28,6 +28,11 @@ fn decompress(mut file: Stream) -> io::Result<Stream> {
             let mut decoder = zstd::Decoder::new(file)?;
             decoder.window_log_max(ZSTD_WINDOW_LOG)?;
             Box::new(Unpacked("zstd", decoder))
+        }
+        // A failed download leaves such a file, and only its name says that it is no empty list.
+        _ if is_named_packed && (GZIP.starts_with(&start) || ZSTD.starts_with(&start)) => {
+            let cause = "the compressed data is cut off (truncated)";
+            return Err(io::Error::new(ErrorKind::UnexpectedEof, cause));
         }
         _ => Box::new(file),
     })

@@ -31,11 +31,20 @@ impl Options {
             ..Self::default()
         }
     }
+
+    /// Refuses a key from elsewhere, such as an argument, that an input could not hold as a number.
+    pub fn check_number(&self, key: &[u8]) -> Result<(), Cause> {
+        if self.integers && number::is_respelled(self.spacing.apply(key)) {
+            return Err(Cause::RespelledNumber);
+        }
+        Ok(())
+    }
 }
 
 /// The keys that one read brought in, borrowed from the [`Reader`].
 #[derive(Debug)]
 pub struct Batch<'a> {
+    name: &'a str,
     keys: Vec<&'a [u8]>,
     text: &'a [u8],
     lines: &'a [Range<usize>],
@@ -43,6 +52,11 @@ pub struct Batch<'a> {
 }
 
 impl<'a> Batch<'a> {
+    /// The input's name.
+    pub fn name(&self) -> &'a str {
+        self.name
+    }
+
     /// The keys, in the input's order. There is at least one.
     pub fn keys(&self) -> &[&'a [u8]] {
         &self.keys
@@ -77,18 +91,20 @@ pub struct Reader {
 }
 
 impl Reader {
-    /// Reads `source`, which needs no buffer. `name` stands for it in errors.
+    /// Reads `source`, which needs no buffer. `name` stands for it in errors. If that ends in `.gz`
+    /// or `.zst`, a source without any bytes is an error.
     pub fn new(
         name: impl Into<String>,
         source: impl Read + Send + 'static,
         options: &Options,
     ) -> Self {
-        let spacing = options.spacing;
+        let (name, spacing) = (name.into(), options.spacing);
+        let is_named_packed = name.ends_with(".gz") || name.ends_with(".zst");
         let table = options.column.as_ref().map(|name| Table::new(name));
         let endings = table.as_ref().map_or(spacing.endings(), |_| Endings::Any);
         Self {
-            name: name.into(),
-            blocks: Blocks::new(Box::new(source), endings),
+            name,
+            blocks: Blocks::new(Box::new(source), is_named_packed, endings),
             spacing,
             integers: options.integers,
             endings,
@@ -204,6 +220,7 @@ impl Reader {
             keys.retain(|key| !spacing.skips(key));
         }
         Batch {
+            name: &self.name,
             keys,
             text,
             lines: &self.lines,

@@ -21,7 +21,7 @@ pub(crate) struct Args {
     #[arg(value_name = "FILTER", required = true, value_hint = clap::ValueHint::FilePath)]
     filters: Vec<Location>,
 
-    /// Replace OUT if it exists
+    /// Replace OUT if it exists; its keys are kept only if it is also one of the FILTERs
     #[arg(short, long)]
     force: bool,
 }

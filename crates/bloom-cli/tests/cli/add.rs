@@ -49,3 +49,16 @@ fn writers_at_once_all_get_their_keys_in() {
     }
     assert_eq!(shell.ok("check f -c", &users(0..800)), "800\n");
 }
+
+#[test]
+fn a_respelled_integer_is_refused_as_an_argument_too() {
+    let shell = Shell::new();
+    shell.ok("build ids --integers --capacity 10", "1234\n");
+    shell.fails(
+        "add ids -k 7 -k 42.0",
+        "",
+        "-k number 2: the key is a number",
+    );
+    shell.fails("check ids -k 1,234", "", "plain integer");
+    assert_eq!(shell.info("ids")["item_count"], 1);
+}

@@ -89,3 +89,14 @@ fn a_signal_saves_the_state_of_a_live_pipeline() {
     assert_eq!(child.wait().unwrap().signal(), Some(15));
     assert_eq!(shell.ok("dedup --state s", "a\nb\nc\n"), "c\n");
 }
+
+#[test]
+fn tables_share_a_header_only_if_their_columns_agree() {
+    let shell = Shell::new();
+    shell.write("a", "email,id\nann,1\n");
+    shell.write("same", "\"Email\", ID\r\nbob,2\n");
+    shell.write("other", "id,email\n2,bob\n");
+    let joined = shell.ok("dedup a same --column email", "");
+    assert_eq!(joined, "email,id\nann,1\nbob,2\n");
+    shell.fails("dedup a other --column email", "", "other: its columns");
+}

@@ -1,6 +1,6 @@
-use std::io::Write;
+use std::io::{Cursor, Write};
 
-use bloom_input::Options;
+use bloom_input::{Options, Reader};
 use flate2::{Compression, write::GzEncoder};
 
 use crate::{assert_refused, read, reader};
@@ -40,6 +40,20 @@ fn a_file_cut_anywhere_past_its_signature_is_refused() {
                 "{error}"
             );
         }
+    }
+}
+
+#[test]
+fn the_name_tells_a_file_cut_before_that_from_an_empty_list() {
+    let keys =
+        |name, file: Vec<u8>| Reader::new(name, Cursor::new(file), &Options::default()).into_keys();
+    for (name, pack) in [("a.gz", gzip as Pack), ("a.zst", zstd)] {
+        for length in 0..4 {
+            let error = keys(name, pack(b"a")[..length].to_vec()).unwrap_err();
+            assert!(error.to_string().contains("cut off"), "{error}");
+        }
+        assert!(keys(name, pack(b"")).unwrap().is_empty());
+        assert_eq!(keys(name, b"plain".to_vec()).unwrap(), [b"plain"]);
     }
 }
 
