@@ -10,8 +10,11 @@ export CARGO_TARGET_DIR=$(realpath -m "${CARGO_TARGET_DIR:-target}/install") CAR
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 clone=$scratch/bloom
-git clone -q "$checkout" "$clone"
-git -C "$clone" switch -qC install-check
+# A repository of one commit, whatever the depth and the branches of the checkout.
+git init -q -b main "$clone"
+git archive HEAD | tar -xmC "$clone"
+git -C "$clone" add -A
+git -C "$clone" -c user.name=check -c user.email=check@localhost commit -qm 'The commit under test'
 
 announce() { echo "-- $* (at $SECONDS s)"; }
 
@@ -90,7 +93,7 @@ done
 # Without the patch, another project's `bloom-core` would be fetched.
 assert_patched() {
     local tree
-    tree=$(cargo tree --prefix none --edges no-dev)
+    tree=$(cargo tree --prefix none --edges no-dev) || return
     [ -z "$(grep '^bloom-' <<<"$tree" | grep -vF "($scratch/packages/")" ]
 }
 install_into from-packages
@@ -121,5 +124,8 @@ examples=$(grep -oP '`\Kcargo run [^`]*--example [^`]*' "$clone/docs/choosing.md
 (cd "$clone" && bash -euc "${examples//--release/}" >/dev/null)
 follow "$clone" docs/format.md >/dev/null
 git -C "$clone" diff --exit-code
+# The whole commands that stand in running text.
+inline=$(grep -ohP '`\K(source <\(bloom |bloom build )[^`]*' "$clone"/docs/{cli,service}.md)
+(cd "$(mktemp -dp "$scratch")" && bash -euc "$inline")
 source "$checkout/.ci/checks/install-servers.bash"
 announce done
