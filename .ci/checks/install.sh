@@ -118,8 +118,10 @@ for page in $(cd "$clone" && grep -lx '```rust' docs/*.md); do
 done
 
 announce "the manual's commands"
-# Unoptimised, since only the commands are in question.
+# Unoptimised, since only the commands are in question. kinds.sh runs the example that has a feature.
 export CARGO_PROFILE_DEV_OPT_LEVEL=0
+examples=$(grep -oP '`\Kcargo run [^`]*--example [^`]*' "$clone/docs/choosing.md" | grep -v -e --features)
+(cd "$clone" && bash -euc "${examples//--release/}" >/dev/null)
 follow "$clone" docs/format.md >/dev/null
 git -C "$clone" diff --exit-code
 # The whole commands that stand in running text.
