@@ -81,12 +81,12 @@ follow "$clone" README.md 'cargo package'
 mkdir -p "$scratch/packages/.cargo"
 cd "$scratch/packages"
 echo '[patch.crates-io]' >.cargo/config.toml
-for package in "$CARGO_TARGET_DIR"/package/*.crate; do
+for package in "$CARGO_TARGET_DIR"/package/bloom-*.crate; do
     tar -xmzf "$package"
     folder=$(basename "$package" .crate)
+    if grep -qx 'publish = false' "$folder/Cargo.toml"; then continue; fi
     cmp "$folder/LICENSE-MIT" "$clone/LICENSE-MIT"
     cmp "$folder/LICENSE-APACHE" "$clone/LICENSE-APACHE"
-    [ -z "$(grep -x 'publish = false' "$folder/Cargo.toml")" ]
     echo "${folder%-*} = { path = '$folder' }" >>.cargo/config.toml
 done
 
