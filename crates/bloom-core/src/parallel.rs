@@ -1,19 +1,17 @@
 //! Batches on all of rayon's threads.
 
-use alloc::{vec, vec::Vec};
-
 use rayon::prelude::*;
 
 use crate::filter::assert_one_answer_each;
 use crate::kernel::{Cache, Kernel};
 use crate::memory::Line;
 use crate::pipeline::{self, CHUNK, Source, Visit};
-use crate::probe::Probe;
+use crate::probe::{Draw, Narrow, Probe};
+use crate::search::pack;
 use crate::table::Set;
-use crate::{BloomFilter, Digest, HashStrategy, Key, Shape};
+use crate::{BloomFilter, HashStrategy, Key, Shape, Simd};
 
-/// The keys that one thread takes at a time: enough to dwarf the cost of waking it, while their
-/// digests stay in its cache.
+/// The keys that one thread looks up at a time: enough to dwarf the cost of waking it.
 const SHARE: usize = 1 << 16;
 
 impl<S: HashStrategy + Sync> BloomFilter<S> {
@@ -32,7 +30,8 @@ impl<S: HashStrategy + Sync> BloomFilter<S> {
     /// bits as a result.
     ///
     /// Each thread owns whole [regions](Shape::region_count), so a filter uses at most one thread
-    /// for each 8 MiB, and one in the classic layout.
+    /// for each 8 MiB, and one in the classic layout. Each also hashes all the keys, so this takes
+    /// at least as long as hashing them once.
     pub fn par_insert_many<K: Key + Sync>(&mut self, keys: &[K]) {
         let (shape, simd, digester) = (self.table.shape, self.table.simd, &self.digester);
         let regions = shape.regions as usize;
@@ -42,84 +41,80 @@ impl<S: HashStrategy + Sync> BloomFilter<S> {
             return self.insert_many(keys);
         }
         let lines_each = regions_each * shape.region_lines as usize;
-        let owner_of: Vec<_> = (0..regions).map(|region| region / regions_each).collect();
 
-        // In each round a thread hashes a share of the keys and posts each digest to its owner,
-        // while it inserts those posted to it in the round before. Doing both at once hides the
-        // hashing behind the cache misses.
-        let mut posted = vec![Outbox::new(owners); owners];
-        let mut outboxes = posted.clone();
-        for round in keys.chunks(SHARE * owners).chain([&[][..]]) {
-            let threads = self
-                .table
-                .lines
-                .par_chunks_mut(lines_each)
-                .zip(&mut outboxes);
-            threads.enumerate().for_each(|(owner, (lines, outbox))| {
-                let share = round.chunks(SHARE).nth(owner).unwrap_or_default();
-                let mut hashed = digester.source(share);
-                outbox.clear();
-                let mut inbox = posted
-                    .iter()
-                    .flat_map(|outbox| outbox.to(owner).chunks(CHUNK));
-                let mut unread = &[][..];
-                let mut source = |digests: &mut [u64]| {
-                    outbox.post(&shape, &owner_of, &mut hashed);
-                    if unread.is_empty() {
-                        unread = inbox.next().unwrap_or_default();
-                    }
-                    let read;
-                    (read, unread) = unread.split_at(unread.len().min(digests.len()));
-                    digests[..read.len()].copy_from_slice(read);
-                    read.len()
-                };
-                let first_line = (owner * lines_each) as u64;
-                pipeline::visit_many(
-                    simd,
-                    &shape,
-                    SetOwned::new(lines, first_line),
-                    &mut source,
-                    &mut [],
-                );
-                while outbox.post(&shape, &owner_of, &mut hashed) {}
-            });
-            core::mem::swap(&mut posted, &mut outboxes);
-        }
+        // Every thread hashes every key, mostly while it waits for memory. Hashing each once and
+        // passing digests between cores was slower on integers.
+        let parts = self.table.lines.par_chunks_mut(lines_each);
+        parts.enumerate().for_each(|(owner, lines)| {
+            let mut own = Own {
+                shape,
+                simd,
+                first: (owner * regions_each) as u32,
+                count: regions_each as u32,
+                all: &mut digester.source(keys),
+                chunk: [0; CHUNK],
+                marks: 0,
+            };
+            let visitor = SetOwned::new(lines, (owner * lines_each) as u64);
+            pipeline::visit_many(
+                simd,
+                &shape,
+                visitor,
+                &mut |picked| own.fill(picked),
+                &mut [],
+            );
+        });
         self.table.count(keys.len() as u64);
     }
 }
 
-/// One thread's digests, by the thread that owns their region.
-#[derive(Clone)]
-struct Outbox(Vec<Mail>);
+/// Picks out the digests of `count` regions from `first`.
+struct Own<'a> {
+    shape: Shape,
+    simd: Simd,
+    first: u32,
+    count: u32,
+    all: Source<'a>,
+    chunk: [u64; CHUNK],
+    /// A bit for each digest of `chunk` that is still to be picked.
+    marks: u64,
+}
 
-/// Aligned so that two threads never write lengths in one cache line.
-#[derive(Clone, Default)]
-#[repr(align(128))]
-struct Mail(Vec<u64>);
-
-impl Outbox {
-    fn new(owners: usize) -> Self {
-        Self(vec![Mail::default(); owners])
-    }
-
-    fn to(&self, owner: usize) -> &[u64] {
-        &self.0[owner].0
-    }
-
-    fn clear(&mut self) {
-        self.0.iter_mut().for_each(|mail| mail.0.clear());
-    }
-
-    /// Posts the next chunk of `source`, and says whether there was one.
-    fn post(&mut self, shape: &Shape, owner_of: &[usize], source: Source<'_>) -> bool {
-        let mut digests = [0; CHUNK];
-        let count = source(&mut digests);
-        for &digest in &digests[..count] {
-            let region = shape.region_of(Digest::from_bits(digest));
-            self.0[owner_of[region as usize]].0.push(digest);
+impl Own<'_> {
+    /// A [`Source`].
+    fn fill(&mut self, picked: &mut [u64]) -> usize {
+        let mut marks = core::mem::take(&mut self.marks);
+        for (filled, slot) in picked.iter_mut().enumerate() {
+            while marks == 0 {
+                match (self.all)(&mut self.chunk) {
+                    0 => return filled,
+                    length => marks = self.mark() & u64::MAX >> (CHUNK - length),
+                }
+            }
+            *slot = self.chunk[marks.trailing_zeros() as usize];
+            marks &= marks - 1;
         }
-        count > 0
+        self.marks = marks;
+        picked.len()
+    }
+
+    /// Marking a chunk with vectors is several times faster than sorting digests one by one.
+    fn mark(&self) -> u64 {
+        self.simd.vectorize(
+            #[inline(always)]
+            || {
+                let is_own = self.chunk.map(
+                    #[inline(always)]
+                    |digest| {
+                        self.shape
+                            .region::<Narrow>(Draw(digest))
+                            .wrapping_sub(self.first)
+                            < self.count
+                    },
+                );
+                pack(&is_own)
+            },
+        )
     }
 }
 

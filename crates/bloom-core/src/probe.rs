@@ -112,7 +112,7 @@ impl Shape {
     }
 
     #[inline(always)]
-    fn region<S: Scale>(&self, first: Draw) -> u32 {
+    pub(crate) fn region<S: Scale>(&self, first: Draw) -> u32 {
         S::scale(first.place(), self.regions.into()) as u32
     }
 

@@ -106,7 +106,7 @@ impl Selection {
 
 /// Up to 64 marks as the bits of a word.
 #[inline(always)]
-fn pack(marks: &[bool]) -> u64 {
+pub(crate) fn pack(marks: &[bool]) -> u64 {
     let (eights, rest) = bytemuck::cast_slice::<bool, u8>(marks).as_chunks::<8>();
     let rest = rest
         .iter()

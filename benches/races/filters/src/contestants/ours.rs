@@ -16,7 +16,18 @@ pub(crate) const XXH3: &str = "Xxh3";
 pub(crate) const STRATEGIES: &[&str] = &[LANES, XXH3];
 
 pub(super) static TWO_THREADS: LazyLock<ThreadPool> = LazyLock::new(|| {
-    let pool = ThreadPoolBuilder::new().num_threads(2).build();
+    // A turn is over before the scheduler would move two threads that woke on one core apart.
+    let cores = core_affinity::get_core_ids().unwrap_or_default();
+    let pin = move |thread: usize| {
+        _ = cores
+            .get(thread)
+            .copied()
+            .map(core_affinity::set_for_current)
+    };
+    let pool = ThreadPoolBuilder::new()
+        .num_threads(2)
+        .start_handler(pin)
+        .build();
     pool.expect("two more threads")
 });
 
