@@ -77,7 +77,7 @@ impl<S: HashStrategy> BloomFilter<S> {
         self.table.contains(self.digester.digest(key))
     }
 
-    /// Adds every key, several times faster than a loop of [`insert`](Self::insert).
+    /// Adds every key, usually several times faster than a loop of [`insert`](Self::insert).
     /// For an iterator, use [`Extend`].
     #[inline(always)]
     pub fn insert_many<K: Key>(&mut self, keys: &[K]) {
