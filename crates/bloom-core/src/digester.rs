@@ -13,6 +13,10 @@ const LARGE_KEY: usize = 2048;
 /// How far ahead a slice of keys is fetched. The filter's own misses crowd out the CPU's prefetcher.
 const KEYS_AHEAD: usize = 5 * CHUNK;
 
+/// Keys longer than this on average are hashed half a chunk at a time. From main memory, URLs then
+/// take a third less time; from the cache, a tenth more.
+const LONG_KEY: usize = 48;
+
 type Slots = [Slot; CHUNK];
 
 /// A strategy with key rules: all that is needed to turn keys into [`Digest`]s.
@@ -159,20 +163,22 @@ impl<S: HashStrategy> Digester<S> {
             self.copy_words(keys, out);
             self.strategy.hash_words(self.simd, out);
         } else if all(|form| matches!(form, Form::Bytes(_) | Form::Encoded)) {
-            prefetch_bytes(upcoming);
             self.simd.vectorize(
                 #[inline(always)]
                 || match keys.first_chunk() {
                     Some(chunk)
                         if !self.has_rules && all(|form| matches!(form, Form::Bytes(_))) =>
                     {
-                        self.hash_in_place(chunk, out);
+                        self.hash_in_place(chunk, upcoming, out);
                     }
-                    _ => self.hash_prepared(
-                        keys,
-                        slots.get_or_insert_with(|| [Slot::EMPTY; CHUNK]),
-                        out,
-                    ),
+                    _ => {
+                        prefetch_bytes(upcoming);
+                        self.hash_prepared(
+                            keys,
+                            slots.get_or_insert_with(|| [Slot::EMPTY; CHUNK]),
+                            out,
+                        );
+                    }
                 },
             );
         } else {
@@ -204,12 +210,24 @@ impl<S: HashStrategy> Digester<S> {
     }
 
     #[inline(always)]
-    fn hash_in_place<K: Key>(&self, keys: &[K; CHUNK], hashes: &mut [u64]) {
+    fn hash_in_place<K: Key>(&self, keys: &[K; CHUNK], upcoming: &[K], hashes: &mut [u64]) {
         let slices: [_; CHUNK] = core::array::from_fn(
             #[inline(always)]
             |index| bytes_of(&keys[index]).unwrap_or_default(),
         );
-        self.strategy.hash_many(self.simd, &slices, hashes);
+        // A CPU fetches only so many lines at once, and stalls when asked for more. So long keys go
+        // in groups, each hashed while the lines of a later one are on their way.
+        let sample_bytes: usize = slices[..8].iter().map(|bytes| bytes.len()).sum();
+        let group = if sample_bytes > 8 * LONG_KEY {
+            CHUNK / 2
+        } else {
+            CHUNK
+        };
+        let mut upcoming = upcoming.chunks(group);
+        for (slices, hashes) in slices.chunks(group).zip(hashes.chunks_mut(group)) {
+            prefetch_bytes(upcoming.next().unwrap_or_default());
+            self.strategy.hash_many(self.simd, slices, hashes);
+        }
     }
 
     /// Prepares all the keys' bytes before it hashes any, so that no load waits on a fresh store.

@@ -19,10 +19,9 @@ pub(super) static TWO_THREADS: LazyLock<ThreadPool> = LazyLock::new(|| {
     // A turn is over before the scheduler would move two threads that woke on one core apart.
     let cores = core_affinity::get_core_ids().unwrap_or_default();
     let pin = move |thread: usize| {
-        _ = cores
-            .get(thread)
-            .copied()
-            .map(core_affinity::set_for_current)
+        if let Some(&core) = cores.get(thread) {
+            core_affinity::set_for_current(core);
+        }
     };
     let pool = ThreadPoolBuilder::new()
         .num_threads(2)
