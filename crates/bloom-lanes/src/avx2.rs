@@ -1,8 +1,9 @@
-//! Fetching keys without byte masks: short ones by overlapping reads and a shuffle, longer ones by
-//! masked loads of their whole words.
+//! Fetching keys without byte masks: masked loads take a key's whole words or half words, and a
+//! read backwards from its end takes the rest.
 #![allow(unsafe_code)]
 
 use core::arch::x86_64::*;
+use core::ops::RangeInclusive;
 
 use bloom_core::{Level, Simd};
 use bytemuck::cast;
@@ -69,50 +70,52 @@ impl Avx2 {
         if keys.iter().take(4).all(|key| key.len() > SHORT) {
             return unfinished;
         }
-        let (mut pairs, mut lengths) = ([cast([0u64; 2]); GROUP], [0; GROUP]);
-        let whole_fours = &keys[..keys.len() & !3];
-        for (index, &key) in whole_fours.iter().enumerate() {
-            let fits = (4..=SHORT).contains(&key.len());
-            let (start, length) = core::hint::select_unpredictable(
-                fits,
-                (key.as_ptr(), key.len()),
-                (b"none".as_ptr(), 4),
-            );
-            // SAFETY: either is 4 to 16 bytes.
-            (pairs[index], lengths[index]) =
-                (unsafe { self.padded_pair(start, length) }, length as u64);
-            unfinished ^= u64::from(fits) << index;
-        }
-        let fours = pairs
-            .as_chunks::<4>()
-            .0
-            .iter()
-            .zip(lengths.as_chunks::<4>().0);
-        for ((&[a, b, c, d], &lengths), hashes) in fours.zip(hashes.as_chunks_mut::<4>().0) {
-            let (even, odd) = (cast([a, c]), cast([b, d]));
+        let fours = keys.as_chunks::<4>().0;
+        let mut words = [[Vector(cast([0u64; 4])); 2]; GROUP / 4];
+        for (index, (&[a, b, c, d], words)) in fours.iter().zip(&mut words).enumerate() {
+            let lengths = Vector(cast([a, b, c, d].map(|key| key.len() as u64)));
+            unfinished ^= lengths.within(4..=SHORT) << (4 * index);
+            let even = cast([self.padded_pair(a), self.padded_pair(c)]);
+            let odd = cast([self.padded_pair(b), self.padded_pair(d)]);
             // SAFETY: `self` proves the features.
-            let words = unsafe {
+            *words = unsafe {
+                // A length known to be small saves one of the three products.
+                let lengths = Vector(_mm256_and_si256(lengths.0, lengths.splat(31).0));
                 [
-                    Vector(_mm256_unpacklo_epi64(even, odd)),
+                    secret
+                        .start(lengths)
+                        .plus(Vector(_mm256_unpacklo_epi64(even, odd))),
                     Vector(_mm256_unpackhi_epi64(even, odd)),
                 ]
             };
-            *hashes = cast(secret.hash_pair(Vector(cast(lengths)), words).0);
+        }
+        for [_, second] in &mut words[..fours.len()] {
+            *second = secret.weigh_second(*second);
+        }
+        for (&[state, second], hashes) in words.iter().zip(hashes.as_chunks_mut::<4>().0) {
+            *hashes = cast(state.round(second).0);
         }
         unfinished
     }
 
-    /// # Safety
-    ///
-    /// `start` must point to `length` bytes, from 4 to 16.
+    /// The key padded with zeros, if it has 4 to 16 bytes: its whole runs of four, and what its last
+    /// four bytes add to them.
     #[inline(always)]
-    unsafe fn padded_pair(self, start: *const u8, length: usize) -> __m128i {
-        // SAFETY: `self` proves the features, and each read of four ends within `length`.
+    fn padded_pair(self, key: &[u8]) -> __m128i {
+        let [whole, tail] = PADDINGS[key.len() % PADDINGS.len()];
+        let end = core::hint::select_unpredictable(
+            key.len() >= 4,
+            key.as_ptr_range().end.wrapping_sub(4),
+            b"none".as_ptr(),
+        );
+        // SAFETY: `self` proves the features. `whole` selects at most `key.len()` bytes, and no
+        // others are read. `end` points to four bytes.
         unsafe {
-            let read = |at: usize| start.add(at).cast::<i32>().read_unaligned();
-            let last = length - 4;
-            let quads = _mm_setr_epi32(read(0), read(last.min(4)), read(last.min(8)), read(last));
-            _mm_shuffle_epi8(quads, cast(PADDING_SHUFFLES[length % 32]))
+            let last = _mm_cvtsi32_si128(end.cast::<i32>().read_unaligned());
+            _mm_or_si128(
+                _mm_maskload_epi32(key.as_ptr().cast(), cast(whole)),
+                _mm_shuffle_epi8(last, cast(tail)),
+            )
         }
     }
 
@@ -143,26 +146,42 @@ impl Avx2 {
     }
 }
 
-/// For each length, where each byte of the key lies among its four overlapping reads. A negative
-/// place gives zero. The table is a power of two long so that indexing needs no check.
-static PADDING_SHUFFLES: [[i8; 16]; 32] = {
-    let mut shuffles = [[-1; 16]; 32];
+/// For each length, a mask of its whole runs of four, and where the other bytes lie among the last
+/// four; a negative place gives zero. The table is a power of two long so that indexing needs no check.
+static PADDINGS: [[[i8; 16]; 2]; 32] = {
+    let mut paddings = [[[0; 16], [-1; 16]]; 32];
     let mut length = 4;
     while length <= SHORT {
+        let [whole, tail] = &mut paddings[length];
         let mut byte = 0;
         while byte < length {
-            let in_last_read = byte + 4 >= length;
-            shuffles[length][byte] = if in_last_read {
-                byte + 16 - length
+            if byte < length / 4 * 4 {
+                whole[byte] = -1;
             } else {
-                byte
-            } as i8;
+                tail[byte] = (byte + 4 - length) as i8;
+            }
             byte += 1;
         }
         length += 1;
     }
-    shuffles
+    paddings
 };
+
+impl Vector {
+    /// A bit for each of these lengths that is in `range`.
+    #[inline(always)]
+    fn within(self, range: RangeInclusive<usize>) -> u64 {
+        let bound = |length: &usize| self.splat(*length as u64).0;
+        // SAFETY: a `Vector` proves the features.
+        unsafe {
+            let outside = _mm256_or_si256(
+                _mm256_cmpgt_epi64(bound(range.start()), self.0),
+                _mm256_cmpgt_epi64(self.0, bound(range.end())),
+            );
+            _mm256_movemask_pd(cast(outside)) as u64 ^ 0b1111
+        }
+    }
+}
 
 impl Words for Vector {
     #[inline(always)]

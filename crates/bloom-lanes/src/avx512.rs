@@ -87,21 +87,29 @@ impl Avx512 {
         }
     }
 
-    /// Hashes all the keys as if they were of the commonest sort, then mends those that were longer.
+    /// Hashes all the keys as if they were like most of the first eight, then mends those that were longer.
     #[inline(always)]
     fn hash_group(self, secret: &Secret, keys: &[&[u8]], hashes: &mut [u64]) {
         let (eights, rest) = keys.as_chunks::<8>();
         let eights_and_hashes = eights.iter().zip(hashes.as_chunks_mut::<8>().0);
-        let mut unfinished = self.longer_than(SHORT, eights);
-        if unfinished.count_ones() as usize <= keys.len() / 4 {
-            for (keys, hashes) in eights_and_hashes {
-                *hashes = cast(secret.hash_pair(self.lengths(keys), self.pairs(keys)).0);
+        let mut unfinished = 0;
+        let is_mostly_short = |keys| self.lengths(keys).longer_than(SHORT).count_ones() < 4;
+        if eights.first().is_some_and(is_mostly_short) {
+            let mut words = [[Vector(cast([0u64; 8])); 2]; GROUP / 8];
+            for (index, (keys, words)) in eights.iter().zip(&mut words).enumerate() {
+                let lengths = self.lengths(keys);
+                unfinished |= lengths.longer_than(SHORT) << (8 * index);
+                let [first, second] = self.pairs(keys);
+                *words = [secret.start(lengths).plus(first), second];
+            }
+            for ((_, hashes), [state, second]) in eights_and_hashes.zip(words) {
+                *hashes = cast(state.round(secret.weigh_second(second)).0);
             }
         } else {
-            unfinished = self.longer_than(BLOCK, eights);
-            for (keys, hashes) in eights_and_hashes {
-                let start = secret.start(self.lengths(keys));
-                *hashes = cast(start.round(self.block_sums(secret, keys)).0);
+            for (index, (keys, hashes)) in eights_and_hashes.enumerate() {
+                let lengths = self.lengths(keys);
+                unfinished |= lengths.longer_than(BLOCK) << (8 * index);
+                *hashes = cast(secret.start(lengths).round(self.block_sums(secret, keys)).0);
             }
         }
         while unfinished != 0 {
@@ -112,20 +120,6 @@ impl Avx512 {
         for (key, hash) in rest.iter().zip(&mut hashes[8 * eights.len()..]) {
             *hash = self.hash_blocks(secret, key);
         }
-    }
-
-    /// A bit for each key that is longer than `limit`.
-    #[inline(always)]
-    fn longer_than(self, limit: usize, eights: &[[&[u8]; 8]]) -> u64 {
-        let mut bits = 0;
-        for keys in eights.iter().rev() {
-            let lengths = self.lengths(keys);
-            // SAFETY: `self` proves the features.
-            let longer =
-                unsafe { _mm512_cmpgt_epu64_mask(lengths.0, lengths.splat(limit as u64).0) };
-            bits = bits << 8 | u64::from(longer);
-        }
-        bits
     }
 
     /// One shuffle of the slices themselves. Asked for eight `len()`s, the compiler emits a gather.
@@ -228,6 +222,13 @@ static BLOCK_MASKS: [[u64; 2]; BLOCK + 1] = {
 };
 
 impl Vector {
+    /// A bit for each of these lengths that is more than `limit`.
+    #[inline(always)]
+    fn longer_than(self, limit: usize) -> u64 {
+        // SAFETY: a `Vector` proves the features.
+        unsafe { _mm512_cmpgt_epu64_mask(self.0, self.splat(limit as u64).0) }.into()
+    }
+
     #[inline(always)]
     fn total(self) -> u64 {
         // SAFETY: a `Vector` proves the features.

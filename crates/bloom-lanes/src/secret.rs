@@ -94,10 +94,17 @@ impl Secret {
             .plus(length.splat(self.offset))
     }
 
-    /// The hash of a key of at most [`SHORT`] bytes.
+    /// The part that a key's second word has in its sum.
     #[inline(always)]
-    pub(crate) fn hash_pair<W: Words>(&self, length: W, [first, second]: [W; 2]) -> W {
+    pub(crate) fn weigh_second<W: Words>(&self, word: W) -> W {
+        word.weigh(self, word.splat(self.weights[1]))
+    }
+
+    /// The hash of a key of at most [`SHORT`] bytes. Vectors take these steps in a loop each, as a
+    /// CPU cannot overlap the turns of a loop that holds them all.
+    #[inline(always)]
+    pub(crate) fn hash_pair(&self, length: u64, [first, second]: [u64; 2]) -> u64 {
         self.start(length)
-            .round(first.plus(second.weigh(self, second.splat(self.weights[1]))))
+            .round(first.plus(self.weigh_second(second)))
     }
 }

@@ -84,8 +84,8 @@ fn every_length_is_as_defined_among_short_keys_and_among_long_ones() {
     for length in 0..=520 {
         let key = sample_key(length);
         for neighbour in [sample_key(5), sample_key(50)] {
-            let mut keys = vec![&neighbour[..]; 19];
-            keys[length % 19] = &key;
+            let mut keys = vec![&neighbour[..]; 83];
+            keys[length % 83] = &key;
             assert_as_defined(length as u64, &keys);
         }
     }
