@@ -12,8 +12,8 @@ pub(crate) const CHUNK: usize = 64;
 /// Up to this many keys, setting up the pipeline costs more than it saves.
 pub(crate) const SHORT_BATCH: usize = 16;
 
-/// Storage up to this size is assumed to stay in the L2 cache, where prefetching only costs time.
-const CACHED_BYTES: u64 = 256 << 10;
+/// Storage up to this size is assumed to stay in or near the L2 cache, where prefetching only costs time.
+const CACHED_BYTES: u64 = 1 << 20;
 
 /// Storage up to this size is assumed to stay in the L3 cache. There a probe made in vain costs less
 /// than the mispredicted branch that would skip it.
@@ -52,12 +52,15 @@ pub(crate) trait Visit {
 /// Visits the probes of one digest, and says whether all of them hit.
 #[inline(always)]
 pub(crate) fn visit_one<V: Visit>(simd: Simd, shape: &Shape, visitor: V, digest: Digest) -> bool {
-    if shape.layout == Layout::Lines && shape.probes == 1 {
-        let first = Draw(digest.to_bits());
-        let probe = shape.probe::<Wide>(Layout::Lines, 0, first, first);
-        run_for_one(simd, OneProbe { visitor, probe }, V::IS_BARE)
-    } else {
-        visit_probes(simd, shape, visitor, digest)
+    let first = Draw(digest.to_bits());
+    let probe = |round, draw| shape.probe::<Wide>(Layout::Lines, round, first, draw);
+    match (shape.layout, shape.probes) {
+        (Layout::Lines, 1) => run_for_one(simd, Probes(visitor, [probe(0, first)]), V::IS_BARE),
+        (Layout::Lines, 2) if V::IS_BARE => {
+            Probes(visitor, [probe(0, first), probe(1, first.next())]).run(Switch(simd))
+        }
+        // A copy: with no pointer into the filter loose, a loop of inserts keeps its fields in registers.
+        _ => visit_probes(simd, &{ *shape }, visitor, digest),
     }
 }
 
@@ -125,17 +128,19 @@ fn cache_for(shape: &Shape) -> Option<Cache> {
     })
 }
 
-struct OneProbe<V> {
-    visitor: V,
-    probe: Probe,
-}
+/// The few probes of one key, all made with no branch on their answers.
+struct Probes<V, const N: usize>(V, [Probe; N]);
 
-impl<V: Visit> WithKernel for OneProbe<V> {
+impl<V: Visit, const N: usize> WithKernel for Probes<V, N> {
     type Output = bool;
 
     #[inline(always)]
     fn run(mut self, kernel: impl Kernel) -> bool {
-        self.visitor.visit(kernel, self.probe)
+        let mut hit = true;
+        for probe in self.1 {
+            hit &= self.0.visit(kernel, probe);
+        }
+        hit
     }
 }
 
@@ -192,14 +197,16 @@ impl<V: Visit> WithKernel for Batch<'_, V> {
     fn run(self, kernel: impl Kernel) {
         const TWO: usize = 2 * CHUNK;
         let (lines, l1, l2) = (Layout::Lines, Some(Cache::L1), Some(Cache::L2));
-        match (self.shape.probes, cache_for(&self.shape)) {
+        let far = kernel.for_main_memory();
+        match (self.shape.probes as usize, cache_for(&self.shape)) {
             (1, None) => self.pipeline::<CHUNK>(kernel, lines, 1, None),
             (1, Some(Cache::L1)) => self.pipeline::<CHUNK>(kernel, lines, 1, l1),
-            (1, Some(Cache::L2)) => self.pipeline::<CHUNK>(kernel, lines, 1, l2),
+            (1, Some(Cache::L2)) => self.pipeline::<CHUNK>(far, lines, 1, l2),
             (2, None) => self.pipeline::<TWO>(kernel, lines, 2, None),
             (2, Some(Cache::L1)) => self.pipeline::<TWO>(kernel, lines, 2, l1),
-            (2, Some(Cache::L2)) => self.pipeline::<TWO>(kernel, lines, 2, l2),
-            (probes, cache) => self.pipeline::<256>(kernel, lines, probes as usize, cache),
+            (2, Some(Cache::L2)) => self.pipeline::<TWO>(far, lines, 2, l2),
+            (probes, Some(Cache::L2)) => self.pipeline::<256>(far, lines, probes, l2),
+            (probes, cache) => self.pipeline::<256>(kernel, lines, probes, cache),
         }
     }
 }
@@ -239,7 +246,7 @@ impl<V: Visit> Batch<'_, V> {
                     let slots = current.lines[start..]
                         .iter()
                         .zip(&current.patterns[start..]);
-                    for ((missed, (&line, &pattern)), &upcoming) in misses[..keys]
+                    for ((answer, (&line, &pattern)), &upcoming) in misses[..keys]
                         .iter_mut()
                         .zip(slots)
                         .zip(&next.lines[start..])
@@ -247,17 +254,23 @@ impl<V: Visit> Batch<'_, V> {
                         if let Some(into) = prefetch {
                             visitor.prefetch(upcoming, into);
                         }
-                        *missed |= visitor.visit_for_misses(kernel, Probe { line, pattern });
+                        let missed = visitor.visit_for_misses(kernel, Probe { line, pattern });
+                        if V::ANSWERS {
+                            *answer |= missed;
+                        }
                     }
                 }
             } else {
-                for (key, missed) in misses[..keys].iter_mut().enumerate() {
-                    *missed = 0;
+                for (key, answer) in misses[..keys].iter_mut().enumerate() {
+                    let mut missed = 0;
                     for slot in (0..probes).map(|round| round * stride + key) {
                         if let Some(into) = prefetch {
                             visitor.prefetch(next.lines[slot], into);
                         }
-                        *missed |= visitor.visit_for_misses(kernel, current.probe(slot));
+                        missed |= visitor.visit_for_misses(kernel, current.probe(slot));
+                    }
+                    if V::ANSWERS {
+                        *answer = missed;
                     }
                 }
             }

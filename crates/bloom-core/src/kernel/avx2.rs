@@ -5,9 +5,9 @@ use core::arch::x86_64::*;
 use super::{Kernel, WithKernel};
 use crate::memory::Line;
 
-/// Made only in [`run`].
+/// Made only in [`run`], or from a kernel of a level that includes AVX2.
 #[derive(Clone, Copy)]
-struct Avx2;
+pub(super) struct Avx2;
 
 #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
 #[inline]
@@ -16,18 +16,18 @@ pub(super) fn run<W: WithKernel>(work: W) -> W::Output {
 }
 
 impl Avx2 {
+    /// Each byte of `pattern`, modulo 64, as a word.
     #[inline(always)]
-    fn masks(self, pattern: u64) -> [__m256i; 2] {
+    fn counts(self, pattern: u64) -> [__m256i; 2] {
         // SAFETY: `self` proves AVX2.
         unsafe {
             let bits = _mm256_and_si256(_mm256_set1_epi64x(pattern as i64), _mm256_set1_epi8(63));
             // Picks one byte for each word; the negative bytes above it select zero.
             let low = _mm256_setr_epi64x(-256, -256 + 1, -256 + 2, -256 + 3);
             let high = _mm256_add_epi64(low, _mm256_set1_epi64x(4));
-            let one = _mm256_set1_epi64x(1);
             [
-                _mm256_sllv_epi64(one, _mm256_shuffle_epi8(bits, low)),
-                _mm256_sllv_epi64(one, _mm256_shuffle_epi8(bits, high)),
+                _mm256_shuffle_epi8(bits, low),
+                _mm256_shuffle_epi8(bits, high),
             ]
         }
     }
@@ -63,15 +63,21 @@ impl Kernel for Avx2 {
 
     #[inline(always)]
     fn test(self, line: &Line, pattern: u64) -> bool {
+        self.misses(line, pattern) == 0
+    }
+
+    /// Shifts each word's bit up to its sign, where one instruction collects them.
+    #[inline(always)]
+    fn misses(self, line: &Line, pattern: u64) -> u8 {
         let [low, high]: [__m256i; 2] = bytemuck::cast(*line);
-        let masks = self.masks(pattern);
+        let to_sign = self.counts(!pattern);
         // SAFETY: `self` proves AVX2.
         unsafe {
-            let missing = _mm256_or_si256(
-                _mm256_andnot_si256(low, masks[0]),
-                _mm256_andnot_si256(high, masks[1]),
+            let both = _mm256_and_si256(
+                _mm256_sllv_epi64(low, to_sign[0]),
+                _mm256_sllv_epi64(high, to_sign[1]),
             );
-            _mm256_testz_si256(missing, missing) == 1
+            _mm256_movemask_pd(_mm256_castsi256_pd(both)) as u8 ^ 0b1111
         }
     }
 
@@ -79,9 +85,10 @@ impl Kernel for Avx2 {
     fn set(self, line: &mut Line, pattern: u64) -> bool {
         let had_all = self.test(line, pattern);
         let halves: &mut [__m256i; 2] = bytemuck::cast_mut(line);
-        for (half, mask) in halves.iter_mut().zip(self.masks(pattern)) {
+        for (half, bits) in halves.iter_mut().zip(self.counts(pattern)) {
             // SAFETY: `self` proves AVX2.
-            *half = unsafe { _mm256_or_si256(*half, mask) };
+            *half =
+                unsafe { _mm256_or_si256(*half, _mm256_sllv_epi64(_mm256_set1_epi64x(1), bits)) };
         }
         had_all
     }

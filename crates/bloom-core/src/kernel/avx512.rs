@@ -107,6 +107,12 @@ fn load_shared(line: &super::SharedLine) -> Line {
 }
 
 impl Kernel for Avx512 {
+    /// On Zen 4 such a line takes 7.3 ns if it is read with one load, and 4.8 ns in two halves.
+    #[inline(always)]
+    fn for_main_memory(self) -> impl Kernel {
+        super::avx2::Avx2
+    }
+
     #[cfg(not(any(loom, miri)))]
     #[inline(always)]
     fn load_shared(self, line: &super::SharedLine) -> Line {

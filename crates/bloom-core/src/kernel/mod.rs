@@ -1,7 +1,7 @@
 //! Testing and setting one probe's bits in one line, for each instruction set.
 //!
 //! These few lines are written on `core::arch` because the fastest forms have no portable
-//! spelling: a rotate into a mask register on AVX-512, a test of two halves on AVX2.
+//! spelling: a rotate into a mask register on AVX-512, a gathering of signs on AVX2.
 #![allow(unsafe_code)]
 
 #[cfg(target_arch = "x86_64")]
@@ -38,6 +38,12 @@ pub(crate) trait Kernel: Copy {
 
     /// Sets the pattern's bits, and says whether `line` had them all before.
     fn set(self, line: &mut Line, pattern: u64) -> bool;
+
+    /// The kernel to use on lines that are being prefetched from main memory.
+    #[inline(always)]
+    fn for_main_memory(self) -> impl Kernel {
+        self
+    }
 
     /// Reads a line that other threads may be writing. Each bit is as a relaxed load would give it.
     #[cfg(all(target_has_atomic = "64", not(loom)))]

@@ -136,12 +136,14 @@ fn every_level_sets_the_reference_bits_at_every_batch_length() {
     }
 }
 
+/// Batches have loops of their own for one, two and more probes, in the cache and beyond it.
 #[test]
 fn every_level_sets_the_reference_bits_across_regions() {
-    for (capacity, rate) in [(8_000_000, 0.01), (7_000_000, 1e-4), (3_000_000, 1e-9)] {
-        let config = Config::new(capacity, rate);
-        assert!(config.shape().unwrap().region_count() > 1);
-        check(config, &Xxh3::default(), &repeating_words(3_000));
+    for (capacity, rate) in [(8_000_000, 0.01), (4_000_000, 1e-4), (2_000_000, 1e-9)] {
+        for config in [capacity, 2 * capacity].map(|capacity| Config::new(capacity, rate)) {
+            assert!(config.shape().unwrap().region_count() > 1);
+            check(config, &Xxh3::default(), &repeating_words(3_000));
+        }
     }
 }
 
