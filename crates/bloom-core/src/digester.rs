@@ -13,11 +13,15 @@ const LARGE_KEY: usize = 2048;
 /// How far ahead a slice of keys is fetched. The filter's own misses crowd out the CPU's prefetcher.
 const KEYS_AHEAD: usize = 5 * CHUNK;
 
-/// Keys longer than this on average are hashed half a chunk at a time. From main memory, URLs then
-/// take a third less time; from the cache, a tenth more.
+/// Keys longer than this on average are hashed half a chunk at a time, which saves URLs that come
+/// from main memory an eighth of their time or more.
 const LONG_KEY: usize = 48;
 
 type Slots = [Slot; CHUNK];
+
+/// No vector load or store of it spans two cache lines.
+#[repr(align(64))]
+struct Aligned<T>(T);
 
 /// A strategy with key rules: all that is needed to turn keys into [`Digest`]s.
 ///
@@ -103,10 +107,7 @@ impl<S: HashStrategy> Digester<S> {
         move |digests| {
             let chunk;
             (chunk, keys) = keys.split_at(keys.len().min(digests.len()));
-            prefetch_run(
-                keys.as_ptr().wrapping_add(KEYS_AHEAD).cast(),
-                CHUNK * size_of::<K>().min(64),
-            );
+            prefetch_keys(keys);
             let upcoming = keys.chunks(CHUNK).nth(1).unwrap_or_default();
             self.digest_chunk(chunk, upcoming, &mut slots, &mut digests[..chunk.len()]);
             chunk.len()
@@ -129,6 +130,7 @@ impl<S: HashStrategy> Digester<S> {
     fn hash_in_slot<K: Key + ?Sized>(&self, key: &K) -> u64 {
         let mut slot = Slot::EMPTY;
         match slot.bytes_of(key, self.rules, self.simd) {
+            Ok(bytes) if bytes_of(key).is_some() => self.strategy.hash_varied(bytes),
             Ok(bytes) => self.strategy.hash(bytes),
             Err(length) => self.hash_large(key, length),
         }
@@ -163,24 +165,22 @@ impl<S: HashStrategy> Digester<S> {
             self.copy_words(keys, out);
             self.strategy.hash_words(self.simd, out);
         } else if all(|form| matches!(form, Form::Bytes(_) | Form::Encoded)) {
-            self.simd.vectorize(
-                #[inline(always)]
-                || match keys.first_chunk() {
-                    Some(chunk)
-                        if !self.has_rules && all(|form| matches!(form, Form::Bytes(_))) =>
-                    {
-                        self.hash_in_place(chunk, upcoming, out);
-                    }
-                    _ => {
-                        prefetch_bytes(upcoming);
-                        self.hash_prepared(
-                            keys,
-                            slots.get_or_insert_with(|| [Slot::EMPTY; CHUNK]),
-                            out,
-                        );
-                    }
-                },
-            );
+            match keys.first_chunk() {
+                Some(chunk) if !self.has_rules && all(|form| matches!(form, Form::Bytes(_))) => {
+                    self.simd.vectorize(
+                        #[inline(always)]
+                        || self.hash_in_place(chunk, upcoming, out),
+                    );
+                }
+                _ => {
+                    let slots = slots.get_or_insert_with(|| [Slot::EMPTY; CHUNK]);
+                    prefetch_bytes(upcoming);
+                    self.simd.vectorize(
+                        #[inline(always)]
+                        || self.hash_prepared(keys, slots, out),
+                    );
+                }
+            }
         } else {
             // Only `dyn Key` can mix forms.
             for (out, key) in out.iter_mut().zip(keys) {
@@ -211,10 +211,10 @@ impl<S: HashStrategy> Digester<S> {
 
     #[inline(always)]
     fn hash_in_place<K: Key>(&self, keys: &[K; CHUNK], upcoming: &[K], hashes: &mut [u64]) {
-        let slices: [_; CHUNK] = core::array::from_fn(
+        let Aligned(slices) = &Aligned::<[_; CHUNK]>(core::array::from_fn(
             #[inline(always)]
             |index| bytes_of(&keys[index]).unwrap_or_default(),
-        );
+        ));
         // A CPU fetches only so many lines at once, and stalls when asked for more. So long keys go
         // in groups, each hashed while the lines of a later one are on their way.
         let sample_bytes: usize = slices[..8].iter().map(|bytes| bytes.len()).sum();
@@ -253,11 +253,24 @@ impl<S: HashStrategy> Digester<S> {
 }
 
 #[inline(always)]
-fn bytes_of(key: &impl Key) -> Option<&[u8]> {
+fn bytes_of(key: &(impl Key + ?Sized)) -> Option<&[u8]> {
     match key.form() {
         Form::Bytes(bytes) => Some(bytes),
         _ => None,
     }
+}
+
+/// Starts to fetch a later chunk of `keys`. Only integers are few enough lines to go straight to L1:
+/// fetched that way from main memory, text takes half as long again.
+#[inline(always)]
+fn prefetch_keys<K>(keys: &[K]) {
+    let start = keys.as_ptr().wrapping_add(KEYS_AHEAD).cast();
+    let into = if size_of::<K>() <= 8 {
+        Cache::L1
+    } else {
+        Cache::L2
+    };
+    prefetch_run(start, CHUNK * size_of::<K>().min(64), into);
 }
 
 /// Starts to fetch the keys' bytes: as one run if they seem to lie end to end, like lines of a file.
@@ -275,20 +288,20 @@ fn prefetch_bytes<K: Key>(keys: &[K]) {
         .addr()
         .wrapping_sub(first.as_ptr().addr());
     if run <= 2 * 64 * keys.len() {
-        prefetch_run(first.as_ptr(), run);
+        prefetch_run(first.as_ptr(), run, Cache::L2);
     } else {
         for bytes in keys.iter().filter_map(bytes_of) {
-            Cache::L1.prefetch(bytes.as_ptr());
-            Cache::L1.prefetch(bytes.as_ptr_range().end);
+            Cache::L2.prefetch(bytes.as_ptr());
+            Cache::L2.prefetch(bytes.as_ptr_range().end);
         }
     }
 }
 
 #[inline(always)]
-fn prefetch_run(start: *const u8, length: usize) {
+fn prefetch_run(start: *const u8, length: usize, into: Cache) {
     (0..length)
         .step_by(64)
-        .for_each(|offset| Cache::L1.prefetch(start.wrapping_add(offset)));
+        .for_each(|offset| into.prefetch(start.wrapping_add(offset)));
 }
 
 fn mix_all(simd: Simd, hashes: &mut [u64]) {

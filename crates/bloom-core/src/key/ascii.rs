@@ -3,16 +3,16 @@
 
 use crate::Simd;
 
-/// The longest text that is lowered here: one 512-bit vector.
-const LONGEST: usize = 64;
+/// The longest text that is lowered here: two 512-bit vectors.
+const LONGEST: usize = 128;
 
 /// Room for the bytes of one ordinary key.
 #[derive(Clone, Copy)]
 #[repr(align(64))]
-pub(crate) struct Slot(pub(super) [u8; 128]);
+pub(crate) struct Slot(pub(super) [u8; LONGEST]);
 
 impl Slot {
-    pub(crate) const EMPTY: Self = Self([0; 128]);
+    pub(crate) const EMPTY: Self = Self([0; LONGEST]);
 
     /// Starts with `text` in lower case, and says so, if it is short and ASCII.
     #[inline(always)]
@@ -32,15 +32,19 @@ impl Slot {
     fn lower_masked(&mut self, text: &[u8]) -> bool {
         use core::arch::x86_64::*;
 
-        let mask = _bzhi_u64(u64::MAX, text.len() as u32);
-        // SAFETY: `bzhi` keeps at most `text.len()` bits, so only bytes of the text are read.
-        let bytes = unsafe { _mm512_maskz_loadu_epi8(mask, text.as_ptr().cast()) };
-        let from_a = _mm512_sub_epi8(bytes, _mm512_set1_epi8(b'A' as i8));
-        let capitals = _mm512_cmplt_epu8_mask(from_a, _mm512_set1_epi8(26));
-        let lowered = _mm512_mask_add_epi8(bytes, capitals, bytes, _mm512_set1_epi8(0x20));
-        // SAFETY: a slot starts with 64 aligned bytes.
-        unsafe { _mm512_store_si512(self.0.as_mut_ptr().cast(), lowered) };
-        _mm512_movepi8_mask(bytes) == 0
+        let lower = |text: &[u8], lowered: &mut [u8; 64]| {
+            let mask = _bzhi_u64(u64::MAX, text.len() as u32);
+            // SAFETY: `bzhi` keeps at most `text.len()` bits, so only bytes of the text are read.
+            let bytes = unsafe { _mm512_maskz_loadu_epi8(mask, text.as_ptr().cast()) };
+            let from_a = _mm512_sub_epi8(bytes, _mm512_set1_epi8(b'A' as i8));
+            let capitals = _mm512_cmplt_epu8_mask(from_a, _mm512_set1_epi8(26));
+            let small = _mm512_mask_add_epi8(bytes, capitals, bytes, _mm512_set1_epi8(0x20));
+            *lowered = bytemuck::cast(small);
+            _mm512_movepi8_mask(bytes) == 0
+        };
+        let [front, back] = bytemuck::cast_mut::<_, [[u8; 64]; 2]>(&mut self.0);
+        // Not at 64, where the lengths of URLs would make the branch a guess.
+        lower(text, front) && (text.len() <= 24 || lower(&text[text.len().min(64)..], back))
     }
 
     #[inline(always)]
@@ -86,13 +90,13 @@ mod tests {
         for simd in Simd::available() {
             assert!(slot.lower(simd, b""));
             for (length, place) in
-                (1..=65).flat_map(|length| (0..length).map(move |at| (length, at)))
+                (1..=129).flat_map(|length| (0..length).map(move |at| (length, at)))
             {
                 let mut text = alloc::vec![b'Z'; length];
                 for byte in 0..=u8::MAX {
                     text[place] = byte;
                     let expected =
-                        (byte.is_ascii() && length <= 64).then(|| text.to_ascii_lowercase());
+                        (byte.is_ascii() && length <= 128).then(|| text.to_ascii_lowercase());
                     let lowered = slot.lower(simd, &text).then(|| &slot.0[..length]);
                     assert_eq!(lowered, expected.as_deref());
                 }
