@@ -183,7 +183,10 @@ impl<S: HashStrategy> AtomicFilter<S> {
 
     fn add_lines(&self, lines: impl Iterator<Item = Line>) {
         for (shared, line) in self.lines.iter().zip(lines) {
-            shared.set(&shared.load(), &line);
+            let before = shared.load();
+            if before | line != before {
+                shared.set(&before, &line);
+            }
         }
     }
 }
@@ -217,7 +220,7 @@ impl Visit for Test<'_> {
     }
 }
 
-/// Writes only what is missing, so a repeated key takes no line away from another core.
+/// Writes only if a bit is missing, so a repeated key takes no line away from another core.
 struct Set<'a, const ANSWERS: bool>(&'a [SharedLine]);
 
 impl<const ANSWERS: bool> Visit for Set<'_, ANSWERS> {

@@ -13,11 +13,9 @@ pub(super) fn try_set(line: &SharedLine, before: &Line, bits: &Line) -> bool {
     if !std::is_x86_feature_detected!("cmpxchg16b") {
         return false;
     }
+    // Skipping the pairs that lack nothing costs more in wrong guesses than it saves.
     for pair in 0..4 {
         let (low, high) = (2 * pair, 2 * pair + 1);
-        if bits.0[low] & !before.0[low] | bits.0[high] & !before.0[high] == 0 {
-            continue;
-        }
         // SAFETY: the CPU has the instruction, and these are 16 aligned bytes of `line`'s atomics.
         // The loop acts as a `fetch_or` on each of the two words, with nothing in between.
         // `rbx` cannot be an operand, so it is saved, and no operand may be placed in it.

@@ -24,7 +24,7 @@ impl SharedLine {
         Line(core::array::from_fn(|word| self.0[word].load(Relaxed)))
     }
 
-    /// Sets `bits`, and writes nothing where `before`, an earlier load, had them.
+    /// Sets `bits`. `before` is an earlier load of this line.
     #[inline(always)]
     pub(super) fn set(&self, before: &Line, bits: &Line) {
         #[cfg(all(target_arch = "x86_64", feature = "std", not(loom), not(miri)))]
