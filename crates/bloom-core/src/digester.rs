@@ -260,8 +260,8 @@ fn bytes_of(key: &(impl Key + ?Sized)) -> Option<&[u8]> {
     }
 }
 
-/// Starts to fetch a later chunk of `keys`. Only integers are few enough lines to go straight to L1:
-/// fetched that way from main memory, text takes half as long again.
+/// Starts to fetch a later chunk of `keys`. Only keys of one word are few enough lines to go
+/// straight to L1: fetched that way from main memory, text takes half as long again.
 #[inline(always)]
 fn prefetch_keys<K>(keys: &[K]) {
     let start = keys.as_ptr().wrapping_add(KEYS_AHEAD).cast();

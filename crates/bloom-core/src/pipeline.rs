@@ -128,7 +128,8 @@ fn cache_for(shape: &Shape) -> Option<Cache> {
     })
 }
 
-/// The few probes of one key, all made with no branch on their answers.
+/// The one or two probes of a key, with no branch between them. Two cache misses overlap, so even
+/// in main memory an early exit would save absent keys less than its wrong guesses cost the others.
 struct Probes<V, const N: usize>(V, [Probe; N]);
 
 impl<V: Visit, const N: usize> WithKernel for Probes<V, N> {

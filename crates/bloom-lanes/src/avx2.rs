@@ -108,8 +108,9 @@ impl Avx2 {
             key.as_ptr_range().end.wrapping_sub(4),
             b"none".as_ptr(),
         );
-        // SAFETY: `self` proves the features. `whole` selects at most `key.len()` bytes, and no
-        // others are read. `end` points to four bytes.
+        // SAFETY: `self` proves the features. `whole` is for this length or a shorter one, so it
+        // selects only bytes of the key, and no others are read.
+        // `end` points to four bytes.
         unsafe {
             let last = _mm_cvtsi32_si128(end.cast::<i32>().read_unaligned());
             _mm_or_si128(
@@ -146,8 +147,8 @@ impl Avx2 {
     }
 }
 
-/// For each length, a mask of its whole runs of four, and where the other bytes lie among the last
-/// four; a negative place gives zero. The table is a power of two long so that indexing needs no check.
+/// For each length from 4 to 16, a mask of its whole runs of four, and where the other bytes lie
+/// among the last four; a negative place gives zero. The other entries select nothing.
 static PADDINGS: [[[i8; 16]; 2]; 32] = {
     let mut paddings = [[[0; 16], [-1; 16]]; 32];
     let mut length = 4;

@@ -100,8 +100,8 @@ impl Secret {
         word.weigh(self, word.splat(self.weights[1]))
     }
 
-    /// The hash of a key of at most [`SHORT`] bytes. Vectors take these steps in a loop each, as a
-    /// CPU cannot overlap the turns of a loop that holds them all.
+    /// The hash of a key of at most [`SHORT`] bytes. Batches spread these steps over several
+    /// loops, as a CPU cannot overlap the turns of one that holds them all.
     #[inline(always)]
     pub(crate) fn hash_pair(&self, length: u64, [first, second]: [u64; 2]) -> u64 {
         self.start(length)

@@ -106,6 +106,9 @@ fn no_byte_outside_a_key_is_read() {
     }
     let page = &memory[PAGE..2 * PAGE];
     for length in 0..=300 {
-        assert_as_defined(0, &[&page[..length], &page[PAGE - length..]].repeat(9));
+        let at_the_edges = [&page[..length], &page[PAGE - length..]].repeat(9);
+        assert_as_defined(0, &at_the_edges);
+        // A batch that starts with short keys fetches all of them as if they were short.
+        assert_as_defined(0, &[&[&page[..5]; 8], &at_the_edges[..]].concat());
     }
 }

@@ -2,17 +2,24 @@
 
 use core::arch::x86_64::*;
 
-use super::{Kernel, WithKernel};
+use super::{Kernel, WithKernel, avx512::Avx512};
 use crate::memory::Line;
 
-/// Made only in [`run`], or from a kernel of a level that includes AVX2.
+/// Made only in [`run`], or from the proof of AVX-512, which includes AVX2.
 #[derive(Clone, Copy)]
-pub(super) struct Avx2;
+pub(super) struct Avx2(());
+
+impl From<Avx512> for Avx2 {
+    #[inline(always)]
+    fn from(_: Avx512) -> Self {
+        Self(())
+    }
+}
 
 #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
 #[inline]
 pub(super) fn run<W: WithKernel>(work: W) -> W::Output {
-    work.run(Avx2)
+    work.run(Avx2(()))
 }
 
 impl Avx2 {
@@ -70,6 +77,7 @@ impl Kernel for Avx2 {
     #[inline(always)]
     fn misses(self, line: &Line, pattern: u64) -> u8 {
         let [low, high]: [__m256i; 2] = bytemuck::cast(*line);
+        // Modulo 64, the complement of a bit's number is 63 minus it.
         let to_sign = self.counts(!pattern);
         // SAFETY: `self` proves AVX2.
         unsafe {

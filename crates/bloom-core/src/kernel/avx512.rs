@@ -2,17 +2,17 @@
 
 use core::arch::{asm, x86_64::*};
 
-use super::{Kernel, WithKernel};
+use super::{Kernel, WithKernel, avx2::Avx2};
 use crate::memory::Line;
 
 /// Made only in [`run`].
 #[derive(Clone, Copy)]
-struct Avx512;
+pub(super) struct Avx512(());
 
 #[target_feature(enable = "avx2,bmi1,bmi2,popcnt,avx512f,avx512bw,avx512dq,avx512vl")]
 #[inline]
 pub(super) fn run<W: WithKernel>(work: W) -> W::Output {
-    work.run(Avx512)
+    work.run(Avx512(()))
 }
 
 /// [`Kernel::test`] in a form that inlines into callers compiled without AVX-512, which intrinsics
@@ -110,7 +110,7 @@ impl Kernel for Avx512 {
     /// On Zen 4 such a line takes 7.3 ns if it is read with one load, and 4.8 ns in two halves.
     #[inline(always)]
     fn for_main_memory(self) -> impl Kernel {
-        super::avx2::Avx2
+        Avx2::from(self)
     }
 
     #[cfg(not(any(loom, miri)))]

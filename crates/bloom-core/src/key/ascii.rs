@@ -1,4 +1,4 @@
-//! Lowering the case of short ASCII keys without branching on their length or their letters.
+//! Lowering the case of short ASCII keys with no branch that is hard to guess.
 #![allow(unsafe_code)]
 
 use crate::Simd;
@@ -43,7 +43,8 @@ impl Slot {
             _mm512_movepi8_mask(bytes) == 0
         };
         let [front, back] = bytemuck::cast_mut::<_, [[u8; 64]; 2]>(&mut self.0);
-        // Not at 64, where the lengths of URLs would make the branch a guess.
+        // Words skip the back half. Longer text takes it even when it is empty, since a branch at
+        // 64 bytes would be a guess on URLs.
         lower(text, front) && (text.len() <= 24 || lower(&text[text.len().min(64)..], back))
     }
 
