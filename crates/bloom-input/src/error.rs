@@ -72,6 +72,12 @@ pub enum Cause {
         /// Fields in the header.
         expected: usize,
     },
+    /// Some rows have empty fields past the last column and others do not, so a key may be out of place.
+    #[error(
+        "this row and the first differ in length, and one is longer than the header: quote values \
+         that hold the delimiter, and remove stray delimiters at the ends of rows"
+    )]
+    UnevenRows,
     /// A quoted field is still open at the end of the input or after [`MAX_LINE_BYTES`].
     #[error("a quote opens in this row and is not closed")]
     UnclosedQuote,

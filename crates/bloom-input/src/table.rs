@@ -47,7 +47,8 @@ impl Header {
 pub(crate) struct Table {
     column: String,
     header: Option<Header>,
-    has_rows: bool,
+    /// How many fields past the header's the first row has, once there is a row.
+    surplus: Option<usize>,
     /// The current block's keys, unescaped and end to end.
     keys: Vec<u8>,
     key_places: Vec<Range<usize>>,
@@ -58,7 +59,7 @@ impl Table {
         Self {
             column: column.to_owned(),
             header: None,
-            has_rows: false,
+            surplus: None,
             keys: Vec::new(),
             key_places: Vec::new(),
         }
@@ -120,10 +121,11 @@ impl Table {
         let current = self.header.as_ref();
         if line <= MAX_HEADER_LINE
             && current.is_none_or(|current| current.is_lone)
-            && let Some((header, row)) = self.find_header(text, may_grow && !self.has_rows)?
+            && let Some((header, row)) =
+                self.find_header(text, may_grow && self.surplus.is_none())?
             && current.is_none_or(|current| current.gives_way_to(&header))
         {
-            if self.has_rows {
+            if self.surplus.is_some() {
                 return Err(Cause::SecondHeader);
             }
             self.header = Some(header);
@@ -154,7 +156,14 @@ impl Table {
                 return Err(Cause::FieldCount { found, expected });
             }
         }
-        self.has_rows = self.has_rows || !is_blank(fields);
+        if !is_blank(fields) {
+            // Some programs end every row with a delimiter. In only some rows, it may as well be
+            // one in an earlier value, which puts another value in the key's place.
+            let surplus = fields.len().saturating_sub(header.width);
+            if *self.surplus.get_or_insert(surplus) != surplus && header.key_index > 0 {
+                return Err(Cause::UnevenRows);
+            }
+        }
         self.key_places.push(start..self.keys.len());
         Ok(row)
     }

@@ -20,7 +20,9 @@ fn tables_as_people_save_them_give_the_clean_keys() {
         ",email\n0,a\n1,b\n",
         "channel,email\nemail,a\nsms,b\n",
         "\"user\nid\",email\n1,a\n2,b\n",
-        "id,email,note\n1,a\n,,\n\n3,,x\n2,b,5\" disk,,\n",
+        "id,email,note\n1,a\n,,\n\n3,,x\n2,b,5\" disk\n",
+        "id,email\n1,a,\n\n2,b,\n",
+        "email,id\na,1\nb,2,,\n",
         "id,email\n1,a\n\u{feff}id,email\n2,b\n",
         "email\na\n\"b\"\n",
     ] {
@@ -60,6 +62,14 @@ fn what_is_ambiguous_is_refused_with_its_line() {
         ("id,email\n\"1\n\",a\n2\n", "line 4: the row has 1 field(s)"),
         ("email,id\na,1\nb;2\n", "line 3: the row has 1 field(s)"),
         ("name,email\nLee, Ann,a\n", "line 2: the row has 3 field(s)"),
+        (
+            "name,email,note\nBo,b,\nLee, Ann,a,\n",
+            "line 3: this row and the first differ",
+        ),
+        (
+            "name,email,note\nLee, Ann,a,\nBo,b,\n",
+            "line 3: this row and the first differ",
+        ),
         (
             "Email\nMay\nid;email\n1;a\n",
             "line 3: this row looks like a second header",
