@@ -1,7 +1,5 @@
 //! The filter that threads share.
 
-#[cfg(all(target_arch = "x86_64", feature = "std", not(loom), not(miri)))]
-mod pairs;
 mod shared;
 
 use core::fmt;
@@ -183,10 +181,7 @@ impl<S: HashStrategy> AtomicFilter<S> {
 
     fn add_lines(&self, lines: impl Iterator<Item = Line>) {
         for (shared, line) in self.lines.iter().zip(lines) {
-            let before = shared.load();
-            if before | line != before {
-                shared.set(&before, &line);
-            }
+            shared.set(&(line & !shared.load()));
         }
     }
 }
@@ -234,11 +229,9 @@ impl<const ANSWERS: bool> Visit for Set<'_, ANSWERS> {
 
     #[inline(always)]
     fn visit(&mut self, kernel: impl Kernel, probe: Probe) -> bool {
-        let shared = &self.0[probe.line as usize];
-        let before = shared.load();
-        let hit = kernel.test(&before, probe.pattern);
+        let hit = Test(self.0).visit(kernel, probe);
         if !hit {
-            shared.set(&before, &Line::of(kernel, probe.pattern));
+            self.0[probe.line as usize].set(&Line::of(kernel, probe.pattern));
         }
         hit
     }

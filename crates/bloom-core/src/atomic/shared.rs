@@ -24,16 +24,13 @@ impl SharedLine {
         Line(core::array::from_fn(|word| self.0[word].load(Relaxed)))
     }
 
-    /// Sets `bits`. `before` is an earlier load of this line.
+    /// Sets `bits`, without asking which words have theirs already: wrong guesses about that cost
+    /// more than the locked instructions that they save.
     #[inline(always)]
-    pub(super) fn set(&self, before: &Line, bits: &Line) {
-        #[cfg(all(target_arch = "x86_64", feature = "std", not(loom), not(miri)))]
-        if super::pairs::try_set(self, before, bits) {
-            return;
-        }
-        for (word, missing) in self.0.iter().zip((*bits & !*before).0) {
-            if missing != 0 {
-                word.fetch_or(missing, Relaxed);
+    pub(super) fn set(&self, bits: &Line) {
+        for (word, bits) in self.0.iter().zip(bits.0) {
+            if bits != 0 {
+                word.fetch_or(bits, Relaxed);
             }
         }
     }
@@ -108,13 +105,12 @@ mod tests {
     use super::*;
 
     #[test]
-    fn bits_that_arrive_between_a_load_and_a_set_are_kept() {
+    fn a_set_keeps_the_bits_that_are_there() {
         let lines = SharedLines::new(Lines::zeroed(1).unwrap());
-        let before = lines[0].load();
         let theirs = Line([1, 0, 0, 2, 4, 8, 0, 0]);
         let ours = Line([16, 32, 64, 0, 4, 128, 0, 256]);
-        lines[0].set(&before, &theirs);
-        lines[0].set(&before, &ours);
+        lines[0].set(&theirs);
+        lines[0].set(&ours);
         assert_eq!(lines.into_inner()[0], theirs | ours);
     }
 }
