@@ -36,6 +36,9 @@ pub(crate) trait Visit {
     /// user's loop. Other visits are compiled with the kernel's CPU features, behind a call.
     const IS_BARE: bool = false;
 
+    /// The lines of storage that a visit touches. Which cache holds the storage depends on it.
+    const LINES: u64 = 1;
+
     /// Starts to fetch what a visit to `line` will need.
     fn prefetch(&self, line: u64, into: Cache);
 
@@ -88,10 +91,10 @@ fn run_for_one<W: WithKernel>(simd: Simd, work: W, is_bare: bool) -> W::Output {
 
 /// Visits the probes of each digest in order, with the result that a loop of [`visit_one`] would
 /// have. `hits` needs a place for each digest if the visitor [answers](Visit::ANSWERS).
-pub(crate) fn visit_many(
+pub(crate) fn visit_many<V: Visit>(
     simd: Simd,
     shape: &Shape,
-    visitor: impl Visit,
+    visitor: V,
     source: Source<'_>,
     hits: &mut [bool],
 ) {
@@ -110,7 +113,7 @@ pub(crate) fn visit_many(
                     OneBit,
                     Layout::Classic,
                     shape.probes as usize,
-                    cache_for(shape),
+                    cache_for::<V>(shape),
                 );
             },
         ),
@@ -119,8 +122,8 @@ pub(crate) fn visit_many(
 
 /// Where to prefetch the lines of this shape, if anywhere.
 #[inline(always)]
-fn cache_for(shape: &Shape) -> Option<Cache> {
-    let bytes = shape.byte_count();
+fn cache_for<V: Visit>(shape: &Shape) -> Option<Cache> {
+    let bytes = shape.byte_count().saturating_mul(V::LINES);
     (bytes > CACHED_BYTES).then_some(if bytes > NEARBY_BYTES {
         Cache::L2
     } else {
@@ -199,7 +202,7 @@ impl<V: Visit> WithKernel for Batch<'_, V> {
         const TWO: usize = 2 * CHUNK;
         let (lines, l1, l2) = (Layout::Lines, Some(Cache::L1), Some(Cache::L2));
         let far = kernel.for_main_memory();
-        match (self.shape.probes as usize, cache_for(&self.shape)) {
+        match (self.shape.probes as usize, cache_for::<V>(&self.shape)) {
             (1, None) => self.pipeline::<CHUNK>(kernel, lines, 1, None),
             (1, Some(Cache::L1)) => self.pipeline::<CHUNK>(kernel, lines, 1, l1),
             (1, Some(Cache::L2)) => self.pipeline::<CHUNK>(far, lines, 1, l2),

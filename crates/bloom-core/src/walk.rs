@@ -69,6 +69,7 @@ impl<V: Visit> Visit for &mut V {
     const READS_ONLY: bool = V::READS_ONLY;
     const ANSWERS: bool = V::ANSWERS;
     const IS_BARE: bool = V::IS_BARE;
+    const LINES: u64 = V::LINES;
 
     #[inline(always)]
     fn prefetch(&self, line: u64, into: Cache) {

@@ -108,6 +108,7 @@ pub(super) struct Test<'a>(pub(super) &'a [Line]);
 
 impl Visit for Test<'_> {
     const READS_ONLY: bool = true;
+    const LINES: u64 = PLANES;
 
     #[inline(always)]
     fn prefetch(&self, line: u64, into: Cache) {
@@ -135,6 +136,7 @@ pub(super) struct Increment<'a, const ANSWERS: bool>(pub(super) &'a mut [Line]);
 impl<const ANSWERS: bool> Visit for Increment<'_, ANSWERS> {
     const READS_ONLY: bool = false;
     const ANSWERS: bool = ANSWERS;
+    const LINES: u64 = PLANES;
 
     #[inline(always)]
     fn prefetch(&self, line: u64, into: Cache) {
@@ -158,6 +160,7 @@ pub(super) struct Decrement<'a>(pub(super) &'a mut [Line]);
 
 impl Visit for Decrement<'_> {
     const READS_ONLY: bool = false;
+    const LINES: u64 = PLANES;
 
     #[inline(always)]
     fn prefetch(&self, line: u64, into: Cache) {
@@ -200,6 +203,7 @@ impl<'a> DecrementAll<'a> {
 
 impl Visit for DecrementAll<'_> {
     const READS_ONLY: bool = false;
+    const LINES: u64 = PLANES;
 
     #[inline(always)]
     fn prefetch(&self, line: u64, into: Cache) {

@@ -201,6 +201,7 @@ impl Visit for Find<'_> {
     /// The tally must see every probe to know where the next key starts.
     const READS_ONLY: bool = false;
     const IS_BARE: bool = true;
+    const LINES: u64 = GENERATIONS as u64;
 
     #[inline(always)]
     fn prefetch(&self, line: u64, into: Cache) {
@@ -230,6 +231,7 @@ impl<const ANSWERS: bool> Visit for Insert<'_, ANSWERS> {
     const READS_ONLY: bool = false;
     const ANSWERS: bool = ANSWERS;
     const IS_BARE: bool = true;
+    const LINES: u64 = if ANSWERS { GENERATIONS as u64 } else { 1 };
 
     #[inline(always)]
     fn prefetch(&self, line: u64, into: Cache) {
