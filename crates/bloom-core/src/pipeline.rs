@@ -120,10 +120,16 @@ pub(crate) fn visit_many<V: Visit>(
     }
 }
 
+/// The size of all that `V` ranges over.
+#[inline(always)]
+fn storage_bytes<V: Visit>(shape: &Shape) -> u64 {
+    shape.byte_count().saturating_mul(V::LINES)
+}
+
 /// Where to prefetch the lines of this shape, if anywhere.
 #[inline(always)]
 fn cache_for<V: Visit>(shape: &Shape) -> Option<Cache> {
-    let bytes = shape.byte_count().saturating_mul(V::LINES);
+    let bytes = storage_bytes::<V>(shape);
     (bytes > CACHED_BYTES).then_some(if bytes > NEARBY_BYTES {
         Cache::L2
     } else {
@@ -171,7 +177,7 @@ impl<V: Visit> OneKey<'_, V> {
             mut visitor,
             digest,
         } = self;
-        let stops_early = V::READS_ONLY && shape.byte_count() > NEARBY_BYTES;
+        let stops_early = V::READS_ONLY && storage_bytes::<V>(shape) > NEARBY_BYTES;
         let first = Draw(digest.to_bits());
         let mut hit = visitor.visit(kernel, shape.probe::<Wide>(layout, 0, first, first));
         let mut draw = first;

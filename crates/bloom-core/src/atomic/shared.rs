@@ -29,6 +29,7 @@ impl SharedLine {
     #[inline(always)]
     pub(super) fn set(&self, bits: &Line) {
         for (word, bits) in self.0.iter().zip(bits.0) {
+            // A classic probe, or a merge, leaves some words alone.
             if bits != 0 {
                 word.fetch_or(bits, Relaxed);
             }
