@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Filter files: serde, the Python reader, a file over 4 GiB, a full disk, the fuzz target and the race.
+# Filter files: serde, the Python reader, a file over 4 GiB, a full disk and the fuzz target.
 set -euo pipefail
 source .ci/tools.sh
 
@@ -26,6 +26,3 @@ fi
 
 debian g++
 cargo check -q --manifest-path crates/bloom-core/fuzz/Cargo.toml --target-dir target/fuzz
-
-BLOOM_DOCS_DIR=$scratch cargo run -q -p race-files -- --quick >/dev/null
-grep -q '^| Maps: Scalable' "$scratch/files.md"

@@ -5,4 +5,3 @@ source .ci/tools.sh
 debian redis-server
 cargo test -p bloom-redis -- --ignored
 cargo test -p bloom-cli --test cli --test serve -- --ignored redis::
-cargo run -p race-redis -- --quick

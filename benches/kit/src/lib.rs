@@ -22,7 +22,7 @@ mod markdown;
 mod page;
 mod timing;
 
-pub use machine::{Machine, crate_version};
+pub use machine::{Machine, crate_version, level_name};
 pub use markdown::{Table, bytes, escape, figure, thousands};
 pub use page::{docs_dir, workspace_dir, write_page, write_section};
 pub use timing::{Samples, rounds, seconds};

@@ -2,6 +2,7 @@
 
 use std::{fmt, fs, thread};
 
+use bloom_core::Simd;
 use serde::{Deserialize, Serialize};
 use sysinfo::{CpuRefreshKind, MemoryRefreshKind, RefreshKind, System};
 
@@ -10,7 +11,7 @@ use crate::{escape, workspace_dir};
 /// The hardware, system and compiler. It displays as one Markdown sentence without a full stop.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Machine {
-    /// The processor's brand and architecture.
+    /// The processor's brand, design and widest vectors: `AMD EPYC (Zen 3, AVX2)`.
     pub cpu: String,
     /// How many threads can run at once.
     pub cores: usize,
@@ -33,8 +34,9 @@ impl Machine {
                 .with_memory(MemoryRefreshKind::nothing().with_ram()),
         );
         let brand = system.cpus().first().map_or("unknown", |cpu| cpu.brand());
+        let widest = Simd::available().next().unwrap_or_else(Simd::detect);
         Self {
-            cpu: format!("{} ({})", brand.trim(), std::env::consts::ARCH),
+            cpu: format!("{} ({}, {})", brand.trim(), design(), level_name(widest)),
             cores: thread::available_parallelism().map_or(1, usize::from),
             memory: system.total_memory(),
             os: System::long_os_version().unwrap_or_else(|| std::env::consts::OS.into()),
@@ -54,6 +56,41 @@ impl fmt::Display for Machine {
         }
         write!(f, ", {}", self.rustc)
     }
+}
+
+/// A vector level as its maker spells it: `AVX2`, `AVX-512`, `NEON`, or `portable code`.
+pub fn level_name(simd: Simd) -> String {
+    match simd.to_string().as_str() {
+        "avx512" => "AVX-512".into(),
+        "portable" => "portable code".into(),
+        name => name.to_uppercase(),
+    }
+}
+
+/// In a virtual machine the brand may be no more than "AMD EPYC", which spans five designs.
+#[cfg(target_arch = "x86_64")]
+fn design() -> String {
+    let Some(info) = raw_cpuid::CpuId::new().get_feature_info() else {
+        return "x86-64".into();
+    };
+    let name = match (info.family_id(), info.model_id()) {
+        (0x17, ..0x30) => "Zen 1",
+        (0x17, _) => "Zen 2",
+        (0x19, ..0x10 | 0x20..0x60) => "Zen 3",
+        (0x19, _) => "Zen 4",
+        (0x1a, ..0x50 | 0x60..0x80) => "Zen 5",
+        (6, 0x55) => "Skylake or Cascade Lake",
+        (6, 0x6a | 0x6c) => "Ice Lake",
+        (6, 0x8f) => "Sapphire Rapids",
+        (6, 0xcf) => "Emerald Rapids",
+        (family, model) => return format!("family {family}, model {model}"),
+    };
+    name.into()
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+fn design() -> String {
+    std::env::consts::ARCH.into()
 }
 
 fn huge_page_mode() -> Option<String> {
@@ -91,9 +128,10 @@ mod tests {
     }
 
     #[test]
-    fn the_description_names_the_architecture_and_compiler() {
+    fn the_description_names_the_design_the_vectors_and_the_compiler() {
         let description = Machine::detect().to_string();
-        assert!(description.contains(&escape(std::env::consts::ARCH)));
+        let widest = level_name(Simd::available().next().unwrap());
+        assert!(description.contains(&escape(&format!("({}, {widest})", design()))));
         assert!(description.contains("rustc 1."));
     }
 }

@@ -1,12 +1,11 @@
 //! The usual way to keep a Bloom filter in Redis, at its best: the client works out the offsets, a
 //! cached script takes a whole batch, and a lookup stops at the first clear bit.
 
+use anyhow::Result;
 use bloom_core::BloomFilter;
 use bloom_xxhash::Xxh3;
 use redis::Connection;
 use redis_testbed::Server;
-
-use crate::Result;
 
 const KEY: &str = "classic";
 

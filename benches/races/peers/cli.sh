@@ -1,0 +1,4 @@
+debian golang-github-dcso-bloom-cli
+cargo install --quiet --root "$tools/cli-peers" huniq@2.7.0 poppy-filters@0.2.1
+cargo build -q --profile "$profile" -p bloom-cli
+export DCSO_BLOOM=/usr/bin/bloom HUNIQ=$tools/cli-peers/bin/huniq POPPY=$tools/cli-peers/bin/poppy

@@ -1,0 +1,107 @@
+//! The `bloom` command beside `poppy`, DCSO's `bloom`, `huniq` and `sort -u`.
+
+mod inputs;
+
+use std::{
+    fs::{self, File},
+    io::{BufRead, BufReader},
+    ops::RangeInclusive,
+    path::Path,
+    process::{Command, Stdio},
+};
+
+use anyhow::{Result, ensure};
+use bench_kit::thousands;
+
+use crate::{Race, Row, Turn, process};
+
+pub(crate) fn run(race: &mut Race) -> Result<()> {
+    let scratch = race.scratch()?;
+    let folder = scratch.path();
+    let inputs = inputs::write(folder, race.size(10_000_000, 20_000))?;
+    let (bloom, dcso) = (process::ours("bloom")?, process::peer("DCSO_BLOOM")?);
+    let (poppy, huniq) = (process::peer("POPPY")?, process::peer("HUNIQ")?);
+    let lines = inputs.lines;
+    let row = |title: String| Row::new(title, "ms").rounds(3).headline(true);
+
+    // Later rows check the filters that this one builds.
+    let build = |program: &Path, filter: &str, words: &str| {
+        if folder.join(filter).exists() {
+            fs::remove_file(folder.join(filter))?;
+        }
+        command(folder, program, words, &(0..=0))
+    };
+    let in_parts = format!("-j 0 create -O 2 -p 0.001 b.pop {}", inputs.parts.join(" "));
+    let sized = format!("create -p 0.001 -n {lines} a.dcso < keys.txt");
+    race.time(
+        row(format!("Build from {} lines", thousands(lines)))
+            .ours("`bloom`", || {
+                build(&bloom, "a.bloom", "build a.bloom keys.txt --rate 0.001")
+            })
+            .peer("`poppy`", || build(&poppy, "b.pop", &in_parts))
+            .peer("DCSO's `bloom`", || build(&dcso, "a.dcso", &sized)),
+    )?;
+
+    let hits = inputs.hits..=inputs.hits + inputs.queries / 100;
+    let check = |program, words| command(folder, program, words, &hits);
+    race.time(
+        row(format!("Check {} lines", thousands(inputs.queries)))
+            .ours("`bloom`", || check(&bloom, "check a.bloom queries.txt"))
+            .ours("`bloom`, CSV", || {
+                check(&bloom, "check a.bloom queries.csv --column hash")
+            })
+            .peer("`poppy`", || check(&poppy, "check b.pop queries.txt"))
+            .peer("DCSO's `bloom`", || {
+                check(&dcso, "check a.dcso < queries.txt")
+            }),
+    )?;
+
+    let check = |program, words| command(folder, program, words, &(1..=1));
+    race.time(
+        row("Check one key".into())
+            .rounds(15)
+            .ours("`bloom`", || check(&bloom, "check a.bloom one.txt"))
+            .peer("`poppy`", || check(&poppy, "check b.pop one.txt"))
+            .peer("DCSO's `bloom`", || check(&dcso, "check a.dcso < one.txt")),
+    )?;
+
+    // At a rate of 1e-9, one run in a few hundred may drop a line.
+    let distinct = inputs.distinct - 1..=inputs.distinct;
+    let dedup = |program, words| command(folder, program, words, &distinct);
+    race.time(
+        row(format!("De-duplicate {} lines", thousands(lines)))
+            .ours("`bloom`", || dedup(&bloom, "dedup repeats.txt"))
+            .peer("`huniq`", || dedup(&huniq, "< repeats.txt"))
+            .peer("`sort -u`", || {
+                dedup(Path::new("sort"), "-u -S 25% repeats.txt")
+            }),
+    )
+}
+
+/// Times `program` with `words`, which may end in `< FILE`, and checks how many lines it prints.
+fn command(
+    folder: &Path,
+    program: &Path,
+    words: &str,
+    expected: &RangeInclusive<u64>,
+) -> Result<Turn> {
+    let (arguments, stdin) = match words.split_once("< ") {
+        Some((arguments, name)) => (arguments, File::open(folder.join(name))?.into()),
+        None => (words, Stdio::null()),
+    };
+    let stdout = folder.join("stdout");
+    let turn = process::time(
+        Command::new(program)
+            .args(arguments.split_whitespace())
+            .current_dir(folder)
+            .env("LC_ALL", "C")
+            .stdin(stdin)
+            .stdout(File::create(&stdout)?),
+    )?;
+    let printed = BufReader::new(File::open(stdout)?).split(b'\n').count() as u64;
+    ensure!(
+        expected.contains(&printed),
+        "printed {printed} lines, not {expected:?}"
+    );
+    Ok(turn)
+}
