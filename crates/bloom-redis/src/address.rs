@@ -89,7 +89,7 @@ impl Address {
         self.server.clone().set_addr(addr)
     }
 
-    fn uses_tls(&self) -> bool {
+    pub(crate) fn uses_tls(&self) -> bool {
         matches!(self.server.addr(), ConnectionAddr::TcpTls { .. })
     }
 }

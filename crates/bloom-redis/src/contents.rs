@@ -14,9 +14,13 @@ fn read_each<'a>(
     mut on_string: impl FnMut(Shard<'a>, Vec<u8>),
 ) -> Result<()> {
     let range = 0..bytes;
-    let requests = generation.shards().map(|shard| (shard, shard.read(&range)));
-    router.run(Delivery::Repeatable, requests, |shard, reply| {
-        on_string(shard, shard.bytes_read(&range, reply)?);
+    let requests = generation
+        .shards()
+        .map(|shard| ((shard, shard.floor()), shard.read(&range)));
+    router.run(Delivery::Repeatable, requests, |(shard, floor), reply| {
+        let string = shard.bytes_read(&range, reply)?;
+        shard.check_count(&string, floor)?;
+        on_string(shard, string);
         Ok(())
     })
 }

@@ -65,6 +65,17 @@ pub enum Error {
     )]
     Recreated(String),
 
+    /// The filter is older than this client has seen it, so it has lost keys. The client fails from
+    /// then on, until the filter is opened again or replaced.
+    ///
+    /// Clients tell this from item counts. One that opens the filter after the loss cannot, nor can
+    /// one that is idle until others have inserted as many keys as were lost.
+    #[error(
+        "the filter named {0} has lost keys, as Redis went back to older data in a restart or a \
+         failover: open it again to use what is left, and add those keys again"
+    )]
+    RolledBack(String),
+
     /// The Redis key with this name, which held a part of the filter's bits, is gone.
     #[error(
         "the filter has lost its shard {0} (evicted, expired or deleted), so it must be replaced"

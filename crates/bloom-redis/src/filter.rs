@@ -15,7 +15,7 @@ use crate::layout::Generation;
 use crate::net::Router;
 use crate::publish::publish;
 use crate::room::Room;
-use crate::{Address, contents, insert, lookup};
+use crate::{Address, contents, durability, insert, lookup};
 
 /// How often a busy client reads the head. That keeps an LRU policy from evicting it first, and
 /// stops the client soon if it is gone, since another could then create the name afresh.
@@ -38,13 +38,17 @@ pub struct RedisFilter<S> {
 
 struct View {
     generation: Generation,
+    revision: u64,
     room: Room,
 }
 
 impl View {
-    fn of(generation: Generation) -> Arc<Self> {
-        let room = Room::default();
-        Arc::new(Self { generation, room })
+    fn of(address: &Address, current: Current) -> Result<Arc<Self>> {
+        Ok(Arc::new(Self {
+            generation: Generation::new(address, current.id, current.settings)?,
+            revision: current.revision,
+            room: Room::default(),
+        }))
     }
 }
 
@@ -99,12 +103,11 @@ impl<S: HashStrategy> RedisFilter<S> {
 
     fn new(router: Router, digester: Digester<S>, current: Current) -> Result<Self> {
         ensure_same_digests(&digester, &current.settings)?;
-        let generation = Generation::new(&router.address.name, current.id, current.settings)?;
         Ok(Self {
+            lineage: current.lineage,
+            view: Mutex::new((View::of(&router.address, current)?, Some(Instant::now()))),
             router,
             digester,
-            lineage: current.lineage,
-            view: Mutex::new((View::of(generation), Some(Instant::now()))),
         })
     }
 
@@ -168,6 +171,16 @@ impl<S: HashStrategy> RedisFilter<S> {
         self.on_one_generation(|view| self.item_count_of(&view.generation))
     }
 
+    /// Says what a crash would lose, if any primary keeps no append-only file. Show this to whoever
+    /// makes a filter.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Refused`] if this user may not run `INFO`.
+    pub fn durability_warning(&self) -> Result<Option<String>> {
+        durability::warning(&self.router)
+    }
+
     /// Has the whole filter expire after `time`, or with `None` never. After an error, some shards
     /// may keep the earlier expiry until a call succeeds.
     pub fn expire(&self, time: Option<Duration>) -> Result<()> {
@@ -204,11 +217,16 @@ impl<S: HashStrategy> RedisFilter<S> {
     }
 
     fn insert_digests(&self, digests: &[Digest], mut was_new: Option<&mut [bool]>) -> Result<()> {
-        self.on_one_generation(|View { generation, room }| {
-            let _admission = room.admit(&self.router, generation, digests)?;
-            let (was_new, observe) = (was_new.as_deref_mut(), |i, count| room.observe(i, count));
-            insert::insert(&self.router, generation, digests, was_new, observe)
-        })
+        self.on_one_generation(
+            |View {
+                 generation, room, ..
+             }| {
+                let _admission = room.admit(&self.router, generation, digests)?;
+                let (was_new, observe) =
+                    (was_new.as_deref_mut(), |i, count| room.observe(i, count));
+                insert::insert(&self.router, generation, digests, was_new, observe)
+            },
+        )
     }
 
     fn item_count_of(&self, generation: &Generation) -> Result<u64> {
@@ -223,8 +241,14 @@ impl<S: HashStrategy> RedisFilter<S> {
             view = self.reload()?;
         }
         for _ in 0..MAX_RESTARTS {
-            match work(&view) {
-                Err(error @ (Error::ShardLost(_) | Error::Superseded(_) | Error::Full { .. })) => {
+            let is_whole = view.generation.watermarks.ensure_whole();
+            match is_whole.and_then(|()| work(&view)) {
+                Err(
+                    error @ (Error::ShardLost(_)
+                    | Error::RolledBack(_)
+                    | Error::Superseded(_)
+                    | Error::Full { .. }),
+                ) => {
                     let tried = std::mem::replace(&mut view, self.reload()?);
                     if view.generation.id == tried.generation.id {
                         return Err(error);
@@ -237,20 +261,21 @@ impl<S: HashStrategy> RedisFilter<S> {
     }
 
     fn reload(&self) -> Result<Arc<View>> {
+        let (address, known) = (&self.router.address, self.last_view().revision);
         let current = Head::of(&self.router).current();
         let (view, confirmed_at) = &mut *self.view.lock().unwrap();
         *confirmed_at = None;
-        let Current {
-            id,
-            lineage,
-            settings,
-        } = current?;
-        if lineage != self.lineage {
-            return Err(Error::Recreated(self.router.address.name.clone()));
+        let current = current?;
+        if current.lineage != self.lineage {
+            return Err(Error::Recreated(address.name.clone()));
         }
-        if id != view.generation.id {
-            ensure_same_digests(&self.digester, &settings)?;
-            *view = View::of(Generation::new(&self.router.address.name, id, settings)?);
+        if current.revision < known {
+            return Err(Error::RolledBack(address.name.clone()));
+        }
+        // Another thread may have seen a later replacement while this one read the head.
+        if current.id != view.generation.id && current.revision >= view.revision {
+            ensure_same_digests(&self.digester, &current.settings)?;
+            *view = View::of(address, current)?;
         }
         *confirmed_at = Some(Instant::now());
         Ok(view.clone())

@@ -1,5 +1,6 @@
 -- Changes a filter's head, KEYS[1]. ARGV[1] names the step, and ARGV[2] its generation.
--- Steps that free memory start with HDEL: a full server lets a script go on once it has written.
+-- Only a step's last command may empty the head: while a slot moves, its node refuses any command
+-- on a key that it no longer has, and the script would stop half-way.
 local head, generation = KEYS[1], ARGV[2]
 local fields = redis.call('HMGET', head, 'generation', 'shards', 'draft', 'draft_shards', 'lease')
 local current, shards, draft, draft_shards, lease = unpack(fields)
@@ -8,6 +9,11 @@ local now = time[1] * 1000 + math.floor(time[2] / 1000)
 
 local function after(milliseconds)
   return string.format('%.0f', now + milliseconds)
+end
+
+-- A full server lets a script go on once it has run a write, even one that changes nothing.
+local function ignore_memory_limit()
+  redis.call('HDEL', head, '')
 end
 
 local function retire_current(replicas)
@@ -33,7 +39,7 @@ local steps = {}
 function steps.claim(count, lease_time, may_replace)
   if current and may_replace == '0' then return 'exists' end
   if is_drafting then return 'busy' end
-  end_draft()
+  ignore_memory_limit()
   abandon(draft, draft_shards)
   return start_draft(count, lease_time)
 end
@@ -47,7 +53,11 @@ end
 function steps.commit(layout, settings, replicas, expires_at)
   if draft ~= generation then return 'superseded' end
   retire_current(replicas)
-  if not current then redis.call('HSET', head, 'lineage', generation) end
+  if current then
+    redis.call('HINCRBY', head, 'revision', 1)
+  else
+    redis.call('HSET', head, 'lineage', generation)
+  end
   redis.call('HSET', head,
     'layout', layout, 'generation', generation, 'shards', draft_shards, 'settings', settings)
   end_draft()
@@ -56,8 +66,9 @@ end
 
 function steps.abandon(count)
   if current == generation then return 'exists' end
-  if draft == generation then end_draft() end
+  ignore_memory_limit()
   abandon(generation, count)
+  if draft == generation then end_draft() end
   return 'done'
 end
 
@@ -72,13 +83,14 @@ function steps.expire(expires_at, is_new)
 end
 
 function steps.delete(replicas)
-  redis.call('HDEL', head, 'layout', 'generation', 'lineage', 'shards', 'settings')
+  ignore_memory_limit()
   retire_current(replicas)
   if draft and not is_drafting then
     abandon(draft, draft_shards)
     end_draft()
   end
   redis.call('PERSIST', head)
+  redis.call('HDEL', head, 'layout', 'generation', 'lineage', 'revision', 'shards', 'settings')
   return 'done'
 end
 

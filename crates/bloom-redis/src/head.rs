@@ -18,10 +18,11 @@ use crate::error::{Error, Result};
 use crate::layout::{self, Generation, MAX_SHARDS};
 use crate::net::{Delivery, Request, Router};
 
-const FIELDS: [&str; 8] = [
+const FIELDS: [&str; 9] = [
     "layout",
     "generation",
     "lineage",
+    "revision",
     "shards",
     "settings",
     "draft",
@@ -41,13 +42,15 @@ pub(crate) struct Current {
     pub(crate) id: u64,
     /// The id of the first generation in an unbroken line of replacements.
     pub(crate) lineage: u64,
+    /// The number of replacements in that line.
+    pub(crate) revision: u64,
     pub(crate) settings: Header,
 }
 
 #[derive(Default)]
 struct Record {
-    /// The id, lineage and settings.
-    current: Option<(u64, u64, Vec<u8>)>,
+    /// The id, lineage, revision and settings.
+    current: Option<(u64, u64, u64, Vec<u8>)>,
     retired: Vec<Leftover>,
     abandoned: Vec<Leftover>,
 }
@@ -87,11 +90,13 @@ impl<'a> Head<'a> {
 
     pub(crate) fn current(&self) -> Result<Current> {
         let current = self.settled()?.current;
-        let (id, lineage, settings) = current.ok_or_else(|| Error::NotFound(self.name.into()))?;
+        let (id, lineage, revision, settings) =
+            current.ok_or_else(|| Error::NotFound(self.name.into()))?;
         let settings = Header::from_bytes(&settings).map_err(|error| self.unreadable(error))?;
         Ok(Current {
             id,
             lineage,
+            revision,
             settings,
         })
     }
@@ -140,7 +145,11 @@ impl<'a> Head<'a> {
         if let Some(id) = fields.remove("generation") {
             let mut current = || {
                 let lineage = hex(&fields.remove("lineage")?)?;
-                Some((hex(&id)?, lineage, fields.remove("settings")?))
+                let revision = match fields.remove("revision") {
+                    Some(digits) => str::from_utf8(&digits).ok()?.parse().ok()?,
+                    None => 0,
+                };
+                Some((hex(&id)?, lineage, revision, fields.remove("settings")?))
             };
             record.current = Some(current().filter(|_| is_versioned).ok_or_else(foreign)?);
         }

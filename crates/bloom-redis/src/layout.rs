@@ -1,4 +1,4 @@
-//! Version 1 of a filter's keys and bytes in Redis. Stored filters depend on all of it.
+//! A filter's keys and bytes in Redis, as `LAYOUT.md` specifies them. Stored filters depend on it.
 //!
 //! A shard is one string: an item count, a region's bytes, then a marker. Inserts never write the
 //! marker, so a key that an insert makes in the place of a lost shard is always too short.
@@ -9,8 +9,10 @@ use bloom_core::file::Header;
 use bloom_core::{Digest, Layout, Shape};
 use redis::Value;
 
+use crate::Address;
 use crate::error::{Error, Result};
 use crate::net::{Packer, Request, slot_of};
+use crate::watermarks::{Floor, Watermarks};
 
 pub(crate) const VERSION: &str = "1";
 pub(crate) const COUNT_BYTES: u64 = 8;
@@ -45,12 +47,13 @@ pub(crate) struct Generation {
     pub(crate) id: u64,
     pub(crate) settings: Header,
     pub(crate) shape: Shape,
+    pub(crate) watermarks: Watermarks,
     /// Each shard's key, with its cluster slot.
     keys: Vec<(String, u16)>,
 }
 
 impl Generation {
-    pub(crate) fn new(name: &str, id: u64, settings: Header) -> Result<Self> {
+    pub(crate) fn new(address: &Address, id: u64, settings: Header) -> Result<Self> {
         let shape = settings.config().shape()?;
         if shape.layout() == Layout::Classic && shape.byte_count() > MAX_REGION_BYTES {
             return Err(Error::ClassicTooLarge(shape.byte_count()));
@@ -62,11 +65,12 @@ impl Generation {
             let slot = slot_of(&key);
             (key, slot)
         };
-        let keys = (0..shape.region_count()).map(|index| shard_key(name, id, index));
+        let keys = (0..shape.region_count()).map(|index| shard_key(&address.name, id, index));
         Ok(Self {
             id,
             settings,
             shape,
+            watermarks: Watermarks::new(address, shape.region_count()),
             keys: keys.map(with_slot).collect(),
         })
     }
@@ -150,6 +154,17 @@ impl<'a> Shard<'a> {
             Value::BulkString(read) if read.len() as u64 == bytes.end - bytes.start => Ok(read),
             _ => Err(self.lost()),
         }
+    }
+
+    /// The least item count that a read sent from now on may find.
+    pub(crate) fn floor(self) -> Floor {
+        self.generation.watermarks.floor(self.index, 0)
+    }
+
+    /// Fails if the item count at the start of `string` is below `floor`.
+    pub(crate) fn check_count(self, string: &[u8], floor: Floor) -> Result<()> {
+        let watermarks = &self.generation.watermarks;
+        watermarks.check(self.index, item_count(string), floor)
     }
 
     pub(crate) fn lost(self) -> Error {

@@ -17,11 +17,13 @@
 //! # Ok::<(), bloom_redis::Error>(())
 //! ```
 //!
-//! Keys, strategies and bits are those of a local [`BloomFilter`](bloom_core::BloomFilter). Data
-//! that the server has lost gives an [`Error`], never the answer "absent".
+//! Keys, strategies and bits are those of a local [`BloomFilter`](bloom_core::BloomFilter). The
+//! filter is as durable as the Redis that holds it. A missing part gives an [`Error`], but a server
+//! that went back to older data is noticed only by [clients that saw more](Error::RolledBack).
 
 mod address;
 mod contents;
+mod durability;
 mod error;
 mod filter;
 mod head;
@@ -32,6 +34,7 @@ mod net;
 mod publish;
 mod reservation;
 mod room;
+mod watermarks;
 
 pub use address::Address;
 pub use error::Error;

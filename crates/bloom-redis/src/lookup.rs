@@ -3,13 +3,12 @@
 //! A `GETRANGE` has 3 arguments where a `BITFIELD_RO` of the same eight bits has 24, and the
 //! server's time goes by the argument.
 
-use std::ops::Range;
-
 use bloom_core::{Digest, Layout};
 
 use crate::error::Result;
 use crate::layout::{COUNT_BYTES, Generation, LINE_BITS, LINE_BYTES};
 use crate::net::{Delivery, Router};
+use crate::watermarks::Floor;
 
 /// Lines this close share a read: a command costs about as much as sending the lines between.
 const MAX_GAP_LINES: u64 = 16;
@@ -24,6 +23,12 @@ struct Probe {
     bits: [u16; 8],
 }
 
+/// What a range of a shard is read for.
+enum Read<'a> {
+    Lines(&'a [Probe]),
+    Count(Floor),
+}
+
 pub(crate) fn contains(
     router: &Router,
     generation: &Generation,
@@ -34,31 +39,47 @@ pub(crate) fn contains(
     probes.sort_unstable_by_key(|probe| probe.line);
 
     let region_lines = generation.shape.region_bytes() / LINE_BYTES;
-    let share_a_read = |a: &Probe, b: &Probe| {
-        b.line - a.line <= MAX_GAP_LINES
-            && a.line / region_lines == b.line / region_lines
-            && a.line / MAX_READ_LINES == b.line / MAX_READ_LINES
-    };
-    let requests = probes.chunk_by(share_a_read).map(|probes| {
-        let (first, last) = (probes[0].line, probes[probes.len() - 1].line);
-        let shard = generation.shard((first / region_lines) as usize);
-        let start = COUNT_BYTES + first % region_lines * LINE_BYTES;
-        let bytes: Range<u64> = start..start + (last - first + 1) * LINE_BYTES;
-        let request = shard.read(&bytes);
-        ((shard, bytes, probes), request)
-    });
+    let requests = probes
+        .chunk_by(|a, b| a.line / region_lines == b.line / region_lines)
+        .flat_map(|probes| {
+            let shard = generation.shard((probes[0].line / region_lines) as usize);
+            let lines = probes.chunk_by(share_a_read).map(move |probes| {
+                let (first, last) = (probes[0].line, probes[probes.len() - 1].line);
+                let start = COUNT_BYTES + first % region_lines * LINE_BYTES;
+                let bytes = start..start + (last - first + 1) * LINE_BYTES;
+                (shard, bytes, Read::Lines(probes))
+            });
+            // The count comes last, so it shows a rollback that any of the lines was read after.
+            lines.chain([(shard, 0..COUNT_BYTES, Read::Count(shard.floor()))])
+        })
+        .map(|(shard, bytes, read)| {
+            let request = shard.read(&bytes);
+            ((shard, bytes, read), request)
+        });
 
     answers.fill(true);
-    router.run(Delivery::Repeatable, requests, |read, reply| {
-        let (shard, bytes, probes) = read;
-        let lines = shard.bytes_read(&bytes, reply)?;
-        for probe in probes {
-            let line = &lines[((probe.line - probes[0].line) * LINE_BYTES) as usize..];
-            let found = |all, &bit: &u16| all & line[usize::from(bit / 8)] >> (bit % 8);
-            answers[probe.key] &= probe.bits.iter().fold(1, found) == 1;
+    router.run(Delivery::Repeatable, requests, |purpose, reply| {
+        let (shard, bytes, read) = purpose;
+        let string = shard.bytes_read(&bytes, reply)?;
+        match read {
+            Read::Lines(probes) => test_bits(probes, &string, answers),
+            Read::Count(floor) => shard.check_count(&string, floor)?,
         }
         Ok(())
     })
+}
+
+fn share_a_read(a: &Probe, b: &Probe) -> bool {
+    b.line - a.line <= MAX_GAP_LINES && a.line / MAX_READ_LINES == b.line / MAX_READ_LINES
+}
+
+/// Clears the answer of each key that lacks a bit in `lines`, which start at the first probe's.
+fn test_bits(probes: &[Probe], lines: &[u8], answers: &mut [bool]) {
+    for probe in probes {
+        let line = &lines[((probe.line - probes[0].line) * LINE_BYTES) as usize..];
+        let found = |all, &bit: &u16| all & line[usize::from(bit / 8)] >> (bit % 8);
+        answers[probe.key] &= probe.bits.iter().fold(1, found) == 1;
+    }
 }
 
 fn probes(generation: &Generation, digests: &[Digest]) -> Vec<Probe> {

@@ -31,7 +31,7 @@ pub(crate) fn publish(
     let draft = Draft {
         router,
         head: Head::of(router),
-        generation: Generation::new(&router.address.name, layout::random_id(), settings)?,
+        generation: Generation::new(&router.address, layout::random_id(), settings)?,
     };
     draft.head.settle()?;
     let prepared = match draft.claim(may_replace) {
@@ -43,12 +43,12 @@ pub(crate) fn publish(
     })?;
     draft.commit(expires_at)?;
     let current = draft.head.current();
-    let lineage = current.map_err(|cause| draft.published(cause))?.lineage;
+    let current = current.map_err(|cause| draft.published(cause))?;
     let Generation { id, settings, .. } = draft.generation;
     Ok(Current {
         id,
-        lineage,
         settings,
+        ..current
     })
 }
 

@@ -3,12 +3,12 @@ local queue, id, keys, lease_time = KEYS[1], unpack(ARGV)
 local time = redis.call('TIME')
 local now = time[1] * 1000 + math.floor(time[2] / 1000)
 
-local fields, others = redis.call('HGETALL', queue), {}
+local fields, others, ended = redis.call('HGETALL', queue), {}, {}
 local place, last_place = nil, 0
 for i = 1, #fields, 2 do
   local its_place, its_keys, lease = string.match(fields[i + 1], '(%d+) (%d+) (%d+)')
   if tonumber(lease) <= now then
-    redis.call('HDEL', queue, fields[i])
+    if fields[i] ~= id then table.insert(ended, fields[i]) end
   elseif fields[i] == id then
     place = tonumber(its_place)
   else
@@ -18,6 +18,8 @@ for i = 1, #fields, 2 do
 end
 place = place or last_place + 1
 redis.call('HSET', queue, id, string.format('%.0f %s %.0f', place, keys, now + lease_time))
+-- Removing these first could empty the hash, which a node refuses to refill while its slot moves.
+for _, field in ipairs(ended) do redis.call('HDEL', queue, field) end
 if redis.call('PTTL', queue) < tonumber(lease_time) then
   redis.call('PEXPIRE', queue, lease_time)
 end

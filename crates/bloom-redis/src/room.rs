@@ -9,7 +9,7 @@ use std::thread::sleep;
 
 use bloom_core::Digest;
 
-use crate::contents::{self, total};
+use crate::contents;
 use crate::error::{Error, Result};
 use crate::head::POLL_INTERVAL;
 use crate::layout::Generation;
@@ -183,7 +183,7 @@ impl Room {
         for (shard, &count) in counts.iter().enumerate() {
             gauge.observe(shard, count);
         }
-        Ok(total(&counts))
+        Ok(gauge.items)
     }
 
     fn count_repeats(&self, router: &Router, generation: &Generation) -> Result<()> {

@@ -14,6 +14,7 @@ use crate::error::{Error, Result};
 use crate::head::unlink;
 use crate::layout::{Generation, Shard};
 use crate::net::{Delivery, Request, Router, parse};
+use crate::watermarks::Floor;
 
 /// Below this many bits, starting a script costs more than it saves.
 const LEAST_BITS_FOR_SCRIPT: usize = 128;
@@ -37,6 +38,8 @@ struct Group<'a> {
     generation: &'a Generation,
     shard: Shard<'a>,
     entries: &'a [Entry],
+    /// The least item count that the shard may have once these keys are in.
+    floor: Floor,
 }
 
 /// A kind of command, with what is needed to read its reply.
@@ -62,7 +65,7 @@ pub(crate) fn insert(
         .chunk_by(|a, b| a.shard == b.shard)
         .flat_map(|entries| Group::new(generation, entries).writes(wants_answers));
 
-    let mut strays = Vec::new();
+    let (mut strays, mut counts) = (Vec::new(), Vec::new());
     let mut on_reply = |group: Group<'_>, method, reply| {
         let was_new = was_new.as_deref_mut();
         let count = match method {
@@ -73,7 +76,10 @@ pub(crate) fn insert(
         if let Err(Error::ShardLost(key)) = &count {
             strays.push(key.clone());
         }
-        count.map(|count| on_count(group.shard.index, count))
+        let (shard, count) = (group.shard.index, count?);
+        on_count(shard, count);
+        counts.push((shard, count));
+        generation.watermarks.check(shard, count, group.floor)
     };
 
     // While a slot moves, its node turns away scripts with scratch keys, but not `BITFIELD`.
@@ -95,7 +101,11 @@ pub(crate) fn insert(
     // A stray key is never taken for a shard, so one that cannot be removed only wastes memory.
     strays.dedup();
     let _ = unlink(router, strays.into_iter());
-    outcome
+    outcome?;
+    for (shard, count) in counts {
+        generation.watermarks.raise(shard, count);
+    }
+    Ok(())
 }
 
 /// Within a shard the keys keep their order, so that the first of a repeated key is the new one.
@@ -112,10 +122,12 @@ fn by_shard(generation: &Generation, digests: &[Digest]) -> Vec<Entry> {
 
 impl<'a> Group<'a> {
     fn new(generation: &'a Generation, entries: &'a [Entry]) -> Self {
+        let index = entries[0].shard as usize;
         Self {
             generation,
-            shard: generation.shard(entries[0].shard as usize),
+            shard: generation.shard(index),
             entries,
+            floor: generation.watermarks.floor(index, entries.len() as u64),
         }
     }
 
@@ -153,7 +165,7 @@ impl<'a> Group<'a> {
     fn split(self, bits: usize) -> impl Iterator<Item = Self> {
         self.entries
             .chunks(bits.div_ceil(self.hash_count()))
-            .map(move |entries| Self { entries, ..self })
+            .map(move |entries| Self::new(self.generation, entries))
     }
 
     /// A key in the shard's slot, which exists only while a script runs.

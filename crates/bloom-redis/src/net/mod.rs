@@ -7,6 +7,7 @@ mod gate;
 mod node;
 mod request;
 mod router;
+mod tls;
 mod topology;
 
 pub(crate) use gate::{Gate, Pass};

@@ -5,11 +5,20 @@ use std::time::{Duration, Instant};
 
 use redis::{Client, Connection, ConnectionInfo, ErrorKind, RedisError, RedisResult, ServerError};
 
+use super::tls;
 use crate::address::{Address, server_name};
 use crate::error::{Error, Result};
 
 /// The shortest time after which a server can be set to close an idle connection.
 const TRUSTED_IDLE_TIME: Duration = Duration::from_secs(1);
+
+/// How a server at its `maxclients` greets a connection, which it then closes.
+const CROWDED: &str = "max number of clients";
+
+/// Whether the server turned a connection away because it has too many.
+pub(super) fn is_crowded(error: &Error) -> bool {
+    matches!(error, Error::Unreachable { cause, .. } if cause.contains(CROWDED))
+}
 
 pub(super) struct Node {
     pub(super) host: String,
@@ -57,11 +66,17 @@ impl Node {
     }
 
     fn connect(&self) -> RedisResult<Connection> {
-        let connection =
+        let mut connection =
             Client::open(self.server.clone())?.get_connection_with_timeout(self.timeout)?;
         connection.set_read_timeout(Some(self.timeout))?;
         connection.set_write_timeout(Some(self.timeout))?;
-        Ok(connection)
+        // Otherwise a crowded server's greeting would pass for the reply to the first command.
+        match redis::cmd("PING").exec(&mut connection) {
+            Err(error) if error.code().is_none() || error.to_string().contains(CROWDED) => {
+                Err(error)
+            }
+            _ => Ok(connection),
+        }
     }
 
     pub(super) fn failed_at(&self) -> Option<Instant> {
@@ -76,9 +91,14 @@ impl Node {
 
     /// Notes that a connection failed, and says why.
     pub(super) fn failure(&self, error: &RedisError) -> Error {
+        let (server, text) = (self.name(), error.to_string());
+        if text.contains(CROWDED) {
+            // The connections that it has accepted are good, and the next attempt may get one.
+            let cause = format!("it has reached its {CROWDED} (maxclients)");
+            return Error::Unreachable { server, cause };
+        }
         self.disconnect();
-        let server = self.name();
-        if error.kind() == ErrorKind::AuthenticationFailed {
+        if error.kind() == ErrorKind::AuthenticationFailed && error.code() != Some("DENIED") {
             // The server's own words may quote the password.
             let cause = "the user name or password was not accepted".into();
             return Error::Refused { server, cause };
@@ -86,7 +106,7 @@ impl Node {
         let cause = if error.is_timeout() {
             format!("no answer within {:?}", self.timeout)
         } else {
-            error.to_string()
+            tls::advice(&text).map_or(text, String::from)
         };
         match error.code() {
             Some(_) => Error::Refused { server, cause },

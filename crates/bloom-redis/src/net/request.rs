@@ -20,7 +20,7 @@ impl Request {
         Self::packed(slot_of(key), command.get_packed_command())
     }
 
-    fn packed(slot: u16, packed: Vec<u8>) -> Self {
+    pub(super) fn packed(slot: u16, packed: Vec<u8>) -> Self {
         Self {
             slot,
             weight: packed.len(),

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use redis::{Connection, FromRedisValue, RedisError, RedisResult, ServerError, Value};
+use redis::{Cmd, Connection, FromRedisValue, RedisError, RedisResult, ServerError, Value};
 
 use super::gate::{Gate, Pass};
 use super::node::Node;
@@ -17,7 +17,7 @@ use crate::error::{Error, Result};
 const WAVE_BYTES: usize = 24 << 20;
 /// Requests go out in pieces of this size, so that a node starts while the rest are gathered.
 const SEND_BYTES: usize = 64 << 10;
-const LONGEST_PAUSE: Duration = Duration::from_millis(100);
+pub(super) const LONGEST_PAUSE: Duration = Duration::from_millis(100);
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Delivery {
@@ -82,6 +82,22 @@ impl Router {
             Ok(())
         })?;
         parse(answer)
+    }
+
+    /// Runs a command that reads no key on every primary.
+    pub(crate) fn ask_primaries<R: FromRedisValue>(&self, command: &Cmd) -> Result<Vec<R>> {
+        let map = self.topology.map(Instant::now() + self.address.timeout);
+        let request = |slot| ((), Request::packed(slot, command.get_packed_command()));
+        let mut answers = Vec::new();
+        self.run(
+            Delivery::Repeatable,
+            map.one_slot_of_each_owner().map(request),
+            |(), reply| {
+                answers.push(parse(reply)?);
+                Ok(())
+            },
+        )?;
+        Ok(answers)
     }
 
     /// Runs every request and hands over each reply with its request's purpose, in no set order.

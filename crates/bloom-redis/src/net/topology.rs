@@ -1,15 +1,21 @@
 //! Which node owns which slot.
 
+use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, RwLock};
+use std::thread::sleep;
 use std::time::Instant;
 
 use redis::{ConnectionLike, Value};
 
-use super::node::Node;
+use super::node::{Node, is_crowded};
 use super::request::{SLOTS, parse};
+use super::router::LONGEST_PAUSE;
 use crate::address::Address;
 use crate::error::{Error, Result};
+
+/// What a node announces in the place of a host that it does not know.
+const UNKNOWN_HOST: &str = "?";
 
 pub(super) struct Topology {
     address: Address,
@@ -23,6 +29,8 @@ pub(super) struct Map {
     nodes: Vec<Arc<Node>>,
     /// For each slot an index into `nodes`.
     owners: Vec<u16>,
+    /// The host by which we reach each endpoint that the cluster announces and redirects to.
+    hosts: HashMap<(String, u16), String>,
 }
 
 impl Map {
@@ -30,11 +38,17 @@ impl Map {
         Self {
             nodes: vec![first],
             owners: vec![0; SLOTS],
+            hosts: HashMap::new(),
         }
     }
 
     pub(super) fn owner(&self, slot: u16) -> &Arc<Node> {
         &self.nodes[usize::from(self.owners[usize::from(slot)])]
+    }
+
+    pub(super) fn one_slot_of_each_owner(&self) -> impl Iterator<Item = u16> {
+        let slots: HashMap<u16, u16> = self.owners.iter().copied().zip(0..).collect();
+        slots.into_values()
     }
 
     fn index_of(&mut self, node: Arc<Node>) -> u16 {
@@ -52,7 +66,8 @@ impl Map {
 }
 
 impl Topology {
-    /// Asks the node of `address`, once: a mistyped address should fail at once.
+    /// Asks the node of `address`. Only a crowded one is asked again, since a mistyped address
+    /// should fail at once.
     pub(super) fn discover(address: &Address) -> Result<Self> {
         let (host, port) = address.host_and_port();
         let first = Arc::new(Node::new(address, host, port));
@@ -61,8 +76,15 @@ impl Topology {
             map: RwLock::new(Arc::new(Map::of(first.clone()))),
             is_doubtful: AtomicBool::new(false),
         };
-        topology.learn_from(&first)?;
-        Ok(topology)
+        let deadline = Instant::now() + address.timeout;
+        loop {
+            match topology.learn_from(&first) {
+                Err(error) if is_crowded(&error) && Instant::now() < deadline => {
+                    sleep(LONGEST_PAUSE)
+                }
+                learnt => return learnt.map(|_| topology),
+            }
+        }
     }
 
     /// Has the next call of [`map`](Self::map) ask the cluster again.
@@ -115,13 +137,22 @@ impl Topology {
                 return Err(Error::unexpected_reply());
             };
             // The primary comes first, so it is the last to be made the owner.
-            for server in servers.iter().rev() {
-                let Some([host, port, ..]) = server.as_sequence() else {
-                    return Err(Error::unexpected_reply());
+            for (rank, server) in servers.iter().enumerate().rev() {
+                let announced = Announced::parse(server)?;
+                let (host, port) = (announced.host(self.address.uses_tls()), announced.port);
+                let host = match host {
+                    Some(host) => host_or(host, informant),
+                    None if rank > 0 => continue,
+                    None => {
+                        let cause = format!("it knows no address for the owner of slot {first}");
+                        let server = informant.name();
+                        return Err(Error::Unreachable { server, cause });
+                    }
                 };
-                let host: Option<String> = parse(host.clone())?;
-                let host = host_or(host.as_deref().unwrap_or_default(), informant);
-                let port = parse(port.clone())?;
+                if !matches!(&*announced.endpoint, "" | UNKNOWN_HOST) {
+                    map.hosts
+                        .insert((announced.endpoint.clone(), port), host.into());
+                }
                 let node = map.find(host, port);
                 let index = map.index_of(node.unwrap_or_else(|| self.node(&old, host, port)));
                 let slots = map.owners.get_mut(*first as usize..=*last as usize);
@@ -133,11 +164,18 @@ impl Topology {
     }
 
     /// The node that `informant` named in a `MOVED` or `ASK` reply, whose `details` are
-    /// `SLOT HOST:PORT`.
+    /// `SLOT HOST:PORT`, if it knows where that node is.
     pub(super) fn redirected(&self, informant: &Node, details: &str) -> Option<Arc<Node>> {
         let (host, port) = details.split_once(' ')?.1.rsplit_once(':')?;
-        let (host, port) = (host_or(host, informant), port.parse().ok()?);
+        if host == UNKNOWN_HOST {
+            return None;
+        }
+        let (endpoint, port) = (host_or(host, informant), port.parse().ok()?);
         let mut map = self.map.write().unwrap();
+        let host = map
+            .hosts
+            .get(&(endpoint.into(), port))
+            .map_or(endpoint, String::as_str);
         let node = self.node(&map, host, port);
         Arc::make_mut(&mut map).index_of(node.clone());
         Some(node)
@@ -149,10 +187,45 @@ impl Topology {
     }
 }
 
+/// One server in the reply to `CLUSTER SLOTS`.
+struct Announced {
+    /// The kind of host that the cluster prefers. It is empty for the informant's own.
+    endpoint: String,
+    port: u16,
+    /// The other kinds, as `ip` and `hostname`.
+    others: HashMap<String, String>,
+}
+
+impl Announced {
+    fn parse(server: &Value) -> Result<Self> {
+        let Some([endpoint, port, rest @ ..]) = server.as_sequence() else {
+            return Err(Error::unexpected_reply());
+        };
+        let others = rest.get(1).cloned().map(parse).transpose()?;
+        Ok(Self {
+            endpoint: parse::<Option<_>>(endpoint.clone())?.unwrap_or_default(),
+            port: parse(port.clone())?,
+            others: others.unwrap_or_default(),
+        })
+    }
+
+    /// With TLS a host name comes before an IP address, as that is what a certificate holds.
+    fn host(&self, uses_tls: bool) -> Option<&str> {
+        let other = |kind| self.others.get(kind).map(String::as_str);
+        match &*self.endpoint {
+            "" => Some(""),
+            UNKNOWN_HOST => other("ip"),
+            endpoint => other("hostname")
+                .filter(|name| uses_tls && !name.is_empty())
+                .or(Some(endpoint)),
+        }
+    }
+}
+
 /// A node that does not know by which name it is reached gives none.
 fn host_or<'a>(host: &'a str, informant: &'a Node) -> &'a str {
     match host {
-        "" | "?" => &informant.host,
+        "" => &informant.host,
         _ => host,
     }
 }

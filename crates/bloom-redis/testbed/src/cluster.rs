@@ -11,9 +11,14 @@ pub struct Cluster {
 impl Cluster {
     /// Starts the cluster and waits until it serves every slot.
     pub fn start() -> Self {
+        Self::start_with(&[])
+    }
+
+    /// Like [`start`](Self::start), with more arguments for each primary.
+    pub fn start_with(arguments: &[&str]) -> Self {
         let mut cluster = Self { nodes: Vec::new() };
         for third in 0..3 {
-            let node = start_node();
+            let node = start_node(arguments);
             let slots = (third * SLOTS / 3, (third + 1) * SLOTS / 3 - 1);
             node.run::<()>(("CLUSTER", "SET-CONFIG-EPOCH", third + 1));
             node.run::<()>(("CLUSTER", "ADDSLOTSRANGE", slots));
@@ -25,7 +30,7 @@ impl Cluster {
 
     fn join(&mut self, node: Server) {
         for other in &self.nodes {
-            let ports = (other.port(), other.second_port());
+            let ports = (peer_port(other), other.second_port());
             node.run::<()>(("CLUSTER", "MEET", "127.0.0.1", ports));
         }
         self.nodes.push(node);
@@ -45,7 +50,7 @@ impl Cluster {
 
     /// Adds a replica of `nodes[primary]`, and waits until it is in step and known as such.
     pub fn add_replica(&mut self, primary: usize) {
-        self.join(start_node());
+        self.join(start_node(&[]));
         self.wait_until_whole();
         let (primary, replica) = (id(&self.nodes[primary]), self.nodes.last().unwrap());
         replica.run::<()>(("CLUSTER", "REPLICATE", &primary));
@@ -65,12 +70,21 @@ impl Cluster {
         self.nodes.iter().position(holds).expect("the key exists")
     }
 
+    /// Announces that the slot of `key` moves to the next primary, and returns that slot.
+    pub fn announce_move(&self, key: &str) -> u16 {
+        let holder = self.holder(key);
+        let [from, to] = [0, 1].map(|step| &self.nodes[(holder + step) % 3]);
+        let slot = from.run(("CLUSTER", "KEYSLOT", key));
+        to.run::<()>(("CLUSTER", "SETSLOT", slot, "IMPORTING", id(from)));
+        from.run::<()>(("CLUSTER", "SETSLOT", slot, "MIGRATING", id(to)));
+        slot
+    }
+
     /// Moves the slot of `key` to the next primary. `midway` runs when the move has been announced,
     /// and again when the keys have moved but the slot has not.
     pub fn move_slot(&self, key: &str, mut midway: impl FnMut()) {
         let holder = self.holder(key);
         let [from, to, third] = [0, 1, 2].map(|step| &self.nodes[(holder + step) % 3]);
-        let slot: u16 = from.run(("CLUSTER", "KEYSLOT", key));
         // As the highest, its claim to the slot wins over gossip that is still on its way.
         wait_until("the nodes agree on the epoch", || {
             let epochs = [from, to, third].map(|node| {
@@ -79,14 +93,13 @@ impl Cluster {
             });
             epochs.iter().all(|&epoch| epoch == epochs[0])
         });
-        to.run::<()>(("CLUSTER", "SETSLOT", slot, "IMPORTING", id(from)));
-        from.run::<()>(("CLUSTER", "SETSLOT", slot, "MIGRATING", id(to)));
+        let slot = self.announce_move(key);
         midway();
         let keys: Vec<String> = from.run(("CLUSTER", "GETKEYSINSLOT", slot, 100));
         from.run::<()>((
             "MIGRATE",
             "127.0.0.1",
-            to.port(),
+            peer_port(to),
             "",
             0,
             60_000,
@@ -100,10 +113,20 @@ impl Cluster {
     }
 }
 
-fn start_node() -> Server {
+/// The port by which other nodes reach `node`.
+fn peer_port(node: &Server) -> u16 {
+    node.tls_port().unwrap_or(node.port())
+}
+
+fn start_node(more: &[&str]) -> Server {
     let arguments = "--cluster-enabled yes --cluster-port SECOND_PORT \
         --cluster-node-timeout 3000 --repl-diskless-sync-delay 0";
-    Server::start(&arguments.split(' ').collect::<Vec<_>>())
+    Server::start(
+        &arguments
+            .split(' ')
+            .chain(more.iter().copied())
+            .collect::<Vec<_>>(),
+    )
 }
 
 fn id(node: &Server) -> String {

@@ -41,17 +41,23 @@ pub struct Server {
     folder: TempDir,
     port: Port,
     second_port: Port,
+    tls_port: Option<Port>,
 }
 
 impl Server {
     /// Starts a server with these arguments, in which `SECOND_PORT` stands for another free port.
+    /// With `--tls-cert-file` among them, it also listens on a [TLS port](Self::tls_port).
     pub fn start(arguments: &[&str]) -> Self {
         let (port, second_port) = (Port::reserve(), Port::reserve());
         let number = port.number.to_string();
         let common = ["--bind", "127.0.0.1", "--port", &number, "--save", ""];
-        let arguments: Vec<_> = (common.iter().chain(arguments))
+        let tls_port = arguments.contains(&"--tls-cert-file").then(Port::reserve);
+        let mut arguments: Vec<_> = (common.iter().chain(arguments))
             .map(|argument| argument.replace("SECOND_PORT", &second_port.number.to_string()))
             .collect();
+        if let Some(port) = &tls_port {
+            arguments.extend(["--tls-port".into(), port.number.to_string()]);
+        }
         let folder = tempfile::tempdir().unwrap();
         let mut server = Self {
             process: spawn(&arguments, &folder),
@@ -59,6 +65,7 @@ impl Server {
             folder,
             port,
             second_port,
+            tls_port,
         };
         server.wait_until_ready();
         server
@@ -81,6 +88,11 @@ impl Server {
     /// What `SECOND_PORT` stood for.
     pub fn second_port(&self) -> u16 {
         self.second_port.number
+    }
+
+    /// The port for TLS, if it has one.
+    pub fn tls_port(&self) -> Option<u16> {
+        self.tls_port.as_ref().map(|port| port.number)
     }
 
     /// The address of the filter `name`, which more parameters may follow.
@@ -129,6 +141,13 @@ impl Server {
     pub fn restart(&mut self) {
         self.process = spawn(&self.arguments, &self.folder);
         self.wait_until_ready();
+    }
+
+    /// Crashes, and starts again from the snapshot `dump`.
+    pub fn restore(&mut self, dump: &[u8]) {
+        self.kill();
+        fs::write(self.folder.path().join("dump.rdb"), dump).unwrap();
+        self.restart();
     }
 
     /// Freezes the process, whose connections stay open and silent, or lets it go on.

@@ -1,7 +1,8 @@
 use std::fs;
+use std::time::Duration;
 
 use bloom_redis::Error;
-use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
+use redis_testbed::Cluster;
 
 use crate::proxy::{Fault, Proxy};
 use crate::*;
@@ -34,32 +35,113 @@ fn passwords_work_and_never_show() {
     }
 }
 
-/// With the rules that the manual gives.
+/// The `ACL SETUSER` commands of the manual, as words.
+fn documented_users() -> Vec<Vec<String>> {
+    let manual = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/redis.md");
+    let manual = fs::read_to_string(manual).unwrap();
+    let lines = manual
+        .lines()
+        .filter(|line| line.starts_with("ACL SETUSER"));
+    let words = |line: &str| {
+        line.replace("PASSWORD", "pw")
+            .split(' ')
+            .map(String::from)
+            .collect()
+    };
+    lines.map(words).collect()
+}
+
+fn add_users(server: &Server) {
+    for command in documented_users() {
+        server.run::<()>(command);
+    }
+}
+
 fn server_with_users() -> Server {
     let server = Server::start(&[]);
-    for rules in [
-        "reader on >pw ~bloom:* +@read +@connection +cluster|slots",
-        "writer on >pw ~bloom:* +@read +@write +@connection +cluster|slots +eval +time +wait",
-    ] {
-        server.run::<()>(("ACL", "SETUSER", rules.split(' ').collect::<Vec<_>>()));
-    }
+    add_users(&server);
     server
+}
+
+/// Fails unless the manual grants `user` just the commands that `servers` have counted.
+#[track_caller]
+fn assert_all_rights_were_used(user: &str, servers: &[&Server]) {
+    let commands = documented_users()
+        .into_iter()
+        .filter(|words| words[2] == user);
+    let words: Vec<_> = commands.flatten().collect();
+    let rights: Vec<_> = words
+        .iter()
+        .filter_map(|word| word.strip_prefix('+'))
+        .collect();
+    assert!(!rights.is_empty());
+    for right in rights {
+        let was_used = |server: &&Server| server.info(&format!("cmdstat_{right}")).is_some();
+        assert!(
+            servers.iter().any(was_used),
+            "{user} has no need of {right}"
+        );
+    }
 }
 
 #[test]
 #[ignore = "needs redis-server"]
-fn users_need_only_the_documented_rights() {
-    let server = server_with_users();
-    let writer = address_as(&server, "writer:pw@");
-    create(&writer, small())
-        .insert_many(&keys(0..10_000))
-        .unwrap();
-    open(&writer).insert_many(&keys(10_000..10_100)).unwrap();
-    let reader = open(&address_as(&server, "reader:pw@"));
-    assert_eq!(reader.stats().unwrap().item_count, 10_100);
-    assert_fails!(reader.insert("alice"), Error::Refused { .. });
-    Shared::replace(&writer, &local(small(), 0..5)).unwrap();
-    assert_eq!(hits(&reader, 0..100), 5);
+fn users_need_all_the_documented_rights_and_no_others() {
+    let (cluster, lone) = (Cluster::start(), server_with_users());
+    cluster.nodes.iter().for_each(add_users);
+    let servers: Vec<_> = cluster.nodes.iter().chain([&lone]).collect();
+    let forget_commands = || {
+        servers
+            .iter()
+            .for_each(|server| server.run(("CONFIG", "RESETSTAT")))
+    };
+    let in_database_1 = |user: &str, parameters: &str| -> Address {
+        let url = format!("redis://{user}:pw@127.0.0.1:{}/1?filter=f", lone.port());
+        (url + parameters).parse().unwrap()
+    };
+
+    forget_commands();
+    let writer = address_as(&cluster.nodes[0], "writer:pw@");
+    create(&writer, small());
+    let filter = Shared::replace(&writer, &local(small(), 0..5)).unwrap();
+    for batch in [0..1, 0..100, 0..90_000, 0..100_000] {
+        filter.insert_many(&keys(batch)).unwrap();
+    }
+    cluster.move_slot("bloom:f", || drop(open(&writer)));
+    filter.expire(Some(Duration::from_secs(3_600))).unwrap();
+    filter.durability_warning().unwrap();
+    let waiting = in_database_1("writer", "&replicas=1&timeout=1");
+    create(&in_database_1("writer", ""), small());
+    assert_fails!(open(&waiting).insert("alice"), Error::Unreplicated { .. });
+    // A head that expires during an upload makes the next step look for it.
+    let proxy = Proxy::to(&lone);
+    proxy.on("\r\nrenew", Fault::RunFirst(&["DEL", "bloom:f"]));
+    create(&proxy.address_as("writer:pw@"), small());
+    assert_all_rights_were_used("writer", &servers);
+
+    forget_commands();
+    let address = address_as(&cluster.nodes[0], "reader:pw@");
+    let reader = open(&address);
+    cluster.move_slot("bloom:f", || assert_eq!(hits(&open(&address), 0..100), 100));
+    assert_eq!(reader.stats(), Ok(reader.download().unwrap().stats()));
+    assert_eq!(
+        open(&in_database_1("reader", "")).contains("alice"),
+        Ok(true)
+    );
+    assert_all_rights_were_used("reader", &servers);
+    for server in &servers {
+        assert_eq!(server.run::<Vec<redis::Value>>(("ACL", "LOG")), []);
+    }
+    assert_fails!(reader.insert(&0), Error::Refused { .. });
+    filter.delete().unwrap();
+
+    for user in ["reader", "writer"] {
+        for command in ["FLUSHALL", "CLIENT PAUSE 1", "KEYS *", "GETRANGE other 0 1"] {
+            let words: Vec<_> = command.split(' ').collect();
+            let verdict: String = lone.run(("ACL", "DRYRUN", user, words));
+            assert!(verdict.contains("no permissions"), "{user}: {command}");
+        }
+    }
 }
 
 #[test]
@@ -96,67 +178,4 @@ fn a_reader_is_told_of_a_replacement_that_it_cannot_finish() {
 
     open(&address_as(&server, "writer:pw@"));
     assert_eq!(hits(&open(&reader), 0..100), 100);
-}
-
-fn authority(name: &str) -> CertifiedIssuer<'static, KeyPair> {
-    let mut parameters = CertificateParams::default();
-    parameters.distinguished_name.push(DnType::CommonName, name);
-    parameters.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
-    CertifiedIssuer::self_signed(parameters, KeyPair::generate().unwrap()).unwrap()
-}
-
-#[test]
-#[ignore = "needs redis-server"]
-fn tls_checks_both_sides() {
-    let folder = tempfile::tempdir().unwrap();
-    let file = |name: &str, pem: String| {
-        let path = folder.path().join(name);
-        fs::write(&path, pem).unwrap();
-        path.into_os_string().into_string().unwrap()
-    };
-    let (issuer, key_pair) = (authority("ours"), KeyPair::generate().unwrap());
-    let (ca, other_ca) = (
-        file("ca", issuer.pem()),
-        file("other", authority("other").pem()),
-    );
-    let key = file("key", key_pair.serialize_pem());
-    let certificate_for = |host: &str| {
-        let parameters = CertificateParams::new([host.into()]).unwrap();
-        file(
-            host,
-            parameters.signed_by(&key_pair, &issuer).unwrap().pem(),
-        )
-    };
-    let (cert, misnamed_cert) = (certificate_for("127.0.0.1"), certificate_for("elsewhere"));
-    let start = |cert: &str| {
-        let files = ["--tls-cert-file", cert, "--tls-key-file", &key];
-        let rest = ["--tls-ca-cert-file", &ca, "--tls-port", "SECOND_PORT"];
-        Server::start(&[files, rest].concat())
-    };
-    let address = |server: &Server, parameters: &str| -> Address {
-        let url = format!("rediss://127.0.0.1:{}?filter=f", server.second_port());
-        format!("{url}&timeout=60&{parameters}").parse().unwrap()
-    };
-
-    let (server, identity) = (start(&cert), format!("cert={cert}&key={key}"));
-    let (trusting, local) = (
-        format!("ca={ca}&{identity}"),
-        local(three_shards(), 0..1_000),
-    );
-    let filter = Shared::upload(&address(&server, &trusting), &local).unwrap();
-    assert_eq!(filter.download().unwrap(), local);
-    assert_eq!(filter.insert("alice"), Ok(true));
-
-    let misnamed = start(&misnamed_cert);
-    for address in [
-        address(&server, &identity),
-        address(&server, &format!("ca={other_ca}&{identity}")),
-        address(&server, &format!("ca={ca}")),
-        address(&misnamed, &trusting),
-    ] {
-        assert_fails!(
-            Shared::open(&address, Xxh3::default()),
-            Error::Unreachable { .. }
-        );
-    }
 }

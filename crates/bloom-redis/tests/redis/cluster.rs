@@ -156,3 +156,68 @@ fn a_client_leaves_a_silent_node_for_its_replica() {
     });
     assert_eq!(filter.insert("alice"), Ok(true));
 }
+
+#[test]
+#[ignore = "needs redis-server"]
+fn a_filter_is_deleted_whole_while_the_slot_of_its_head_moves() {
+    let cluster = Cluster::start();
+    let filter = create(&address(&cluster.nodes[0]), three_shards());
+    cluster.announce_move("bloom:f");
+    filter.delete().unwrap();
+    assert!(cluster.nodes.iter().all(|node| node.keys().is_empty()));
+}
+
+#[test]
+#[ignore = "needs redis-server"]
+fn what_a_dead_client_left_is_cleared_while_its_slot_moves() {
+    let cluster = Cluster::start();
+    let address = address(&cluster.nodes[0]);
+    // Each hash holds nothing but a lease that has ended.
+    let leave = |key: &str, fields: &[&str]| {
+        let write = |node: &Server| {
+            redis::cmd("HSET")
+                .arg(key)
+                .arg(fields)
+                .exec(&mut node.connect())
+        };
+        assert!(cluster.nodes.iter().any(|node| write(node).is_ok()));
+        cluster.announce_move(key);
+    };
+    leave(
+        "bloom:f",
+        &[
+            "draft",
+            "0000000000000001",
+            "draft_shards",
+            "1",
+            "lease",
+            "1",
+        ],
+    );
+    let filter = create(&address, small());
+
+    let head = &cluster.nodes[cluster.holder("bloom:f")];
+    let generation: String = head.run(("HGET", "bloom:f", "generation"));
+    leave(
+        &format!("bloom:f:{{{generation}}}:reserved"),
+        &["dead", "1 90000 1"],
+    );
+    filter.insert_many(&keys(0..50_000)).unwrap();
+    assert_eq!(hits(&filter, 0..50_000), 50_000);
+}
+
+#[test]
+#[ignore = "needs redis-server"]
+fn an_unknown_endpoint_is_not_taken_for_the_same_host() {
+    // These nodes prefer host names and have none, so each announces `?`.
+    let cluster = Cluster::start_with(&["--cluster-preferred-endpoint-type", "hostname"]);
+    let first = &cluster.nodes[0];
+    first.run::<()>(("CONFIG", "SET", "bind", "127.0.0.1 127.0.0.2"));
+    let address = first.url("f&timeout=20").replace("127.0.0.1", "127.0.0.2");
+    let filter = create(&address.parse().unwrap(), three_shards());
+    filter.insert_many(&keys(0..100)).unwrap();
+    for _ in 0..3 {
+        cluster.move_slot(&all_shards(&cluster)[0], || ());
+        assert_eq!(hits(&filter, 0..100), 100);
+    }
+}

@@ -11,7 +11,10 @@ mod loss;
 mod outage;
 mod proxy;
 mod publishing;
+mod released;
 mod replicas;
+mod rollback;
+mod tls;
 
 use std::ops::Range;
 

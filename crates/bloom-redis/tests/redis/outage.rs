@@ -115,3 +115,36 @@ fn many_threads_share_a_bounded_number_of_connections() {
     let connections: u32 = server.info("connected_clients").unwrap().parse().unwrap();
     assert!(connections <= 64 + 1, "{connections}");
 }
+
+#[test]
+#[ignore = "needs redis-server"]
+fn a_server_with_too_many_clients_says_so_and_is_tried_again() {
+    for (credentials, database) in [("", 0), ("", 1), ("user:pw@", 0)] {
+        let server = Server::start(&[]);
+        server.run::<()>(("ACL", "SETUSER", "user", "on", ">pw", "~*", "+@all"));
+        let address = |timeout: u32| -> Address {
+            let host = format!("{credentials}127.0.0.1:{}", server.port());
+            let url = format!("redis://{host}/{database}?filter=f&timeout={timeout}");
+            url.parse().unwrap()
+        };
+        let filter = create(&address(60), small());
+        let mut operator = server.connect();
+        let limit = redis::cmd("CONFIG")
+            .arg(("SET", "maxclients", 2))
+            .exec(&mut operator);
+        limit.unwrap();
+
+        assert_fails!(
+            Shared::open(&address(1), Xxh3::default()),
+            Error::Unreachable { cause, .. } if cause.contains("maxclients")
+        );
+        // The threads take turns on the one connection that the client has.
+        at_once(8, |key| assert_eq!(filter.insert(&key), Ok(true)));
+        std::thread::scope(|scope| {
+            let latecomer = scope.spawn(|| open(&address(60)).item_count());
+            std::thread::sleep(Duration::from_millis(300));
+            drop(operator);
+            assert_eq!(latecomer.join().unwrap(), Ok(8));
+        });
+    }
+}

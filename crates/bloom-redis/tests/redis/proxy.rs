@@ -16,6 +16,8 @@ pub(crate) enum Fault {
     Die,
     /// The command arrives once this server, a replica, is frozen.
     Freeze(Arc<Server>),
+    /// The command arrives once the server has run this one.
+    RunFirst(&'static [&'static str]),
 }
 
 pub(crate) struct Proxy {
@@ -56,6 +58,11 @@ impl Proxy {
         url.parse().unwrap()
     }
 
+    pub(crate) fn address_as(&self, credentials: &str) -> Address {
+        let url = format!("redis://{credentials}127.0.0.1:{}?filter=f", self.port);
+        url.parse().unwrap()
+    }
+
     /// Arms `fault` for the next request that holds `text`.
     pub(crate) fn on(&self, text: &'static str, fault: Fault) {
         *self.state.trap.lock().unwrap() = Some((text, fault));
@@ -89,6 +96,11 @@ fn relay(client: &TcpStream, server: &TcpStream, state: &State) {
                 Some((_, Fault::LoseReply)) => loses_reply.store(true, SeqCst),
                 Some((_, Fault::Die)) => state.is_dead.store(true, SeqCst),
                 Some((_, Fault::Freeze(replica))) => replica.set_frozen(true),
+                Some((_, Fault::RunFirst(command))) => {
+                    let port = server.peer_addr().unwrap().port();
+                    let mut client = redis::Client::open(("127.0.0.1", port)).unwrap();
+                    redis::Cmd::new().arg(command).exec(&mut client).unwrap();
+                }
                 None => {}
             }
             !state.is_dead.load(SeqCst)
