@@ -7,5 +7,5 @@ fn main() -> ExitCode {
     if !env::args_os().any(|argument| argument == "--bench") {
         return ExitCode::SUCCESS;
     }
-    bloom_bench::main()
+    bloom_bench::Report::new().run()
 }

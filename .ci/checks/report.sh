@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# A short run of the report, and runs on a user's keys.
+# Short runs of the report: on our strategies, and on a user's strategy and keys.
 set -euo pipefail
 source .ci/tools.sh
 debian libxml2-utils
@@ -7,7 +7,13 @@ debian libxml2-utils
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
-report() { cargo run -q --locked --release -p bloom-bench -- "$@" >/dev/null; }
+# With these options, `cargo test --workspace` has compiled nearly everything already.
+cargo build -q --locked --workspace --bin bloom-bench --example own_hash
+programs=$(realpath "${CARGO_TARGET_DIR:-target}/debug")
+docs=$PWD/docs
+cd "$scratch"
+
+report() { "$programs/bloom-bench" "$@" >/dev/null; }
 
 # says FILE PATTERN
 says() { grep -q -- "$2" "$1" || { echo "$1 does not say: $2" >&2; exit 1; }; }
@@ -18,32 +24,37 @@ check_page() {
     if grep -rwE 'NaN|inf' "$1"; then exit 1; fi
 }
 
-cargo bench -q --locked -- --quick --out "$scratch/words" >/dev/null
-check_page "$scratch/words"
-says "$scratch/words/report.md" '^\*\*Use `xxh3`'
-says "$scratch/words/report.md" '^\*\*Avoid .*`additive`'
-says "$scratch/words/report.md" '^\*\*98\.5%\*\* present'
-
 # The committed page and charts are exactly what the committed figures give.
-mkdir -p "$scratch/docs/report"
-cp docs/report/figures.json "$scratch/docs/report"
-report --render --out "$scratch/docs"
-diff docs/report.md "$scratch/docs/report.md"
-diff -r docs/report "$scratch/docs/report"
+mkdir -p committed/report
+cp "$docs/report/figures.json" committed/report
+report --render --out committed
+diff "$docs/report.md" committed/report.md
+diff -r "$docs/report" committed/report
+
+"$programs/examples/own_hash" --quick >/dev/null
+page=hash-report/report.md
+check_page hash-report
+says $page '^\*\*Use `xxh3`'
+says $page '^\*\*Avoid .*`additive`'
+says $page '^- `djb2` gives .* on integers'
+says $page '^| `lanes` .*| yes *| no: bits are not independent'
+says $page '^\*\*98\.5%\*\* present'
 
 # A byte-order mark, CRLF, blank lines and repeats leave 5,000 keys. Markup in them stays text.
 keys() { seq -f '<b>|%g' "$1"; }
-{ printf '\xef\xbb\xbf'; keys 5000 | sed 's/$/\r/'; echo; keys 100; } >"$scratch/keys.txt"
-report --keys "$scratch/keys.txt" --out "$scratch/keys" --quick
-check_page "$scratch/keys"
-says "$scratch/keys/report.md" '^On 5,000 keys'
-says "$scratch/keys/report.md" '\\<b\\>\\|'
+{ printf '\xef\xbb\xbf'; keys 5000 | sed 's/$/\r/'; echo; keys 100; } >keys.txt
+"$programs/examples/own_hash" --quick --keys keys.txt --out keys >/dev/null
+check_page keys
+says keys/report.md '^On 5,000 keys'
+says keys/report.md '\\<b\\>\\|'
+says keys/report.md '^\*\*Avoid .*`djb2`'
+says keys/report.md 'The stress tests did not run on .*`xxh3`'
 
-keys 2 >"$scratch/few.txt"
-report --keys "$scratch/few.txt" --out "$scratch/few" --quick
-check_page "$scratch/few"
-says "$scratch/few/report.md" '^\*\*Too few keys for a sound rate'
+keys 2 >few.txt
+report --quick --keys few.txt --out few
+check_page few
+says few/report.md '^\*\*Too few keys to measure a rate'
 
-: >"$scratch/none.txt"
-if report --keys "$scratch/none.txt" --out "$scratch/none" 2>"$scratch/error"; then exit 1; fi
-says "$scratch/error" 'too few keys'
+: >none.txt
+if report --keys none.txt --out none 2>error; then exit 1; fi
+says error 'too few keys'

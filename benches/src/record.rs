@@ -23,6 +23,7 @@ pub(crate) struct Setting {
     pub simd: String,
     pub versions: Vec<(String, String)>,
     pub quick: bool,
+    pub is_debug_build: bool,
     pub own_keys: bool,
     pub timing_rounds: usize,
     pub seconds: f64,
@@ -42,14 +43,22 @@ impl KeySetSummary {
     }
 }
 
-/// All about one strategy.
-#[derive(Default, Serialize, Deserialize)]
-pub(crate) struct Figures {
+/// What is known of a strategy before it is measured.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct About {
     pub name: String,
     pub description: String,
     /// Why the table of strategies lists it only as a baseline.
     pub weakness: Option<String>,
     pub is_default: bool,
+    /// Whether the user's program added it.
+    pub is_users: bool,
+}
+
+/// All about one strategy.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Figures {
+    pub about: About,
     pub is_well_mixed: bool,
     pub rates: Vec<Rate>,
     pub speeds: Vec<Speed>,
@@ -58,7 +67,8 @@ pub(crate) struct Figures {
     pub fill: Vec<Fill>,
     pub by_length: Vec<LengthSpeed>,
     pub heat_map: HeatMap,
-    /// One for each seed tried.
+    pub independence: Independence,
+    /// One for each seed tried, and none if the stress tests did not run.
     pub stress: Vec<Stress>,
 }
 
@@ -191,11 +201,31 @@ pub(crate) struct HeatMap {
     pub rows: Vec<String>,
 }
 
+/// How the bits of the raw value answer the flip of one key bit, alone and in pairs.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Independence {
+    pub lengths: Vec<usize>,
+    /// Keys of each length.
+    pub samples: u64,
+    pub worst_bit: BitBias,
+    pub worst_pair: BitBias,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct BitBias {
+    pub length: usize,
+    pub key_bit: usize,
+    /// The same bit twice, for a bit alone.
+    pub hash_bits: [usize; 2],
+    pub bias: f64,
+}
+
 /// The stress tests of the digest that filters use, under one seed.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Stress {
     pub seed: u64,
-    pub avalanche: Vec<Avalanche>,
+    /// At the length that came closest to failing.
+    pub avalanche: Avalanche,
     pub collisions: Vec<Collisions>,
 }
 

@@ -46,20 +46,13 @@ pub(crate) fn expected_collisions(keys: u64, bits: i32) -> f64 {
     keys + values * (-load).exp_m1()
 }
 
-/// The bias that an ideal hash stays under in every cell of its avalanche matrix for keys of
-/// `length` bytes (Hoeffding's bound, summed over the cells).
-pub(crate) fn bias_tolerance(length: usize, samples: u64) -> f64 {
-    let key_bits = 8.0 * length as f64;
-    let cells = key_bits * 64.0;
+/// The bias that an ideal hash stays under in each of `cells` counts, when one bit is flipped in
+/// keys of `length` bytes (Hoeffding's bound, summed over the cells).
+pub(crate) fn bias_tolerance(cells: usize, length: usize, samples: u64) -> f64 {
     // Keys of one byte form only 128 pairs, however often they are sampled.
-    let pairs = (key_bits - 1.0).exp2();
+    let pairs = (8.0 * length as f64 - 1.0).exp2();
     let variance = 1.0 / samples as f64 + 1.0 / pairs;
-    (2.0 * variance * (2.0 * cells / FALSE_ALARM).ln()).sqrt()
-}
-
-/// The mean bias that sampling alone gives an ideal hash.
-pub(crate) fn mean_bias_by_chance(samples: u64) -> f64 {
-    (std::f64::consts::FRAC_2_PI / samples as f64).sqrt()
+    (2.0 * variance * (2.0 * cells as f64 / FALSE_ALARM).ln()).sqrt()
 }
 
 /// Chi-squared per degree of freedom against equal counts: near 1 for random draws.

@@ -1,7 +1,8 @@
 //! Judges each strategy by its figures.
 
 use crate::record::{
-    Avalanche, Call, Collisions, Figures, Layout, Record, Stress, Tally, USUAL_RATE,
+    Avalanche, BitBias, Call, Collisions, Figures, Independence, Layout, Record, Stress, Tally,
+    USUAL_RATE,
 };
 use crate::stats::{
     bias_tolerance, expected_collisions, geometric_mean, is_excess, is_over, keys_needed,
@@ -14,6 +15,8 @@ pub(crate) struct Verdict<'a> {
     /// The sound strategies from fastest to slowest, then the others from best to worst.
     pub ranking: Vec<Standing<'a>>,
     pub enough_keys: bool,
+    /// The timings of a debug build say nothing about a real program.
+    pub judges_speed: bool,
 }
 
 pub(crate) struct Standing<'a> {
@@ -70,6 +73,7 @@ impl<'a> Verdict<'a> {
         });
         Self {
             ranking,
+            judges_speed: !record.setting.is_debug_build,
             enough_keys: record.key_sets[0].total() >= keys_needed(USUAL_RATE),
         }
     }
@@ -81,19 +85,20 @@ impl<'a> Verdict<'a> {
 
     /// The default while it is sound, and otherwise the fastest strategy that is.
     pub(crate) fn choice(&self) -> Option<&'a Figures> {
-        let default = self.sound().find(|figures| figures.is_default);
+        let default = self.sound().find(|figures| figures.about.is_default);
         default.or(self.sound().next()).filter(|_| self.enough_keys)
     }
 
     /// The fastest sound strategy, if it is clearly ahead of the choice.
     pub(crate) fn faster_choice(&self) -> Option<&'a Figures> {
         let (choice, fastest) = (self.choice()?, self.sound().next()?);
-        (choice.overall_nanos() > CLEAR_LEAD * fastest.overall_nanos()).then_some(fastest)
+        let is_ahead = choice.overall_nanos() > CLEAR_LEAD * fastest.overall_nanos();
+        (self.judges_speed && is_ahead).then_some(fastest)
     }
 }
 
 impl<'a> Standing<'a> {
-    fn of(figures: &'a Figures) -> Self {
+    pub(crate) fn of(figures: &'a Figures) -> Self {
         Self {
             figures,
             missed_rate: missed_rate(figures),
@@ -101,8 +106,9 @@ impl<'a> Standing<'a> {
         }
     }
 
+    /// Whether it is good for a filter, by the tests that ran.
     pub(crate) fn is_sound(&self) -> bool {
-        !self.misses_rate() && self.flaw.is_none() && self.figures.weakness.is_none()
+        !self.misses_rate() && self.flaw.is_none() && self.figures.about.weakness.is_none()
     }
 
     pub(crate) fn misses_rate(&self) -> bool {
@@ -140,7 +146,7 @@ fn flaw(stress: &Stress) -> Option<Flaw<'_>> {
             count,
         })
     });
-    let biased = stress.avalanche.iter().find(|found| found.fails());
+    let biased = Some(&stress.avalanche).filter(|found| found.fails());
     collisions.or(biased.map(|found| Flaw::Avalanche { seed, found }))
 }
 
@@ -150,6 +156,18 @@ impl Figures {
         let speeds = self.speeds.iter();
         let chosen = speeds.filter(|speed| speed.layout == Layout::Default && speed.call == call);
         geometric_mean(chosen.map(|speed| speed.timing.nanos))
+    }
+
+    /// The highest rate on any key set but the main one, and which that is.
+    pub(crate) fn worst_on_other_keys(&self) -> (usize, Tally) {
+        let tallies = self
+            .on_key_sets
+            .iter()
+            .map(|found| found.ours)
+            .enumerate()
+            .skip(1);
+        let worst = tallies.max_by(|a, b| a.1.rate().total_cmp(&b.1.rate()));
+        worst.expect("every run has the standard key sets")
     }
 
     pub(crate) fn overall_nanos(&self) -> f64 {
@@ -180,7 +198,7 @@ impl CollisionCount {
 
 impl Avalanche {
     pub(crate) fn tolerance(&self) -> f64 {
-        bias_tolerance(self.length, self.samples)
+        bias_tolerance(8 * self.length * 64, self.length, self.samples)
     }
 
     pub(crate) fn share_of_tolerance(&self) -> f64 {
@@ -192,6 +210,18 @@ impl Avalanche {
     }
 }
 
+impl Independence {
+    pub(crate) fn tolerance(&self) -> f64 {
+        const BITS_AND_PAIRS: usize = 64 * 65 / 2;
+        let key_bits = 8 * self.lengths.iter().sum::<usize>();
+        bias_tolerance(key_bits * BITS_AND_PAIRS, self.lengths[0], self.samples)
+    }
+
+    pub(crate) fn fails(&self, found: &BitBias) -> bool {
+        found.bias > self.tolerance()
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -200,8 +230,9 @@ mod tests {
     fn record() -> Record {
         let figures = include_str!("../../docs/report/figures.json");
         let mut record: Record = serde_json::from_str(figures).unwrap();
+        record.setting.is_debug_build = false;
         for figures in &mut record.strategies {
-            let nanos = match figures.name.as_str() {
+            let nanos = match figures.about.name.as_str() {
                 "additive" => 1.0,
                 "xxh64" => 2.0,
                 "xxh3" => 3.0,
@@ -216,7 +247,7 @@ mod tests {
 
     fn choices(record: &Record) -> [Option<&str>; 2] {
         let verdict = Verdict::of(record);
-        [verdict.choice(), verdict.faster_choice()].map(|choice| Some(choice?.name.as_str()))
+        [verdict.choice(), verdict.faster_choice()].map(|choice| Some(choice?.about.name.as_str()))
     }
 
     #[test]
@@ -231,13 +262,27 @@ mod tests {
             |figures| figures.on_key_sets[3].ours.hits *= 2,
             |figures| figures.stress[1].collisions[0].all_64 = 2,
             |figures| figures.stress[2].collisions[4].bottom_32 *= 20,
-            |figures| figures.stress[2].avalanche[127].worst_bias = 0.5,
+            |figures| figures.stress[2].avalanche.worst_bias = 0.5,
         ];
         for spoil in failures {
             let mut record = record();
             spoil(&mut record.strategies[0]);
             assert_eq!(choices(&record), [Some("xxh64"), None]);
         }
+    }
+
+    #[test]
+    fn dependent_bits_do_not_count_against_a_filter() {
+        let mut record = record();
+        record.strategies[0].independence.worst_pair.bias = 1.0;
+        assert_eq!(choices(&record)[0], Some("xxh3"));
+    }
+
+    #[test]
+    fn a_debug_build_gives_no_advice_on_speed() {
+        let mut record = record();
+        record.setting.is_debug_build = true;
+        assert_eq!(choices(&record), [Some("xxh3"), None]);
     }
 
     #[test]

@@ -55,25 +55,27 @@ fn biases(length: usize, batches: usize, hash: impl Fn(&[&[u8]], &mut [u64])) ->
         hash(&bytes.chunks_exact(length).collect::<Vec<_>>(), &mut hashes);
         hashes
     };
-    let flip = |bytes: &mut [u8], bit: usize| {
-        for key in bytes.chunks_exact_mut(length) {
-            key[bit / 8] ^= 1 << (bit % 8);
-        }
-    };
 
     let mut changes = vec![[0; 64]; 8 * length];
     for _ in 0..batches {
         rng.fill_bytes(&mut bytes);
         let before = hashes_of(&bytes);
         for (bit, changes) in changes.iter_mut().enumerate() {
-            flip(&mut bytes, bit);
+            flip(&mut bytes, length, bit);
             count_changes(&before, &hashes_of(&bytes), changes);
-            flip(&mut bytes, bit);
+            flip(&mut bytes, length, bit);
         }
     }
     let samples = (batches * BATCH) as f64;
     let bias = |count: u32| (2.0 * f64::from(count) / samples - 1.0).abs();
     changes.into_iter().map(|row| row.map(bias)).collect()
+}
+
+/// Flips one bit in each of `keys`, which lie end to end.
+pub(super) fn flip(keys: &mut [u8], length: usize, bit: usize) {
+    for key in keys.chunks_exact_mut(length) {
+        key[bit / 8] ^= 1 << (bit % 8);
+    }
 }
 
 /// Adds to `changes[i]` how many hashes differ in bit `i`, with eight counters to a word.
@@ -95,7 +97,6 @@ mod tests {
     use bloom_strategies::AnyStrategy;
 
     use super::*;
-    use crate::stats::bias_tolerance;
 
     fn passes(length: usize, hash: impl Fn(&[u8]) -> u64) -> bool {
         let found = at_length(length, 200_000, |keys, hashes| {
@@ -103,7 +104,7 @@ mod tests {
                 *slot = hash(key);
             }
         });
-        found.worst_bias < bias_tolerance(length, found.samples)
+        !found.fails()
     }
 
     #[test]

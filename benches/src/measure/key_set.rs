@@ -18,7 +18,7 @@ pub(crate) struct KeySet {
 }
 
 /// The first half of a key set, and the second.
-pub(super) struct Split<'a> {
+pub(crate) struct Split<'a> {
     pub inserted: Vec<&'a [u8]>,
     pub held_out: Vec<&'a [u8]>,
 }
@@ -89,7 +89,7 @@ pub(crate) fn read_keys(path: &Path) -> Result<KeySet> {
     let keys = KeySet::shuffled(&name, lines.iter().map(Vec::as_slice).collect());
     ensure!(
         keys.lengths.len() >= 2,
-        "too few keys in {}: it has {}, and a sound rate takes {} distinct ones",
+        "too few keys in {}: it has {}, and measuring a rate takes {} distinct ones",
         path.display(),
         keys.lengths.len(),
         thousands(keys_needed(USUAL_RATE)),

@@ -2,21 +2,21 @@
 
 use anyhow::{Result, ensure};
 use bloom_core::{BloomFilter, Config, HashStrategy};
-use bloom_strategies::AnyStrategy;
 
 use super::{config, key_set::Split};
+use crate::contender::Strategy;
 use crate::record::{Fill, Layout, Rate, Tally, USUAL_RATE};
 
 /// Above about 3% the default layout is the classic one, which leaves nothing to compare.
 const TARGETS: [f64; 4] = [0.02, USUAL_RATE, 0.001, 0.0001];
 const FILL_STEPS: usize = 20;
 
-pub(super) fn by_target(strategy: &AnyStrategy, keys: &Split) -> Result<Vec<Rate>> {
+pub(super) fn by_target(strategy: &Strategy, keys: &Split) -> Result<Vec<Rate>> {
     let capacity = keys.inserted.len();
     let mut rates = Vec::new();
     for layout in Layout::ALL {
         for target in TARGETS {
-            let config = config(layout, capacity, target);
+            let config = config(layout, capacity, target, strategy)?;
             let shape = config.shape()?;
             rates.push(Rate {
                 layout,
@@ -31,9 +31,9 @@ pub(super) fn by_target(strategy: &AnyStrategy, keys: &Split) -> Result<Vec<Rate
 }
 
 /// Fills one filter step by step, to twice its capacity.
-pub(super) fn by_fill(strategy: &AnyStrategy, keys: &Split) -> Result<Vec<Fill>> {
+pub(super) fn by_fill(strategy: &Strategy, keys: &Split) -> Result<Vec<Fill>> {
     let capacity = keys.inserted.len().div_ceil(2);
-    let config = config(Layout::Default, capacity, USUAL_RATE);
+    let config = config(Layout::Default, capacity, USUAL_RATE, strategy)?;
     let shape = config.shape()?;
     let mut filter = BloomFilter::with_config(config, strategy)?;
     let mut count = 0;
@@ -52,11 +52,7 @@ pub(super) fn by_fill(strategy: &AnyStrategy, keys: &Split) -> Result<Vec<Fill>>
     Ok(steps.map(step).collect())
 }
 
-pub(super) fn false_positives(
-    config: Config,
-    strategy: &AnyStrategy,
-    keys: &Split,
-) -> Result<Tally> {
+pub(super) fn false_positives(config: Config, strategy: &Strategy, keys: &Split) -> Result<Tally> {
     let mut filter = BloomFilter::with_config(config, strategy)?;
     filter.insert_many(&keys.inserted);
     let found = ask(&filter, &keys.inserted);

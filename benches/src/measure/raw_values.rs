@@ -2,11 +2,11 @@
 
 use std::collections::HashSet;
 
-use anyhow::Result;
-use bloom_core::{Config, HashStrategy};
-use bloom_strategies::AnyStrategy;
+use anyhow::{Result, ensure};
+use bloom_core::{Config, HashStrategy, Simd};
 
 use super::{config, key_set::Split, rates};
+use crate::contender::Strategy;
 use crate::record::{Layout, OnKeySet, Tally, USUAL_RATE};
 use crate::stats::unevenness;
 
@@ -15,7 +15,21 @@ const MAX_BUCKET_BITS: u32 = 12;
 const KEYS_PER_BUCKET: usize = 16;
 const SAMPLE_CHARS: usize = 32;
 
-pub(super) fn study(strategy: &AnyStrategy, keys: &Split) -> Result<OnKeySet> {
+/// A filter loses keys if a strategy's ways to hash them disagree.
+pub(super) fn ensure_batches_agree(strategy: &Strategy, keys: &[&[u8]]) -> Result<()> {
+    let mut hashes = vec![0; keys.len()];
+    strategy.hash_many(Simd::detect(), keys, &mut hashes);
+    for (key, batched) in keys.iter().zip(hashes) {
+        ensure!(
+            [batched, strategy.hash_varied(key)] == [strategy.hash(key); 2],
+            "`hash`, `hash_varied` and `hash_many` differ on the key {:?}",
+            shortened(key),
+        );
+    }
+    Ok(())
+}
+
+pub(super) fn study(strategy: &Strategy, keys: &Split) -> Result<OnKeySet> {
     let all_keys = [keys.inserted.as_slice(), &keys.held_out].concat();
     let values: Vec<_> = all_keys.iter().map(|key| strategy.hash(key)).collect();
     let (inserted, held_out) = values.split_at(keys.inserted.len());
@@ -41,7 +55,7 @@ pub(super) fn study(strategy: &AnyStrategy, keys: &Split) -> Result<OnKeySet> {
         unevenness(&counts)
     };
 
-    let config = config(Layout::Default, inserted.len(), USUAL_RATE);
+    let config = config(Layout::Default, inserted.len(), USUAL_RATE, strategy)?;
     Ok(OnKeySet {
         ours: rates::false_positives(config, strategy, keys)?,
         unmixed: hand_written_filter(inserted, held_out)?,
@@ -81,16 +95,46 @@ fn shortened(key: &[u8]) -> String {
 
 #[cfg(test)]
 mod tests {
+    use std::sync::Arc;
+
+    use bloom_strategies::AnyStrategy;
+
     use super::*;
     use crate::measure::KeySet;
 
     #[test]
     fn anagrams_pile_up_under_the_additive_hash() -> Result<()> {
         let keys = KeySet::new("", ["stop", "a", "pots", "tops", "b", "c"]);
-        let found = study(&"additive".parse()?, &keys.split())?;
+        let additive: Strategy = Arc::new(AnyStrategy::new("additive", 0)?);
+        let found = study(&additive, &keys.split())?;
         assert_eq!((found.distinct_values, found.largest_pile), (4, 3));
         assert_eq!(found.pile_sample, Some(["stop".into(), "pots".into()]));
         assert_eq!((found.floor.hits, found.floor.asked), (1, 3));
+        Ok(())
+    }
+
+    /// Eight bits, too few for any rate that the report asks for.
+    struct Narrow(AnyStrategy);
+
+    impl HashStrategy for Narrow {
+        fn name(&self) -> &str {
+            "narrow"
+        }
+
+        fn hash(&self, key: &[u8]) -> u64 {
+            self.0.hash(key) & 0xff
+        }
+
+        fn hash_bits(&self) -> u32 {
+            8
+        }
+    }
+
+    #[test]
+    fn a_hash_too_narrow_for_the_rate_is_measured_all_the_same() -> Result<()> {
+        let keys = KeySet::new("", (0..10_000u64).map(u64::to_le_bytes));
+        let narrow: Strategy = Arc::new(Narrow(AnyStrategy::default()));
+        assert_eq!(study(&narrow, &keys.split())?.ours.rate(), 1.0);
         Ok(())
     }
 }

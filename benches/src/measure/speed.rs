@@ -5,12 +5,12 @@ use std::hint::black_box;
 use anyhow::Result;
 use bench_kit::{Samples, rounds, seconds};
 use bloom_core::{BloomFilter, HashStrategy, Simd};
-use bloom_strategies::{ALL, Visitor};
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 use super::key_set::{KeySet, Split};
 use super::{SEED, config, rates::ask};
+use crate::contender::Contender;
 use crate::record::{
     Call, Figures, KEYS_PER_SLICE, Layout, LengthSpeed, Operation, Speed, USUAL_RATE,
 };
@@ -36,11 +36,16 @@ fn median(slices: impl Iterator<Item = f64>) -> f64 {
     Samples(slices.collect()).median()
 }
 
-pub(super) fn of_filters(keys: &Split, round_count: usize, figures: &mut [Figures]) -> Result<()> {
+pub(super) fn of_filters(
+    contenders: &[Contender],
+    keys: &Split,
+    round_count: usize,
+    figures: &mut [Figures],
+) -> Result<()> {
     for layout in Layout::ALL {
-        let timers = ALL
+        let timers = contenders
             .iter()
-            .map(|entry| entry.visit(FilterTimer { keys, layout }));
+            .map(|one| one.timed.filter_timer(keys, layout));
         let mut timers = timers.collect::<Result<Vec<_>>>()?;
         let work = Call::ALL.map(|call| Operation::ALL.map(|operation| (call, operation)));
         let work = work.as_flattened();
@@ -62,19 +67,32 @@ pub(super) fn of_filters(keys: &Split, round_count: usize, figures: &mut [Figure
     Ok(())
 }
 
-/// Makes a function that does one pass over the keys, checks it, and returns its ns per key.
-struct FilterTimer<'a> {
-    keys: &'a Split<'a>,
-    layout: Layout,
+/// Does one pass over the keys, checks it, and returns its nanoseconds per key.
+type Timer<'a> = Box<dyn FnMut(Call, Operation) -> f64 + 'a>;
+
+/// The loops that are compiled for each strategy.
+pub(crate) trait Timed {
+    fn hash_all(&self, call: Call, keys: &[&[u8]], hashes: &mut [u64]);
+
+    fn filter_timer<'a>(&self, keys: &'a Split<'a>, layout: Layout) -> Result<Timer<'a>>;
 }
 
-impl<'a> Visitor for FilterTimer<'a> {
-    type Output = Result<Box<dyn FnMut(Call, Operation) -> f64 + 'a>>;
+impl<S: HashStrategy + Clone + 'static> Timed for S {
+    fn hash_all(&self, call: Call, keys: &[&[u8]], hashes: &mut [u64]) {
+        match call {
+            Call::Batch => self.hash_many(Simd::detect(), keys, hashes),
+            Call::Single => {
+                for (hash, key) in hashes.iter_mut().zip(keys) {
+                    *hash = self.hash(key);
+                }
+            }
+        }
+    }
 
-    fn visit<S: HashStrategy + Clone + 'static>(self, strategy: S) -> Self::Output {
-        let Split { inserted, held_out } = self.keys;
-        let config = config(self.layout, inserted.len(), USUAL_RATE);
-        let mut filter = BloomFilter::with_config(config, strategy)?;
+    fn filter_timer<'a>(&self, keys: &'a Split<'a>, layout: Layout) -> Result<Timer<'a>> {
+        let Split { inserted, held_out } = keys;
+        let config = config(layout, inserted.len(), USUAL_RATE, self)?;
+        let mut filter = BloomFilter::with_config(config, self.clone())?;
         filter.insert_many(inserted);
         let filled = filter.clone();
         let false_positives = ask(&filled, held_out).hits as usize;
@@ -140,8 +158,7 @@ fn look_up<S: HashStrategy>(
 }
 
 /// Times the hash alone, on random keys of one length at a time.
-pub(super) fn by_length(round_count: usize, figures: &mut [Figures]) {
-    let hashers: Vec<_> = ALL.iter().map(|entry| entry.visit(Hasher)).collect();
+pub(super) fn by_length(contenders: &[Contender], round_count: usize, figures: &mut [Figures]) {
     let mut rng = Xoshiro256PlusPlus::seed_from_u64(SEED);
     for length in LENGTHS {
         let mut bytes = vec![0; length * KEYS_PER_LENGTH];
@@ -149,14 +166,19 @@ pub(super) fn by_length(round_count: usize, figures: &mut [Figures]) {
         let keys: Vec<_> = bytes.chunks_exact(length).collect();
         let passes = BYTES_PER_SLICE.div_ceil(bytes.len());
         for call in Call::ALL {
-            let samples = rounds(round_count, hashers.len(), |strategy| {
+            let samples = rounds(round_count, contenders.len(), |strategy| {
                 let mut hashes = [0; KEYS_PER_LENGTH];
-                let mut pass =
-                    |_| hashers[strategy](call, black_box(&keys), black_box(&mut hashes));
+                let mut pass = |_| {
+                    contenders[strategy].timed.hash_all(
+                        call,
+                        black_box(&keys),
+                        black_box(&mut hashes),
+                    )
+                };
                 let slice =
                     |_| nanos_per_key(passes * keys.len(), || (0..passes).for_each(&mut pass));
                 let nanos = median((0..SLICES_PER_TURN).map(slice));
-                let reference = ALL[strategy].strategy();
+                let reference = contenders[strategy].strategy();
                 let expected = keys.iter().map(|key| reference.hash(key));
                 assert!(expected.eq(hashes), "a timed hash gave wrong values");
                 nanos
@@ -169,23 +191,5 @@ pub(super) fn by_length(round_count: usize, figures: &mut [Figures]) {
                 });
             }
         }
-    }
-}
-
-struct Hasher;
-
-impl Visitor for Hasher {
-    type Output = Box<dyn Fn(Call, &[&[u8]], &mut [u64])>;
-
-    fn visit<S: HashStrategy + Clone + 'static>(self, strategy: S) -> Self::Output {
-        let simd = Simd::detect();
-        Box::new(move |call, keys, hashes| match call {
-            Call::Batch => strategy.hash_many(simd, keys, hashes),
-            Call::Single => {
-                for (hash, key) in hashes.iter_mut().zip(keys) {
-                    *hash = strategy.hash(key);
-                }
-            }
-        })
     }
 }

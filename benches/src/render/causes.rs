@@ -3,12 +3,10 @@
 use bench_kit::{escape, figure, thousands};
 use indoc::formatdoc;
 
-use super::text::{flagged, list, name, percent, round_percent, strategy_table};
+use super::text::{flagged, list, name, percent, round_percent, strategy_table, usual_rate};
 use super::{Facts, Page, chart};
-use crate::record::{Call, Figures, OnKeySet, Tally, USUAL_RATE};
-use crate::stats::{
-    expected_collisions, is_excess, is_over, mean_bias_by_chance, unevenness_tolerance,
-};
+use crate::record::{OnKeySet, USUAL_RATE};
+use crate::stats::{expected_collisions, is_excess, is_over, unevenness_tolerance};
 
 pub(super) fn write(page: &mut Page, facts: &Facts) {
     page.add(formatdoc! {"
@@ -21,11 +19,6 @@ pub(super) fn write(page: &mut Page, facts: &Facts) {
     mixing(page, facts);
     spread(page, facts);
     fill(page, facts);
-    lengths(page, facts);
-}
-
-fn usual_rate(tally: Tally) -> String {
-    flagged(percent(tally.rate()), is_over(tally, USUAL_RATE))
 }
 
 fn collisions(page: &mut Page, facts: &Facts) {
@@ -108,27 +101,18 @@ fn spread(page: &mut Page, facts: &Facts) {
 
         The {noun} go into {count} buckets by the lowest bits of their raw value, then by the highest. The
         figure is χ² per degree of freedom, which is near 1 for random values and stays under {limit}.
-        Avalanche is the stricter test: flipping any bit of a key should flip each bit of the hash half the
-        time. Bias is 0% where it does, and 100% where the bit flips always or never. Sampling
-        alone gives an ideal hash a mean bias of {noise}.",
-        noise = round_percent(mean_bias_by_chance(any.heat_map.samples)),
+        Our filter mixes the value unless the strategy claims to be well mixed.",
         noun = facts.noun(),
         count = thousands(buckets),
         limit = figure(tolerance),
     });
-    let header = [
-        "Buckets by low bits",
-        "Buckets by top bits",
-        "Mean avalanche bias",
-        "Our filter",
-    ];
+    let header = ["Buckets by low bits", "Buckets by top bits", "Our filter"];
     page.add(strategy_table(&facts.ranking, header, |figures| {
         let found = &figures.on_key_sets[0];
         let unevenness = |value| flagged(figure(value), value > tolerance);
         [
             unevenness(found.low_bits_unevenness),
             unevenness(found.top_bits_unevenness),
-            round_percent(figures.heat_map.mean_bias),
             if figures.is_well_mixed {
                 "uses it as it is"
             } else {
@@ -137,41 +121,14 @@ fn spread(page: &mut Page, facts: &Facts) {
             .into(),
         ]
     }));
-    page.chart("avalanche", chart::heat_maps(facts));
 }
 
 fn fill(page: &mut Page, facts: &Facts) {
     page.add(formatdoc! {"
         ### Rate against fill
 
-        A sound hash follows the model, below the capacity and past it. A hash with too few values leaves
+        A good hash follows the ideal curve, below the capacity and past it. A hash with too few values leaves
         the filter nearly empty and is wrong all the same, so the share of bits set gives no warning."
     });
     page.chart("fill", chart::rate_by_fill(facts));
-}
-
-fn lengths(page: &mut Page, facts: &Facts) {
-    page.add(formatdoc! {"
-        ### Speed by key length
-
-        The hash alone, on keys of one length at a time. That hides the cost of mispredicted branches on
-        the length, which the filter's timings include."
-    });
-    page.chart("length", chart::speed_by_length(facts));
-
-    let shown = |figures: &Figures| -> Vec<_> {
-        let speeds = figures.by_length.iter();
-        let chosen =
-            speeds.filter(|speed| speed.call == Call::Single && speed.length.is_power_of_two());
-        chosen
-            .map(|speed| (speed.length, speed.timing.nanos))
-            .collect()
-    };
-    let header = shown(facts.ranking[0])
-        .into_iter()
-        .map(|(length, _)| format!("{length} B"));
-    page.add("Nanoseconds per key, one key at a time:");
-    page.add(strategy_table(&facts.ranking, header, |figures| {
-        shown(figures).into_iter().map(|(_, nanos)| figure(nanos))
-    }));
 }

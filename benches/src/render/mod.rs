@@ -2,6 +2,7 @@
 
 mod causes;
 mod chart;
+mod general;
 mod method;
 mod opening;
 mod results;
@@ -15,7 +16,7 @@ use crate::verdict::Verdict;
 
 use self::chart::Chart;
 
-pub(crate) struct Report {
+pub(crate) struct Rendered {
     pub page: String,
     /// The page's first paragraphs, for the terminal.
     pub verdict: String,
@@ -23,7 +24,7 @@ pub(crate) struct Report {
     pub charts: Vec<(String, String)>,
 }
 
-pub(crate) fn report(record: &Record) -> Report {
+pub(crate) fn report(record: &Record) -> Rendered {
     let verdict = Verdict::of(record);
     let facts = Facts {
         record,
@@ -40,11 +41,12 @@ pub(crate) fn report(record: &Record) -> Report {
     results::write(&mut page, &facts);
     causes::write(&mut page, &facts);
     stress::write(&mut page, &facts);
+    general::write(&mut page, &facts);
     if let Some(found) = &record.tutorial {
         tutorial::write(&mut page, found);
     }
     method::write(&mut page, &facts);
-    Report {
+    Rendered {
         page: page.blocks.join("\n\n"),
         verdict: opening::verdict(&facts),
         charts: page.charts,
@@ -74,17 +76,19 @@ impl Facts<'_> {
     /// What to call any key set.
     fn noun_of(&self, key_set: usize) -> &str {
         match key_set {
-            0 => self.noun(),
+            0 if self.record.setting.own_keys => "your keys",
             _ => &self.record.key_sets[key_set].name,
         }
     }
 
-    /// A strategy's place in the table of strategies, which fixes its colour from run to run.
-    fn colour_of(&self, figures: &Figures) -> usize {
-        let strategies = self.record.strategies.iter();
-        strategies
-            .take_while(|other| other.name != figures.name)
-            .count()
+    /// The CPU that the timings hold for, as plain text.
+    fn cpu(&self) -> String {
+        let setting = &self.record.setting;
+        let (cpu, level) = (&setting.machine.cpu, &setting.simd);
+        match cpu.contains(level) {
+            true => cpu.clone(),
+            false => format!("{cpu} held to {level}"),
+        }
     }
 }
 

@@ -3,11 +3,11 @@
 use bench_kit::{escape, figure, thousands};
 use indoc::formatdoc;
 
-use super::text::{self, flagged, list, name, percent, round_percent};
+use super::text::{self, list, name, percent, round_percent, usual_rate};
 use super::{Facts, Page, chart};
 use crate::record::{Call, Figures, USUAL_RATE};
-use crate::stats::{is_over, keys_needed};
-use crate::verdict::{MissedRate, Standing};
+use crate::stats::keys_needed;
+use crate::verdict::Standing;
 
 pub(super) fn write(page: &mut Page, facts: &Facts) {
     page.add(
@@ -20,42 +20,55 @@ pub(super) fn write(page: &mut Page, facts: &Facts) {
     page.add(verdict(facts));
     page.chart("summary", chart::summary(facts));
 
-    let usual = round_percent(USUAL_RATE);
-    let rate_title = format!("Rate, sized for {usual}");
+    let rate_title = format!("Rate on {}", facts.noun_of(0));
     let header = [
         "What it is",
-        "Verdict",
+        "Good for a filter?",
+        "A good general hash?",
         &rate_title,
+        "Worst rate on other keys",
         "ns, one key",
         "ns, batch",
     ];
     page.add(text::strategy_table(&facts.ranking, header, |figures| {
-        let ours = figures.on_key_sets[0].ours;
+        let standing = Standing::of(figures);
+        let (key_set, worst) = figures.worst_on_other_keys();
         [
-            escape(&figures.description),
-            grade(facts, figures).into(),
-            flagged(percent(ours.rate()), is_over(ours, USUAL_RATE)),
+            escape(&figures.about.description),
+            grade_for_a_filter(&standing).into(),
+            general_grade(&standing).into(),
+            usual_rate(figures.on_key_sets[0].ours),
+            format!("{} on {}", usual_rate(worst), facts.noun_of(key_set)),
             figure(figures.nanos(Call::Single)),
             figure(figures.nanos(Call::Batch)),
         ]
     }));
     page.add(formatdoc! {"
-        Times are per key: the geometric mean of insert, hit and miss. Throughout, ✗ marks a figure that
-        chance cannot explain; [the method](#method) says how that is decided."
+        Each filter was sized for {usual}. Times are per key, on {noun}: the geometric mean of insert, hit and miss.
+        Throughout, ✗ marks a figure that [chance cannot explain](#method). A filter does not need
+        [a good general hash](#is-it-a-good-general-hash).",
+        usual = round_percent(USUAL_RATE),
+        noun = facts.noun_of(0),
     });
 }
 
-fn grade(facts: &Facts, figures: &Figures) -> &'static str {
-    let is = |other: &Figures| other.name == figures.name;
-    let verdict = &facts.verdict;
-    match verdict.ranking.iter().find(|standing| is(standing.figures)) {
-        Some(standing) if standing.misses_rate() => "avoid",
-        _ if figures.weakness.is_some() => "baseline only",
-        Some(standing) if !standing.is_sound() => "fails a stress test",
-        _ if !verdict.enough_keys => "too few keys",
-        _ if verdict.choice().is_some_and(is) => "**use**",
-        _ if verdict.faster_choice().is_some_and(is) => "**use for speed**",
-        _ => "sound",
+fn grade_for_a_filter(standing: &Standing) -> &'static str {
+    match standing.figures {
+        _ if standing.misses_rate() => "**no**: misses its rate",
+        _ if standing.flaw.is_some() => "**no**: fails a stress test",
+        figures if figures.about.weakness.is_some() => "**no**: a baseline",
+        figures if figures.stress.is_empty() => "keeps its rates; not stress-tested",
+        _ => "yes",
+    }
+}
+
+fn general_grade(standing: &Standing) -> &'static str {
+    let found = &standing.figures.independence;
+    match () {
+        () if found.fails(&found.worst_bit) => "no: poor avalanche",
+        () if found.fails(&found.worst_pair) => "no: bits are not independent",
+        () if !standing.is_sound() => "no",
+        () => "passes both tests",
     }
 }
 
@@ -63,28 +76,25 @@ fn grade(facts: &Facts, figures: &Figures) -> &'static str {
 pub(super) fn verdict(facts: &Facts) -> String {
     let mut paragraphs = vec![advice(facts)];
     if let (Some(choice), Some(faster)) = (facts.verdict.choice(), facts.verdict.faster_choice()) {
-        paragraphs.push(speed_advice(choice, faster));
+        paragraphs.push(speed_advice(facts, choice, faster));
     }
 
-    let unsound = facts
-        .verdict
-        .ranking
-        .iter()
-        .filter(|standing| !standing.is_sound());
-    let (avoid, doubtful): (Vec<_>, Vec<_>) =
-        unsound.partition(|standing| standing.misses_rate() || standing.figures.weakness.is_some());
-    for (lead, standings) in [("Avoid", avoid), ("Be wary of", doubtful)] {
-        if !standings.is_empty() {
-            let names = list(standings.iter().map(|standing| name(standing.figures)));
-            let reasons: Vec<_> = standings
-                .iter()
-                .map(|standing| reason(facts, standing))
-                .collect();
-            paragraphs.push(format!("**{lead} {names}.**\n\n{}", reasons.join("\n")));
-        }
+    let standings = || facts.verdict.ranking.iter();
+    let sound_users = standings().filter(|one| one.is_sound() && one.figures.about.is_users);
+    paragraphs.extend(sound_users.map(|standing| praise(facts, standing.figures)));
+
+    let avoid = || standings().filter(|standing| !standing.is_sound());
+    if avoid().next().is_some() {
+        let names = list(avoid().map(|standing| name(standing.figures)));
+        let reasons: Vec<_> = avoid().map(|standing| reason(facts, standing)).collect();
+        paragraphs.push(format!("**Avoid {names}.**\n\n{}", reasons.join("\n")));
     }
-    if facts.record.setting.quick {
-        paragraphs.push("This was a quick run, so its timings are rough.".into());
+    let gaps = gaps(facts);
+    if !gaps.is_empty() {
+        paragraphs.push(format!(
+            "**What this run leaves open.** {}",
+            gaps.join("\n")
+        ));
     }
     paragraphs.join("\n\n")
 }
@@ -94,8 +104,8 @@ fn advice(facts: &Facts) -> String {
     let usual = round_percent(USUAL_RATE);
     if !facts.verdict.enough_keys {
         return formatdoc! {"
-            **Too few keys for a sound rate.** There are {total} distinct keys, and measuring a rate of {usual}
-            takes at least {}. The rates and times below are mostly noise, so no strategy is chosen.",
+            **Too few keys to measure a rate.** There are {total} distinct keys, and measuring a rate of {usual}
+            takes at least {}. The rates and times on them are mostly noise, so no strategy is chosen.",
             thousands(keys_needed(USUAL_RATE)),
         };
     }
@@ -103,25 +113,36 @@ fn advice(facts: &Facts) -> String {
         return "**No strategy passed every test.**".into();
     };
     let [single, batch] = Call::ALL.map(|call| figure(choice.nanos(call)));
-    let tests = if choice.stress.is_empty() {
-        ""
-    } else {
-        " and passes every stress test"
-    };
-    let merit = match facts.verdict.faster_choice() {
-        Some(_) => "It is the default.",
-        None => "No sound strategy is clearly faster.",
+    let rivals = match facts.verdict.faster_choice() {
+        None if facts.verdict.judges_speed => {
+            " No strategy that is good for a filter is clearly faster there."
+        }
+        _ => "",
     };
     formatdoc! {"
-        **Use {name}.** {merit} It keeps every rate that was asked of it{tests}.
-        On {total} {noun}, a filter sized for {usual} gives {rate} false positives. It takes {single} ns a key
-        one at a time, and {batch} ns in batches.",
+        **Use {name}.** {merit}It {passes}.
+        On {total} {noun}, a filter sized for {usual} gives {rate} false positives.
+        On {cpu}, it takes {single} ns a key one at a time, and {batch} ns in batches.{rivals}",
         name = name(choice),
+        merit = if choice.about.is_default { "It is the default. " } else { "" },
+        passes = passes(facts, choice),
         rate = percent(choice.on_key_sets[0].ours.rate()),
+        cpu = escape(&facts.cpu()),
     }
 }
 
-fn speed_advice(choice: &Figures, faster: &Figures) -> String {
+/// The tests that a sound strategy took, as a clause whose subject is the strategy.
+fn passes(facts: &Facts, figures: &Figures) -> String {
+    let key_sets = (0..figures.on_key_sets.len()).map(|key_set| facts.noun_of(key_set).into());
+    let stress = match (figures.stress.is_empty(), facts.record.setting.quick) {
+        (true, _) => "",
+        (false, true) => ", and passes the short stress tests",
+        (false, false) => ", and passes the stress tests",
+    };
+    format!("keeps its rate on {}{stress}", list(key_sets))
+}
+
+fn speed_advice(facts: &Facts, choice: &Figures, faster: &Figures) -> String {
     let [single, batch] = Call::ALL.map(|call| choice.nanos(call) / faster.nanos(call));
     let when = match (single > 1.0, batch > 1.0) {
         (false, _) => " in batches",
@@ -129,32 +150,47 @@ fn speed_advice(choice: &Figures, faster: &Figures) -> String {
         _ => "",
     };
     formatdoc! {"
-        **For the most speed{when}, use {faster}.** It passes the same tests. Its filter has {batch} times
-        the speed of {choice} in batches, and {single} times one key at a time.",
-        faster = name(faster),
-        choice = name(choice),
-        batch = figure(batch),
-        single = figure(single),
+        **For the most speed{when} on {cpu}, use {name}.** {comparison}
+        It {passes}.
+        Another CPU can rank the strategies differently, so run the report on yours.",
+        cpu = escape(&facts.cpu()),
+        name = name(faster),
+        comparison = comparison(facts, faster, choice),
+        passes = passes(facts, faster),
+    }
+}
+
+fn comparison(facts: &Facts, figures: &Figures, other: &Figures) -> String {
+    let [single, batch] = Call::ALL.map(|call| figure(other.nanos(call) / figures.nanos(call)));
+    format!(
+        "On {}, its filter has {batch} times the speed of {} in batches, and {single} times one key at a time.",
+        facts.noun_of(0),
+        name(other),
+    )
+}
+
+/// What a user's own strategy achieved.
+fn praise(facts: &Facts, figures: &Figures) -> String {
+    formatdoc! {"
+        **Your {name} {passes}.**
+        {comparison} That holds for {cpu}.",
+        name = name(figures),
+        passes = passes(facts, figures),
+        comparison = comparison(facts, figures, &facts.record.strategies[0]),
+        cpu = escape(&facts.cpu()),
     }
 }
 
 fn reason(facts: &Facts, standing: &Standing) -> String {
     let figures = standing.figures;
     let reason = match (standing.missed_rate, &standing.flaw) {
-        (
-            Some(MissedRate {
-                key_set,
-                target,
-                measured,
-            }),
-            _,
-        ) => format!(
-            "gives {} false positives where {} was asked. It has {} distinct values for {} {}",
-            percent(measured.rate()),
-            round_percent(target),
-            thousands(figures.on_key_sets[key_set].distinct_values),
-            thousands(facts.record.key_sets[key_set].total()),
-            facts.noun_of(key_set),
+        (Some(missed), _) => format!(
+            "gives {} false positives on {}, where {} was asked. It has {} distinct values for {} of them",
+            percent(missed.measured.rate()),
+            facts.noun_of(missed.key_set),
+            round_percent(missed.target),
+            thousands(figures.on_key_sets[missed.key_set].distinct_values),
+            thousands(facts.record.key_sets[missed.key_set].total()),
         ),
         (None, Some(flaw)) => format!(
             "keeps its rates here, but {}",
@@ -162,8 +198,38 @@ fn reason(facts: &Facts, standing: &Standing) -> String {
         ),
         (None, None) => format!(
             "misses no rate here, but is only a baseline because {}",
-            escape(figures.weakness.as_deref().unwrap_or_default()),
+            escape(figures.about.weakness.as_deref().unwrap_or_default()),
         ),
     };
     format!("- {} {reason}.", name(figures))
+}
+
+/// The tests that did not run, or not in full.
+fn gaps(facts: &Facts) -> Vec<String> {
+    let (setting, mut gaps) = (&facts.record.setting, Vec::new());
+    let untested = facts
+        .verdict
+        .sound()
+        .filter(|figures| figures.stress.is_empty());
+    let untested = list(untested.map(name));
+    if !untested.is_empty() {
+        gaps.push(format!(
+            "The stress tests did not run on {untested}. Leave out `--keys` to run them."
+        ));
+    }
+    let unmeasured = super::results::unmeasurable_rates(facts);
+    if !unmeasured.is_empty() {
+        gaps.push(format!(
+            "There are too few keys to test a rate of {unmeasured}."
+        ));
+    }
+    if setting.quick {
+        gaps.push(
+            "With `--quick`, timings are rough and small samples find only gross flaws.".into(),
+        );
+    }
+    if setting.is_debug_build {
+        gaps.push("This was a debug build, so ignore its timings: build with `--release`.".into());
+    }
+    gaps
 }

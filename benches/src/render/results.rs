@@ -1,16 +1,19 @@
 //! Each strategy's rate and speed in our filter.
 
-use bench_kit::{Table, figure, thousands};
+use bench_kit::{Table, escape, figure, thousands};
 use indoc::formatdoc;
 
-use super::text::{self, flagged, list, name, percent, rate_with_interval, round_percent};
-use super::{Facts, Page};
+use super::text::{
+    self, flagged, list, name, percent, rate_with_interval, round_percent, strategy_table,
+};
+use super::{Facts, Page, chart};
 use crate::record::{Call, Figures, Layout, Rate, Timing, USUAL_RATE};
 use crate::stats::{geometric_mean, is_over, keys_needed};
 
 pub(super) fn write(page: &mut Page, facts: &Facts) {
     rates(page, facts);
     speeds(page, facts);
+    lengths(page, facts);
 }
 
 fn rates(page: &mut Page, facts: &Facts) {
@@ -22,31 +25,32 @@ fn rates(page: &mut Page, facts: &Facts) {
         confidence interval, which leaves out the true rate about one time in twenty. A sample can therefore
         land just over the target by chance.
 
-        The default layout keeps a key's bits together in cache lines. The classic layout scatters them
+        The default layout keeps a key's bits close together. The classic layout scatters them
         over the whole filter.",
         inserted = thousands(facts.keys.inserted),
         held_out = thousands(facts.keys.held_out),
         noun = facts.noun(),
     });
 
-    let unmeasurable = |rate: &&Rate| facts.keys.total() < keys_needed(rate.target);
-    let need = |rate: &Rate| {
-        let needed = thousands(keys_needed(rate.target));
-        format!("{} (which takes {needed})", round_percent(rate.target))
-    };
-    let needs = list(
-        in_layout(facts.ranking[0], Layout::Default)
-            .filter(unmeasurable)
-            .map(need),
-    );
+    let needs = unmeasurable_rates(facts);
     if !needs.is_empty() {
         page.add(format!(
-            "**There are too few keys for a sound rate at {needs}.**"
+            "**There are too few keys to test a rate of {needs}.**"
         ));
     }
     for layout in Layout::ALL {
         page.add(rate_table(facts, layout));
     }
+}
+
+/// The targets that there are too few keys for, as a list.
+pub(super) fn unmeasurable_rates(facts: &Facts) -> String {
+    let targets = in_layout(facts.ranking[0], Layout::Default).map(|rate| rate.target);
+    let unmeasurable = targets.filter(|&target| facts.keys.total() < keys_needed(target));
+    list(unmeasurable.map(|target| {
+        let needed = thousands(keys_needed(target));
+        format!("{} (which takes {needed})", round_percent(target))
+    }))
 }
 
 fn in_layout(figures: &Figures, layout: Layout) -> impl Iterator<Item = &Rate> {
@@ -61,7 +65,7 @@ fn rate_table(facts: &Facts, layout: Layout) -> Table {
         let cells = in_layout(figures, layout).map(cell);
         [title.to_owned()].into_iter().chain(cells).collect()
     };
-    let any = facts.ranking[0];
+    let any = &facts.record.strategies[0];
     let target = |rate: &Rate| format!("Target {}", round_percent(rate.target));
     let bits = |rate: &Rate| figure(rate.bit_count as f64 / facts.keys.inserted as f64);
     let measured = |rate: &Rate| {
@@ -92,9 +96,11 @@ fn speeds(page: &mut Page, facts: &Facts) {
     page.add(formatdoc! {"
         ## Speed
 
-        Nanoseconds per key, hashing included, in a filter sized for {usual}. A hit asks for a key that was
-        inserted and a miss for one that was not. Bold is the fastest sound strategy. Spread is the
-        row's widest interquartile range over the rounds, as a share of its median.",
+        Nanoseconds per key, hashing included, on {noun} in a filter sized for {usual}, on {cpu}.
+        A hit asks for a key that was inserted, and a miss for one that was not. Bold is the fastest strategy that
+        is good for a filter. Spread shows the noise: the row's widest interquartile range, as a share of its median.",
+        noun = facts.noun_of(0),
+        cpu = escape(&facts.cpu()),
         usual = round_percent(USUAL_RATE),
     });
     for layout in Layout::ALL {
@@ -144,4 +150,30 @@ fn speeds(page: &mut Page, facts: &Facts) {
             layout = figure(classic / choice.overall_nanos()),
         });
     }
+}
+
+fn lengths(page: &mut Page, facts: &Facts) {
+    page.add(formatdoc! {"
+        ### Speed by key length
+
+        The hash alone, on keys of one length at a time. That hides the cost of mispredicted branches on
+        the length, which the filter's timings include."
+    });
+    page.chart("length", chart::speed_by_length(facts));
+
+    let shown = |figures: &Figures| -> Vec<_> {
+        let speeds = figures.by_length.iter();
+        let chosen =
+            speeds.filter(|speed| speed.call == Call::Single && speed.length.is_power_of_two());
+        chosen
+            .map(|speed| (speed.length, speed.timing.nanos))
+            .collect()
+    };
+    let header = shown(facts.ranking[0])
+        .into_iter()
+        .map(|(length, _)| format!("{length} B"));
+    page.add("Nanoseconds per key, one key at a time:");
+    page.add(strategy_table(&facts.ranking, header, |figures| {
+        shown(figures).into_iter().map(|(_, nanos)| figure(nanos))
+    }));
 }

@@ -1,9 +1,9 @@
 //! Figures as words.
 
-use bench_kit::{Table, figure};
+use bench_kit::{Table, escape, figure};
 
-use crate::record::{Call, Figures, Layout, Tally};
-use crate::stats::interval;
+use crate::record::{Call, Figures, Layout, Tally, USUAL_RATE};
+use crate::stats::{interval, is_over};
 
 /// A measured fraction to three digits: `98.5%`, `0.0129%`.
 pub(super) fn percent(fraction: f64) -> String {
@@ -21,6 +21,14 @@ pub(super) fn rate_with_interval(tally: Tally) -> String {
     let (low, high) = interval(tally);
     let [low, high] = [low, high].map(percent_digits);
     format!("{} ({low}–{high})", percent(tally.rate()))
+}
+
+/// A search's false positives. An exact search has none, and so no interval.
+pub(super) fn wrong_answers(tally: Tally) -> String {
+    match tally.hits {
+        0 => "none".into(),
+        _ => rate_with_interval(tally),
+    }
 }
 
 /// Three digits, or as many more as tell "nearly all" from "all".
@@ -58,8 +66,18 @@ pub(super) fn flagged(text: String, fails: bool) -> String {
     }
 }
 
+/// The rate of a filter that was sized for the usual one.
+pub(super) fn usual_rate(tally: Tally) -> String {
+    flagged(percent(tally.rate()), is_over(tally, USUAL_RATE))
+}
+
 pub(super) fn name(figures: &Figures) -> String {
-    format!("`{}`", figures.name)
+    let name = &figures.about.name;
+    // These would end a code span.
+    match name.contains(|c: char| c == '`' || c.is_control()) {
+        true => escape(name),
+        false => format!("`{name}`"),
+    }
 }
 
 /// `a`, `a and b`, `a, b and c`.
@@ -94,8 +112,8 @@ pub(super) fn layout(layout: Layout) -> &'static str {
 
 pub(super) fn call(call: Call) -> &'static str {
     match call {
-        Call::Single => "One key at a time",
-        Call::Batch => "In batches",
+        Call::Single => "one key at a time",
+        Call::Batch => "in batches",
     }
 }
 

@@ -3,7 +3,7 @@
 use bench_kit::{Table, bytes, figure, thousands};
 use indoc::formatdoc;
 
-use super::text::{duration, percent, round_percent};
+use super::text::{duration, percent, round_percent, wrong_answers};
 use super::{Page, chart};
 use crate::record::{Tutorial, TutorialSize, USUAL_RATE};
 
@@ -11,8 +11,12 @@ pub(super) fn write(page: &mut Page, found: &Tutorial) {
     page.add(formatdoc! {"
         ## The tutorial experiment
 
-        Tutorials often put the first {words} words into {bits} bits through three home-made functions,
-        each taken modulo the size:",
+        Many tutorials introduce Bloom filters with home-made hash functions, and then show only that a lookup
+        is fast. This section repeats such an experiment, and adds the measurement that it leaves out: how
+        often the filter is wrong. It is why the baselines `additive` and `length-mod` are in this report.
+
+        The tutorial's filter puts the first {words} words of the list into {bits} bits. Three functions, each
+        taken modulo that size, give a word's positions:",
         words = thousands(found.words),
         bits = thousands(found.small.bit_count),
     });
@@ -32,9 +36,10 @@ pub(super) fn write(page: &mut Page, found: &Tutorial) {
     page.add(table);
 
     page.add(formatdoc! {"
-        Then they time a lookup against other ways to search. Bogo search picks at random until it finds the
+        The tutorial then times a lookup against other ways to search. Bogo search picks at random until it finds the
         word, so it is asked only for words that are there. Memory includes the words' own bytes wherever
-        the search needs them."
+        the search needs them. Our filter is sized for {usual}, and the brackets hold the 95% confidence interval.",
+        usual = round_percent(USUAL_RATE),
     });
     page.chart("tutorial", chart::searches(found));
     page.add(search_table(found));
@@ -56,7 +61,7 @@ fn search_table(found: &Tutorial) -> Table {
             duration(search.hit_nanos),
             miss.map_or("–".into(), |miss| duration(miss.nanos)),
             bytes(search.bytes),
-            miss.map_or("–".into(), |miss| percent(miss.wrong.rate())),
+            miss.map_or("–".into(), |miss| wrong_answers(miss.wrong)),
         ]);
     }
     table
@@ -78,7 +83,7 @@ fn what_it_hides(page: &mut Page, found: &Tutorial) {
         "Bits",
         "Bits per word",
         "Tutorial hashes",
-        "Three sound hashes",
+        "Three good hashes",
     ]);
     for size in [small, large] {
         let TutorialSize {
@@ -96,7 +101,7 @@ fn what_it_hides(page: &mut Page, found: &Tutorial) {
     }
     page.add(table);
     page.add(formatdoc! {"
-        The size alone accounts for {size_alone}: that is what sound hashes give in so few bits. The hashes
+        The size alone accounts for {size_alone}: that is what good hashes give in so few bits. The hashes
         alone account for {hashes_alone}: given {times} times the room, they set only {set} of its bits. The
         two faults do not add up, as either hides the other. Mending both brings the rate to {mended}.",
         size_alone = percent(small.sound_hashes.rate()),

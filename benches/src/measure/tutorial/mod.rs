@@ -3,7 +3,7 @@
 mod filter;
 mod stopwatch;
 
-use std::{collections::HashSet, time::Duration};
+use std::{collections::HashSet, sync::Arc, time::Duration};
 
 use anyhow::{Context, Result, ensure};
 use bench_kit::keys;
@@ -15,6 +15,7 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 use self::{filter::TutorialFilter, stopwatch::Stopwatch};
 use super::key_set::Split;
 use super::{SEED, rates};
+use crate::contender::Strategy;
 use crate::record::{Miss, Search, Tally, Tutorial, TutorialSize, USUAL_RATE};
 
 const WORDS: usize = 17_000;
@@ -29,6 +30,7 @@ pub(super) fn run(time_per_search: Duration) -> Result<Tutorial> {
 
     let (additive, length_mod): (AnyStrategy, AnyStrategy) =
         ("additive".parse()?, "length-mod".parse()?);
+    let sound: Strategy = Arc::new(AnyStrategy::default());
     let filter_of =
         |bits| TutorialFilter::new(&additive, &length_mod, bits as usize, &words.inserted);
     let at_size = |bit_count| -> Result<_> {
@@ -38,7 +40,7 @@ pub(super) fn run(time_per_search: Duration) -> Result<Tutorial> {
             bit_count,
             bits_set: filter.bits_set(),
             tutorial_hashes: Tally::of(words.held_out.iter().map(|word| filter.contains(word))),
-            sound_hashes: rates::false_positives(three_hashes, &AnyStrategy::default(), &words)?,
+            sound_hashes: rates::false_positives(three_hashes, &sound, &words)?,
         })
     };
 

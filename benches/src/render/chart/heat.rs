@@ -30,7 +30,7 @@ pub(in crate::render) fn heat_maps(facts: &Facts) -> Chart {
         let x = MARGIN + (place % COLUMNS) as f64 * PITCH.0;
         let y = TOP + (place / COLUMNS) as f64 * PITCH.1;
         let bias = round_percent(figures.heat_map.mean_bias);
-        chart.text((x, y + 4.0), &figures.name, "heading");
+        chart.text((x, y + 4.0), &figures.about.name, "heading");
         chart.text((x, y + 21.0), &format!("mean bias {bias}"), "note");
         cells(&mut chart, (x, y + 34.0), &figures.heat_map);
     }

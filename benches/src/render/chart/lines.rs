@@ -1,21 +1,46 @@
-//! Charts with a line for each strategy.
+//! Charts with a small panel for each strategy, so that no strategy's line hides another's.
 
 use super::axis::{Axis, Span, number};
-use super::{Chart, Point, TOP};
-use crate::record::{Call, Figures, USUAL_RATE};
+use super::{Chart, MARGIN, Point, TOP, WIDTH};
+use crate::record::{Call, Figures, Fill, USUAL_RATE};
 use crate::render::Facts;
 use crate::render::text::{self, round_percent};
+use crate::stats::is_over;
 
-const HEIGHT: f64 = 420.0;
-const UP: Span = (HEIGHT - 54.0, TOP + 22.0);
-const ACROSS: Span = (70.0, 680.0);
-const LEGEND: f64 = 704.0;
-/// As many as the style sheet has.
-const COLOURS: usize = 10;
+const COLUMNS: usize = 4;
+const PLOT: Point = (154.0, 116.0);
+/// The left edge of the first panel, after the labels of the vertical axis.
+const LEFT: f64 = 70.0;
+const PITCH: Point = (
+    (WIDTH - MARGIN - 10.0 - LEFT - PLOT.0) / (COLUMNS - 1) as f64,
+    PLOT.1 + 58.0,
+);
+const REFERENCE: &str = "line wide plain";
+
+struct Panel {
+    across: Span,
+    up: Span,
+    is_leftmost: bool,
+}
 
 struct Plot {
     x: Axis,
     y: Axis,
+}
+
+impl Panel {
+    fn plot(&self, chart: &mut Chart, plot: Plot, label: fn(f64) -> String) -> Plot {
+        plot.x.draw_across(chart, self.up, label);
+        let on_the_left = |tick| {
+            if self.is_leftmost {
+                label(tick)
+            } else {
+                String::new()
+            }
+        };
+        plot.y.draw_up(chart, self.across, on_the_left);
+        plot
+    }
 }
 
 impl Plot {
@@ -26,140 +51,107 @@ impl Plot {
             class,
         );
     }
+}
 
-    fn limit(&self, chart: &mut Chart, value: f64, label: &str) {
-        let y = self.y.pixel(value);
-        chart.line((ACROSS.0, y), (ACROSS.1, y), "limit");
-        chart.text((ACROSS.0 + 8.0, y - 11.0), label, "note");
+/// `legend` has the label and class of each line.
+fn panels(
+    facts: &Facts,
+    [title, subtitle]: [&str; 2],
+    legend: &[(&str, &str)],
+    draw: impl Fn(&mut Chart, &Panel, &Figures),
+) -> Chart {
+    let first_top = TOP + 44.0;
+    let rows = facts.ranking.len().div_ceil(COLUMNS) as f64;
+    let mut chart = Chart::new(title, subtitle, first_top + rows * PITCH.1 - 20.0);
+    for (place, &(label, class)) in legend.iter().enumerate() {
+        let x = LEFT + place as f64 * PITCH.0;
+        chart.line((x, TOP), (x + 22.0, TOP), class);
+        chart.text((x + 32.0, TOP), label, "note");
     }
-}
-
-fn titles(chart: &mut Chart, (left, right): Span, above: &str, below: &str) {
-    chart.text((left, TOP + 4.0), above, "heading");
-    chart.text(((left + right) / 2.0, UP.0 + 34.0), below, "note middle");
-}
-
-/// Baselines are dashed.
-fn pen(facts: &Facts, figures: &Figures) -> String {
-    let dashes = if figures.weakness.is_some() {
-        " dashed"
-    } else {
-        ""
-    };
-    format!("line c{}{dashes}", facts.colour_of(figures) % COLOURS)
-}
-
-fn legend(chart: &mut Chart, facts: &Facts, strategies: &[&Figures]) {
-    for (row, figures) in strategies.iter().enumerate() {
-        legend_row(chart, row, &figures.name, &pen(facts, figures));
+    for (place, figures) in facts.ranking.iter().enumerate() {
+        let left = LEFT + (place % COLUMNS) as f64 * PITCH.0;
+        let top = first_top + (place / COLUMNS) as f64 * PITCH.1;
+        chart.text((left, top - 13.0), &figures.about.name, "heading");
+        let panel = Panel {
+            across: (left, left + PLOT.0),
+            up: (top + PLOT.1, top),
+            is_leftmost: place % COLUMNS == 0,
+        };
+        draw(&mut chart, &panel, figures);
     }
-}
-
-fn legend_row(chart: &mut Chart, row: usize, name: &str, class: &str) {
-    let y = UP.1 + 8.0 + 22.0 * row as f64;
-    chart.line((LEGEND, y), (LEGEND + 22.0, y), class);
-    chart.text((LEGEND + 32.0, y), name, "");
+    chart
 }
 
 pub(in crate::render) fn rate_by_fill(facts: &Facts) -> Chart {
-    const MODEL: &str = "line wide plain";
     let usual = round_percent(USUAL_RATE);
-    let subtitle =
-        format!("One filter for each strategy, sized for {usual} and filled to twice its capacity");
-    let mut chart = Chart::new("False positives as a filter fills", &subtitle, HEIGHT);
-    let plot = Plot {
-        x: Axis::with_ticks(vec![0.0, 0.5, 1.0, 1.5, 2.0], ACROSS),
-        y: Axis::logarithmic(10.0, [USUAL_RATE / 1_000.0, 1.0].into_iter(), UP),
-    };
-    plot.x.draw_across(&mut chart, UP, round_percent);
-    plot.y.draw_up(&mut chart, ACROSS, round_percent);
-    titles(
-        &mut chart,
-        ACROSS,
-        "False positives",
-        "keys inserted, as a share of the capacity",
+    let subtitle = format!(
+        "False positives (up) against the share of the capacity in use (across), on {}, in a filter sized for {usual}",
+        facts.noun_of(0),
     );
-    plot.limit(&mut chart, USUAL_RATE, "target");
-
-    let model = facts.ranking[0]
-        .fill
-        .iter()
-        .map(|step| (step.load, step.model));
-    plot.curve(&mut chart, model, MODEL);
-    for figures in facts.ranking.iter().rev() {
-        let measured = figures
-            .fill
-            .iter()
-            .map(|step| (step.load, step.measured.rate()));
-        plot.curve(&mut chart, measured, &pen(facts, figures));
-    }
-    legend(&mut chart, facts, &facts.ranking);
-    legend_row(&mut chart, facts.ranking.len(), "model", MODEL);
-    chart
+    let legend = [
+        ("an ideal hash", REFERENCE),
+        ("measured, as expected", "line good"),
+        ("measured, too high", "line bad"),
+        ("the rate asked for", "limit"),
+    ];
+    let titles = ["False positives as a filter fills", &subtitle];
+    panels(facts, titles, &legend, |chart, panel, figures| {
+        let plot = Plot {
+            x: Axis::with_ticks(vec![0.0, 1.0, 2.0], panel.across),
+            y: Axis::logarithmic(10.0, [USUAL_RATE / 1_000.0, 1.0].into_iter(), panel.up),
+        };
+        let plot = panel.plot(chart, plot, round_percent);
+        let target = plot.y.pixel(USUAL_RATE);
+        chart.line((panel.across.0, target), (panel.across.1, target), "limit");
+        let steps = || figures.fill.iter();
+        plot.curve(
+            chart,
+            steps().map(|step| (step.load, step.model)),
+            REFERENCE,
+        );
+        // One filter's own rate strays a little from the model, which is the mean over all filters.
+        let strays = |step: &Fill| is_over(step.measured, 1.25 * step.model);
+        let class = if steps().any(strays) {
+            "line bad"
+        } else {
+            "line good"
+        };
+        plot.curve(
+            chart,
+            steps().map(|step| (step.load, step.measured.rate())),
+            class,
+        );
+    })
 }
 
 pub(in crate::render) fn speed_by_length(facts: &Facts) -> Chart {
-    let subtitle = "Nanoseconds per key; both scales are logarithmic, and lower is faster";
-    let mut chart = Chart::new("Time to hash a key, by its length", subtitle, HEIGHT);
+    let reference = &facts.record.strategies[0];
+    let subtitle = format!(
+        "Nanoseconds per key (up) against its length in bytes (across), on {}. Lower is faster.",
+        facts.cpu(),
+    );
+    let label = format!("{}, one key at a time", reference.about.name);
+    let legend = [
+        (text::call(Call::Single), "line good"),
+        (text::call(Call::Batch), "line dashed other"),
+        (&label, REFERENCE),
+    ];
     let all = || facts.ranking.iter().flat_map(|figures| &figures.by_length);
-    for (call, across) in [
-        (Call::Single, (70.0, 338.0)),
-        (Call::Batch, (412.0, ACROSS.1)),
-    ] {
+    let titles = ["Time to hash a key, by its length", &subtitle];
+    panels(facts, titles, &legend, |chart, panel, figures| {
         let plot = Plot {
-            x: Axis::logarithmic(4.0, all().map(|speed| speed.length as f64), across),
-            y: Axis::logarithmic(10.0, all().map(|speed| speed.timing.nanos), UP),
+            x: Axis::logarithmic(4.0, all().map(|speed| speed.length as f64), panel.across),
+            y: Axis::logarithmic(10.0, all().map(|speed| speed.timing.nanos), panel.up),
         };
-        plot.x.draw_across(&mut chart, UP, number);
-        plot.y.draw_up(&mut chart, across, number);
-        titles(&mut chart, across, text::call(call), "key length in bytes");
-        for figures in facts.ranking.iter().rev() {
+        let plot = panel.plot(chart, plot, number);
+        for (figures, call, class) in [
+            (reference, Call::Single, REFERENCE),
+            (figures, Call::Single, legend[0].1),
+            (figures, Call::Batch, legend[1].1),
+        ] {
             let speeds = figures.by_length.iter().filter(|speed| speed.call == call);
             let points = speeds.map(|speed| (speed.length as f64, speed.timing.nanos));
-            plot.curve(&mut chart, points, &pen(facts, figures));
+            plot.curve(chart, points, class);
         }
-    }
-    legend(&mut chart, facts, &facts.ranking);
-    chart
-}
-
-pub(in crate::render) fn bias_by_length(facts: &Facts, tested: &[&Figures]) -> Chart {
-    let subtitle = "The most biased pair of a key bit and a digest bit, under the worst seed";
-    let mut chart = Chart::new("Avalanche bias at every key length", subtitle, HEIGHT);
-    let worst = |figures: &Figures| -> Vec<Point> {
-        let lengths = figures.stress[0].avalanche.iter().enumerate();
-        let points = lengths.map(|(place, found)| {
-            let seeds = figures
-                .stress
-                .iter()
-                .map(|stress| stress.avalanche[place].share_of_tolerance());
-            (found.length as f64, seeds.fold(0.0, f64::max))
-        });
-        points.collect()
-    };
-    let curves: Vec<_> = tested.iter().map(|figures| worst(figures)).collect();
-    let highest = curves
-        .iter()
-        .flatten()
-        .map(|point| point.1)
-        .fold(1.1, f64::max);
-    let lengths = (0..=curves[0].len()).step_by(16);
-    let plot = Plot {
-        x: Axis::with_ticks(lengths.map(|length| length as f64).collect(), ACROSS),
-        y: Axis::linear(highest, UP),
-    };
-    plot.x.draw_across(&mut chart, UP, number);
-    plot.y.draw_up(&mut chart, ACROSS, number);
-    titles(
-        &mut chart,
-        ACROSS,
-        "Bias, as a multiple of the tolerance",
-        "key length in bytes",
-    );
-    plot.limit(&mut chart, 1.0, "fails above this line");
-    for (figures, curve) in tested.iter().zip(curves).rev() {
-        plot.curve(&mut chart, curve.into_iter(), &pen(facts, figures));
-    }
-    legend(&mut chart, facts, tested);
-    chart
+    })
 }

@@ -9,7 +9,7 @@ use svg::node::element::{Circle, Line, Polyline, Rectangle, Style, Text, Title};
 use svg::{Document, Node};
 
 pub(super) use self::heat::heat_maps;
-pub(super) use self::lines::{bias_by_length, rate_by_fill, speed_by_length};
+pub(super) use self::lines::{rate_by_fill, speed_by_length};
 pub(super) use self::rows::{searches, summary};
 
 const WIDTH: f64 = 860.0;
@@ -63,7 +63,9 @@ impl Chart {
 
     /// Centred on `y`.
     fn text(&mut self, (x, y): Point, text: &str, class: &str) {
-        self.add(Text::new(text), class, &[("x", x), ("y", y + 4.5)]);
+        if !text.is_empty() {
+            self.add(Text::new(text), class, &[("x", x), ("y", y + 4.5)]);
+        }
     }
 
     fn rectangle(&mut self, (x, y): Point, (width, height): Point, class: &str) {

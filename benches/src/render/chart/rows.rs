@@ -4,9 +4,9 @@ use bench_kit::{bytes, figure, thousands};
 
 use super::axis::{Axis, Span, number};
 use super::{Chart, MARGIN, TOP, WIDTH};
-use crate::record::{Call, Tutorial, USUAL_RATE};
+use crate::record::{Call, Tally, Tutorial, USUAL_RATE};
 use crate::render::Facts;
-use crate::render::text::{duration, percent, round_percent};
+use crate::render::text::{duration, percent, round_percent, wrong_answers};
 use crate::stats::is_over;
 
 const ROW: f64 = 34.0;
@@ -73,50 +73,60 @@ pub(in crate::render) fn summary(facts: &Facts) -> Chart {
         count: facts.ranking.len(),
     };
     let subtitle = format!(
-        "A filter sized for {} and filled with {} {}, then asked about {} others",
+        "Filters sized for {}. Times are for {}, on {}.",
         round_percent(USUAL_RATE),
-        thousands(facts.keys.inserted),
-        facts.noun(),
-        thousands(facts.keys.held_out),
+        facts.noun_of(0),
+        facts.cpu(),
     );
-    let names = facts.ranking.iter().map(|figures| figures.name.as_str());
+    let names = facts
+        .ranking
+        .iter()
+        .map(|figures| figures.about.name.as_str());
     let mut chart = rows.chart("False positives and speed of each hash", &subtitle, names);
-    rate_panel(&mut chart, facts, &rows, (160.0, 405.0));
+    rate_panel(&mut chart, facts, &rows, (150.0, 380.0));
     speed_panel(&mut chart, facts, &rows, (530.0, 800.0));
     chart
 }
 
+/// Two dots for each strategy: its rate on the main keys, and below it the worst on any others.
 fn rate_panel(chart: &mut Chart, facts: &Facts, rows: &Rows, span: Span) {
-    let (left, right) = span;
+    let left = span.0;
     chart.text((left, TOP + 6.0), "False positives", "heading");
-    chart.circle((left + 5.0, TOP + 27.0), 4.5, "solid plain");
-    chart.text((left + 16.0, TOP + 27.0), "our filter", "note");
-    chart.circle((left + 92.0, TOP + 27.0), 7.0, "ring plain");
-    chart.text(
-        (left + 105.0, TOP + 27.0),
-        "hand-written, hash unmixed",
-        "note",
-    );
+    let main = format!("on {}", facts.noun_of(0));
+    for (across, mark, label) in [
+        (0.0, "solid", &*main),
+        (105.0, "ring", "worst on other keys"),
+    ] {
+        chart.circle(
+            (left + across + 5.0, TOP + 27.0),
+            4.0,
+            &format!("{mark} plain"),
+        );
+        chart.text((left + across + 15.0, TOP + 27.0), label, "note");
+    }
 
     let axis = Axis::logarithmic(10.0, [USUAL_RATE / 10.0, 1.0].into_iter(), span);
     axis.draw_across(chart, rows.span(), round_percent);
     let (target, (bottom, top)) = (axis.pixel(USUAL_RATE), rows.span());
     chart.line((target, top), (target, bottom), "limit");
     for (row, figures) in facts.ranking.iter().enumerate() {
-        let (found, y) = (&figures.on_key_sets[0], rows.middle(row));
-        for (tally, radius, mark) in [(found.unmixed, 7.0, "ring"), (found.ours, 4.5, "solid")] {
-            let colour = if is_over(tally, USUAL_RATE) {
-                "bad"
-            } else {
-                "good"
-            };
-            chart.circle(
-                (axis.pixel(tally.rate()), y),
-                radius,
-                &format!("{mark} {colour}"),
-            );
+        let (main, (key_set, worst)) = (figures.on_key_sets[0].ours, figures.worst_on_other_keys());
+        let other = format!(" on {}", facts.noun_of(key_set));
+        for (tally, down, mark, keys) in [(main, -7.0, "solid", ""), (worst, 7.0, "ring", &other)] {
+            let (x, y) = (axis.pixel(tally.rate()), rows.middle(row) + down);
+            chart.circle((x, y), 4.0, &format!("{mark} {}", colour(tally)));
+            let label = percent(tally.rate()) + keys;
+            chart.text((x.max(target) + 10.0, y), &label, "note");
         }
-        chart.text((right + 78.0, y), &percent(found.ours.rate()), "end");
+    }
+}
+
+/// Red is for a rate that is too far above the usual one to be chance.
+fn colour(tally: Tally) -> &'static str {
+    if is_over(tally, USUAL_RATE) {
+        "bad"
+    } else {
+        "good"
     }
 }
 
@@ -159,12 +169,13 @@ fn speed_panel(chart: &mut Chart, facts: &Facts, rows: &Rows, span: Span) {
             (BAR, BAR),
             "solid plain",
         );
-        chart.text((left + 225.0, TOP + 27.0), "not sound", "note");
+        chart.text((left + 225.0, TOP + 27.0), "to avoid", "note");
     }
 }
 
 /// The tutorial's searches: time, memory, and the wrong answers that it does not count.
 pub(in crate::render) fn searches(found: &Tutorial) -> Chart {
+    const WRONG_ANSWERS: f64 = 655.0;
     let searches = &found.searches;
     let rows = Rows {
         top: TOP + 24.0,
@@ -181,15 +192,14 @@ pub(in crate::render) fn searches(found: &Tutorial) -> Chart {
     let time = Axis::logarithmic(100.0, nanos, (150.0, 350.0));
     let sizes = searches.iter().map(|search| search.bytes as f64);
     let memory = Axis::logarithmic(32.0, sizes, (430.0, 570.0));
-    let wrong = Axis::with_ticks(vec![0.0, 0.5, 1.0], (670.0, 795.0));
     time.draw_across(&mut chart, rows.span(), |tick| tidy(&duration(tick)));
     memory.draw_across(&mut chart, rows.span(), |tick| tidy(&bytes(tick as u64)));
-    wrong.draw_across(&mut chart, rows.span(), round_percent);
-    for (axis, title) in [
-        (&time, "Time to find a word"),
-        (&memory, "Memory"),
-        (&wrong, "False positives"),
-    ] {
+    chart.text(
+        (WRONG_ANSWERS, TOP + 6.0),
+        "False positives (95% interval)",
+        "heading",
+    );
+    for (axis, title) in [(&time, "Time to find a word"), (&memory, "Memory")] {
         chart.text((axis.pixel(0.0), TOP + 6.0), title, "heading");
     }
 
@@ -210,8 +220,13 @@ pub(in crate::render) fn searches(found: &Tutorial) -> Chart {
             &bytes(search.bytes),
         );
         if let Some(miss) = &search.miss {
-            let rate = miss.wrong.rate();
-            bar(&mut chart, &wrong, y, rate, &percent(rate), "solid bad");
+            let class = format!("solid {}", colour(miss.wrong));
+            chart.circle((WRONG_ANSWERS + 5.0, y), 5.0, &class);
+            chart.text(
+                (WRONG_ANSWERS + 16.0, y),
+                &wrong_answers(miss.wrong),
+                "note",
+            );
         }
     }
     chart
