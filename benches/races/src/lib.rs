@@ -11,6 +11,8 @@ mod row;
 mod cli;
 #[cfg(feature = "files")]
 mod files;
+#[cfg(feature = "filters")]
+mod filters;
 #[cfg(feature = "redis")]
 mod redis;
 #[cfg(feature = "thrift")]
@@ -30,28 +32,25 @@ const RACES: &[(&str, Module)] = &[
     ("cli", cli::run),
     #[cfg(feature = "files")]
     ("files", files::run),
+    #[cfg(feature = "filters")]
+    ("filters", filters::run),
     #[cfg(feature = "redis")]
     ("redis", redis::run),
     #[cfg(feature = "thrift")]
     ("thrift", thrift::run),
 ];
 
-/// Runs the races that `options` name.
+/// Runs the race that `options` name.
 ///
 /// # Errors
-/// If a race was not built, a contestant fails or answers wrongly, or a page cannot be written.
+/// If the race was not built, a contestant fails or answers wrongly, or a page cannot be written.
 pub fn run(options: &Options) -> Result<()> {
-    let find = |name: &String| {
-        let found = RACES.iter().find(|(known, _)| known == name);
-        found.with_context(|| format!("no race `{name}` was built: use benches/races/run {name}"))
-    };
-    let races: Vec<_> = options.races.iter().map(find).collect::<Result<_>>()?;
-    println!("{}", Machine::detect());
-    for &(name, module) in races {
-        let mut race = Race::new(name, options);
-        module(&mut race)
-            .and_then(|()| race.finish())
-            .with_context(|| format!("in the race `{name}`"))?;
-    }
-    Ok(())
+    let wanted = &options.race;
+    let found = RACES.iter().find(|(name, _)| name == wanted);
+    let unknown = || format!("no race `{wanted}` was built: use benches/races/run {wanted}");
+    let (name, module) = found.with_context(unknown)?;
+    println!("{name}, on {}", Machine::detect());
+    let mut race = Race::new(name, options);
+    module(&mut race)?;
+    race.finish()
 }

@@ -1,4 +1,4 @@
-//! Runs the races. `benches/races/run` installs their peers and builds this program.
+//! Runs a race. `benches/races/run` installs its peers and builds this program.
 
 use clap::Parser;
 

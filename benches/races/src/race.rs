@@ -13,20 +13,22 @@ use crate::{Line, Outcome, Row, Side};
 /// Times this workspace beside its peers. Full tables go to target/races.
 #[derive(clap::Parser)]
 pub struct Options {
-    /// The races to run
-    #[arg(required = true)]
-    pub races: Vec<String>,
+    /// The race to run
+    pub race: String,
     /// Only the rows whose titles have all of these words; commas separate alternatives
     #[arg(long, value_name = "WORDS", value_delimiter = ',')]
     pub only: Vec<String>,
+    /// Only the contestants whose names match, in the same way
+    #[arg(long, value_name = "WORDS", value_delimiter = ',')]
+    pub who: Vec<String>,
     /// How many turns each contestant gets, in place of each row's own number
     #[arg(long, value_parser = clap::value_parser!(u16).range(1..))]
     pub rounds: Option<u16>,
     /// Small inputs and one round, to show that everything runs
     #[arg(long, conflicts_with = "rounds")]
     pub quick: bool,
-    /// Fill these races' regions of docs/speed.md
-    #[arg(long, conflicts_with = "only")]
+    /// Fill the race's regions of docs/speed.md
+    #[arg(long, conflicts_with_all = ["only", "who"])]
     pub write: bool,
 }
 
@@ -50,10 +52,12 @@ impl<'a> Race<'a> {
 
     /// Whether a row with this title would run. Ask before a costly preparation.
     pub fn wants(&self, title: &str) -> bool {
-        let title = title.to_lowercase();
-        let has = |word: &str| title.contains(&word.to_lowercase());
-        let only = &self.options.only;
-        only.is_empty() || only.iter().any(|words| words.split_whitespace().all(has))
+        matches(title, &self.options.only)
+    }
+
+    /// Whether a contestant with this name would take part.
+    pub fn admits(&self, name: &str) -> bool {
+        matches(name, &self.options.who)
     }
 
     /// The size of an input: `full`, or `quick` in a quick run.
@@ -71,7 +75,8 @@ impl<'a> Race<'a> {
     /// # Errors
     /// The first error of a contestant.
     pub fn time(&mut self, mut row: Row<'_>) -> Result<()> {
-        if self.wants(&row.outcome.title) {
+        row.retain(|line| self.admits(&line.name));
+        if self.wants(&row.outcome.title) && !row.outcome.lines.is_empty() {
             row.rounds = self.rounds(row.rounds);
             let outcome = row.measure()?;
             print!("{outcome}");
@@ -102,7 +107,10 @@ impl<'a> Race<'a> {
     }
 
     pub(crate) fn finish(&self) -> Result<()> {
-        ensure!(!self.outcomes.is_empty(), "no row matches --only");
+        ensure!(
+            !self.outcomes.is_empty(),
+            "nothing matches --only and --who"
+        );
         let machine = Machine::detect();
         let full = format!("{machine}.\n\n{}", self.full_table());
         write_page(output_dir().join(self.name).with_extension("md"), &full)?;
@@ -143,6 +151,14 @@ impl<'a> Race<'a> {
         }
         table
     }
+}
+
+/// Whether `text` has all the words of one of the `alternatives`, if there are any.
+fn matches(text: &str, alternatives: &[String]) -> bool {
+    let text = text.to_lowercase();
+    let has = |word: &str| text.contains(&word.to_lowercase());
+    let has_all = |words: &String| words.split_whitespace().all(has);
+    alternatives.is_empty() || alternatives.iter().any(has_all)
 }
 
 fn output_dir() -> PathBuf {

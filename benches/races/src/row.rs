@@ -96,6 +96,12 @@ impl<'a> Row<'a> {
         self
     }
 
+    pub(crate) fn retain(&mut self, keep: impl Fn(&Line) -> bool) {
+        let mut kept = self.outcome.lines.iter().map(&keep);
+        self.turns.retain(|_| kept.next() == Some(true));
+        self.outcome.lines.retain(keep);
+    }
+
     pub(crate) fn measure(mut self) -> Result<Outcome> {
         let Outcome { title, lines, .. } = &mut self.outcome;
         let mut verdict = Ok(());

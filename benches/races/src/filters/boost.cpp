@@ -5,9 +5,7 @@
 #include <boost/version.hpp>
 #include <cstdint>
 #include <cstdlib>
-#include <new>
 #include <string_view>
-#include <sys/mman.h>
 #include <type_traits>
 
 static_assert(BOOST_VERSION >= 109000, "bulk calls need Boost 1.90 or later");
@@ -19,7 +17,7 @@ using std::uint64_t;
 
 // The order of these two matches their namesakes in boost.rs.
 enum class Input : int { integers, text, hashes };
-enum class Layout : int { words32x8, words32x16, words64x4, words64x8 };
+enum class Layout : int { words32x8, words32x16, words64x4, words64x8, twice32x8 };
 
 // Rust's &str.
 struct Text {
@@ -38,27 +36,6 @@ struct AlreadyHashed {
   size_t operator()(uint64_t hash) const { return hash; }
 };
 
-// Plain malloc, as behind std::allocator, or memory that asks for huge pages.
-template <class T>
-struct Allocator {
-  using value_type = T;
-  bool huge_pages;
-
-  T* allocate(size_t count) {
-    constexpr size_t page = 2 << 20;
-    size_t bytes = count * sizeof(T), whole_pages = (bytes + page - 1) / page * page;
-    void* memory = huge_pages ? std::aligned_alloc(page, whole_pages) : std::malloc(bytes);
-    if (!memory) throw std::bad_alloc();
-#ifdef MADV_HUGEPAGE
-    if (huge_pages) madvise(memory, whole_pages, MADV_HUGEPAGE);
-#endif
-    return static_cast<T*>(memory);
-  }
-  void deallocate(T* memory, size_t) { std::free(memory); }
-  bool operator==(const Allocator&) const { return true; }
-  bool operator!=(const Allocator&) const { return false; }
-};
-
 }  // namespace
 
 struct AnyFilter {
@@ -71,12 +48,11 @@ struct AnyFilter {
 
 namespace {
 
-template <class Key, class Hash, class Subfilter>
+template <class Key, class Hash, class Subfilter, size_t blocks = 1>
 struct Filter final : AnyFilter {
-  boost::bloom::filter<Key, 1, Subfilter, 0, Hash, Allocator<unsigned char>> filter;
+  boost::bloom::filter<Key, blocks, Subfilter, 0, Hash> filter;
 
-  Filter(size_t capacity, double rate, bool huge_pages)
-      : filter(capacity, rate, Hash{}, Allocator<unsigned char>{huge_pages}) {}
+  Filter(size_t capacity, double rate) : filter(capacity, rate) {}
 
   [[gnu::flatten]] void insert(bool bulk, const void* keys, size_t count) override {
     auto first = static_cast<const Key*>(keys), last = first + count;
@@ -113,6 +89,8 @@ AnyFilter* make(Layout layout, Arguments... arguments) {
       return new Filter<Key, Hash, fast_multiblock64<4>>(arguments...);
     case Layout::words64x8:
       return new Filter<Key, Hash, fast_multiblock64<8>>(arguments...);
+    case Layout::twice32x8:
+      return new Filter<Key, Hash, fast_multiblock32<8>, 2>(arguments...);
   }
   std::abort();
 }
@@ -121,15 +99,14 @@ AnyFilter* make(Layout layout, Arguments... arguments) {
 
 extern "C" {
 
-AnyFilter* boost_new(Input input, Layout layout, size_t capacity, double rate,
-                     bool huge_pages) noexcept {
+AnyFilter* boost_new(Input input, Layout layout, size_t capacity, double rate) noexcept {
   switch (input) {
     case Input::integers:
-      return make<uint64_t, boost::hash<uint64_t>>(layout, capacity, rate, huge_pages);
+      return make<uint64_t, boost::hash<uint64_t>>(layout, capacity, rate);
     case Input::text:
-      return make<Text, TextHash>(layout, capacity, rate, huge_pages);
+      return make<Text, TextHash>(layout, capacity, rate);
     case Input::hashes:
-      return make<uint64_t, AlreadyHashed>(layout, capacity, rate, huge_pages);
+      return make<uint64_t, AlreadyHashed>(layout, capacity, rate);
   }
   std::abort();
 }
@@ -147,12 +124,4 @@ void boost_clear(AnyFilter* filter) noexcept { filter->clear(); }
 size_t boost_bytes(const AnyFilter* filter) noexcept { return filter->bytes(); }
 void boost_delete(AnyFilter* filter) noexcept { delete filter; }
 int boost_version() noexcept { return BOOST_VERSION; }
-
-const char* boost_compiler() noexcept {
-#ifdef __clang__
-  return __VERSION__;
-#else
-  return "GCC " __VERSION__;
-#endif
-}
 }

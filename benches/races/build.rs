@@ -2,28 +2,24 @@
 
 use std::{env, error::Error, path::Path};
 
-const SHIM: &str = "src/contestants/boost.cpp";
+const SHIM: &str = "src/filters/boost.cpp";
 
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rustc-check-cfg=cfg(boost)");
     println!("cargo::rerun-if-env-changed=BOOST_INCLUDE_DIR");
     println!("cargo::rerun-if-changed={SHIM}");
-    let Some(headers) = env::var_os("BOOST_INCLUDE_DIR") else {
-        return Ok(());
-    };
-    let headers = Path::new(&headers);
-    if !headers.is_absolute() || !headers.join("boost/bloom.hpp").is_file() {
-        let problem = "must be the absolute path of a folder that holds boost/bloom.hpp";
-        println!(
-            "cargo::error=BOOST_INCLUDE_DIR ({}) {problem}",
-            headers.display()
-        );
-        return Ok(());
+    match env::var_os("BOOST_INCLUDE_DIR") {
+        Some(headers) if cfg!(feature = "filters") => compile(headers.as_ref()),
+        _ => Ok(()),
     }
+}
+
+fn compile(headers: &Path) -> Result<(), Box<dyn Error>> {
     cc::Build::new()
         .cpp(true)
         .std("c++17")
         .opt_level(3)
+        .debug(false)
         .flag("-march=native")
         .define("NDEBUG", None)
         .flag("-isystem")

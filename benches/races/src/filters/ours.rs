@@ -1,0 +1,97 @@
+//! Our filters as contestants.
+
+use std::sync::LazyLock;
+
+use bloom_core::{
+    AtomicFilter, BloomFilter, CountingFilter, HashStrategy, ScalableFilter, WindowFilter,
+};
+use bloom_xxhash::Xxh3;
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+use super::{
+    heat::{Calls, Filter, insert_each, look_up_each},
+    keys::RaceKey,
+};
+
+/// The kinds share their methods' names, and users call those methods directly.
+macro_rules! contestant {
+    ($($kind:ident),*) => {$(
+        impl<K: RaceKey, S: HashStrategy> Filter<K> for $kind<S> {
+            fn insert_all(&mut self, calls: Calls, keys: &[K]) {
+                let Some(length) = batch_length(calls) else {
+                    return insert_each(self, keys, |filter, key| filter.insert(key));
+                };
+                for keys in keys.chunks(length) {
+                    // A failure shows as a lost key.
+                    let _ = self.insert_many(keys);
+                }
+            }
+
+            fn look_up_all(&self, calls: Calls, keys: &[K], answers: &mut [bool]) {
+                let Some(length) = batch_length(calls) else {
+                    return look_up_each(self, keys, answers, |filter, key| filter.contains(key));
+                };
+                for (keys, answers) in keys.chunks(length).zip(answers.chunks_mut(length)) {
+                    self.contains_many(keys, answers);
+                }
+            }
+
+            fn reset(&mut self) {
+                self.clear();
+            }
+
+            fn bytes(&self) -> Option<usize> {
+                Some(self.stats().byte_count as usize)
+            }
+        }
+    )*};
+}
+
+contestant!(
+    BloomFilter,
+    AtomicFilter,
+    CountingFilter,
+    ScalableFilter,
+    WindowFilter
+);
+
+fn batch_length(calls: Calls) -> Option<usize> {
+    match calls {
+        Calls::Single => None,
+        Calls::Batch => Some(usize::MAX),
+        Calls::BatchesOf(length) => Some(length),
+    }
+}
+
+/// A plain filter whose batches run on two threads.
+pub(super) struct OnTwoThreads(pub(super) BloomFilter<Xxh3>);
+
+static TWO_THREADS: LazyLock<ThreadPool> = LazyLock::new(|| {
+    // A turn is over before the scheduler would move two threads that woke on one core apart.
+    let cores = core_affinity::get_core_ids().unwrap_or_default();
+    let pin = move |thread: usize| {
+        if let Some(&core) = cores.get(thread) {
+            core_affinity::set_for_current(core);
+        }
+    };
+    let pool = ThreadPoolBuilder::new().num_threads(2).start_handler(pin);
+    pool.build().expect("two more threads")
+});
+
+impl<K: RaceKey> Filter<K> for OnTwoThreads {
+    fn insert_all(&mut self, _: Calls, keys: &[K]) {
+        TWO_THREADS.install(|| self.0.par_insert_many(keys));
+    }
+
+    fn look_up_all(&self, _: Calls, keys: &[K], answers: &mut [bool]) {
+        TWO_THREADS.install(|| self.0.par_contains_many(keys, answers));
+    }
+
+    fn reset(&mut self) {
+        self.0.clear();
+    }
+
+    fn bytes(&self) -> Option<usize> {
+        Some(self.0.bits().len())
+    }
+}

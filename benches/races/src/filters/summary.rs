@@ -1,0 +1,192 @@
+//! The tables of ratios: the other side's time over ours.
+
+use anyhow::Result;
+use bench_kit::{Machine, Table, crate_version, escape, figure, level_name};
+use bloom_core::Simd;
+
+use super::{ACCENTED, CYRILLIC, INTEGERS, STRUCTS, URLS, WORDS, boost, heat, heat_name, peers};
+use crate::{Line, Outcome, Race, Side};
+
+pub(super) const COMMON_KEYS: [&str; 5] =
+    [WORDS, URLS, INTEGERS[0].0, INTEGERS[1].0, INTEGERS[2].0];
+
+/// Which lines of a row are meant. Where several are, the fastest counts.
+#[derive(Clone, Copy)]
+pub(super) enum Who {
+    /// Those whose names start so.
+    Named(&'static str),
+    /// Ours, with any strategy, whose names end so.
+    AnyOfOurs(&'static str),
+    AnyPeer,
+    AnyPeerOfOurSize,
+}
+
+use Who::{AnyOfOurs, AnyPeer, AnyPeerOfOurSize, Named};
+
+impl Who {
+    /// The median cost.
+    pub(super) fn cost(self, outcome: &Outcome) -> Option<f64> {
+        let is_meant = |line: &Line| match self {
+            Named(start) => line.name.starts_with(start),
+            AnyOfOurs(end) => line.side == Side::Ours && line.name.ends_with(end),
+            AnyPeer => line.side == Side::Peer,
+            AnyPeerOfOurSize => line.side == Side::Peer && !line.name.ends_with(heat::LARGER),
+        };
+        outcome.fastest(is_meant).map(|line| line.costs.median())
+    }
+}
+
+/// The work, its field, our side and the other.
+type Comparison = (&'static str, &'static str, Who, Who);
+
+const BATCH: Who = Named("Xxh3 batch");
+const SINGLE: Who = Named("Xxh3 single");
+const SBBF: Who = Named("sbbf");
+
+#[rustfmt::skip]
+const HEADLINES: &[Comparison] = &[
+    ("Batches, best strategy : fastest peer",        "plain",   AnyOfOurs("batch"),  AnyPeer),
+    ("Batches : fastest peer",                       "plain",   BATCH,               AnyPeer),
+    ("Single calls, best strategy : `sbbf-rs-safe`", "plain",   AnyOfOurs("single"), SBBF),
+    ("Single calls : `sbbf-rs-safe`",                "plain",   SINGLE,              SBBF),
+    ("Single calls : `fastbloom`'s defaults",        "plain",   SINGLE,              Named("fastbloom")),
+    ("Batches at 1e-4, best strategy : peers our size", "1e-4", AnyOfOurs("batch"),  AnyPeerOfOurSize),
+    ("Atomic, single calls : `fastbloom`",           "atomic",  SINGLE,              AnyPeer),
+    ("Two threads : one",                            "threads", Named("Xxh3 on two"), BATCH),
+];
+
+#[rustfmt::skip]
+const OTHER_KINDS: &[Comparison] = &[
+    ("Classic layout, single calls : `fastbloom`",       "classic",  SINGLE, AnyPeer),
+    ("Atomic, batches : `fastbloom`",                    "atomic",   BATCH,  AnyPeer),
+    ("Scalable, batches : `growable-bloom-filter`",      "scalable", BATCH,  AnyPeer),
+    ("Scalable, single calls : `growable-bloom-filter`", "scalable", SINGLE, AnyPeer),
+    ("Counting, batches : `qfilter`",                    "counting", BATCH,  AnyPeer),
+    ("Counting, single calls : `qfilter`",               "counting", SINGLE, AnyPeer),
+    ("Window, batches : our plain filter",               "window",   Named("Xxh3 window batch"), BATCH),
+];
+
+/// These are printed, and stay off the page.
+#[rustfmt::skip]
+const DETAILS: &[Comparison] = &[
+    ("`Rapidhash`, batches : fastest peer",         "plain",   Named("Rapidhash batch"),    AnyPeer),
+    ("`Lanes`, batches : fastest peer",             "plain",   Named("Lanes batch"),        AnyPeer),
+    ("Single calls : Boost's",                      "plain",   SINGLE,                      Named("Boost 8x32 single")),
+    ("Lines layout, batches : `sbbf-rs-safe`",      "lines",   BATCH,                       SBBF),
+    ("Lines layout, single calls : `sbbf-rs-safe`", "lines",   SINGLE,                      SBBF),
+    ("Strategy by name, batches : by type",         "by-name", Named("Xxh3 by name batch"), BATCH),
+    ("Batches of 4 : single calls",                 "short",   Named("Xxh3 batches of 4"),  SINGLE),
+];
+
+pub(super) fn publish(race: &Race) -> Result<()> {
+    let (machine, level) = (Machine::detect(), Simd::detect());
+    let corner = format!("On {}", escape(&machine.cpu));
+    let print_or_write = |region: Option<&str>, table: Table| match region {
+        _ if table.is_empty() => Ok(()),
+        Some(region) => race.publish(region, &table.to_string()),
+        None => {
+            println!("\n{table}");
+            Ok(())
+        }
+    };
+    // The rest of the page shows the level that users of this CPU get.
+    let at_best = |region| Some(region).filter(|_| Simd::available().next() == Some(level));
+
+    print_or_write(None, ratios(race, &corner, DETAILS))?;
+    print_or_write(at_best("kinds"), ratios(race, &corner, OTHER_KINDS))?;
+    print_or_write(at_best("keys"), dear_keys(race, &corner))?;
+    println!("\nAt {}, as insert/lookup:", level_name(level));
+    print_or_write(
+        Some(&format!("filters-{level}")),
+        ratios(race, &corner, HEADLINES),
+    )?;
+    if let Some(region) = at_best("machine").filter(|_| race.options.write) {
+        let version = |name: &&str| Some(format!("`{name}` {}", crate_version(name)?));
+        let versions = boost::version()
+            .into_iter()
+            .chain(peers::CRATES.iter().filter_map(version));
+        let versions = Vec::from_iter(versions).join(", ");
+        race.publish(region, &format!("Measured on {machine}, with {versions}."))?;
+    }
+    Ok(())
+}
+
+/// The insert and the lookup of one heat, where they were timed.
+pub(super) fn outcomes<'a>(race: &'a Race, field: &str, keys: &str) -> [Option<&'a Outcome>; 2] {
+    let find = |title| race.outcomes.iter().find(|outcome| outcome.title == title);
+    heat::titles(&heat_name(field, keys)).map(find)
+}
+
+fn ratios(race: &Race, corner: &str, comparisons: &[Comparison]) -> Table {
+    let mut table = Table::new([&[corner], &COMMON_KEYS[..], &["Mean"]].concat());
+    for &(work, field, ours, theirs) in comparisons {
+        let ratio = |outcome: Option<&Outcome>| Some(theirs.cost(outcome?)? / ours.cost(outcome?)?);
+        let pairs = COMMON_KEYS.map(|keys| outcomes(race, field, keys).map(ratio));
+        let all = Vec::from_iter(pairs.into_iter().flatten().flatten());
+        if !all.is_empty() {
+            let mean = (all.iter().map(|ratio| ratio.ln()).sum::<f64>() / all.len() as f64).exp();
+            let cells = pairs.into_iter().map(|pair| cell(pair, ratio_text));
+            table.row(
+                [work.into()]
+                    .into_iter()
+                    .chain(cells)
+                    .chain([ratio_text(mean)]),
+            );
+        }
+    }
+    table
+}
+
+/// The keys that take work before they can be hashed, in nanoseconds.
+fn dear_keys(race: &Race, corner: &str) -> Table {
+    let mut table = Table::new([corner, "Batches, ns a key", "Single calls, ns a key"]);
+    let (exact, folded) = (
+        [BATCH, SINGLE],
+        ["Xxh3 ignoring case batch", "Xxh3 ignoring case single"].map(Named),
+    );
+    for (work, field, keys, lines) in [
+        ("English words", "ignore-case", WORDS, exact),
+        ("The same with `ignore_case`", "ignore-case", WORDS, folded),
+        (
+            "Accented words with `ignore_case`",
+            "ignore-case",
+            ACCENTED,
+            folded,
+        ),
+        (
+            "Cyrillic words with `ignore_case`",
+            "ignore-case",
+            CYRILLIC,
+            folded,
+        ),
+        (
+            "A struct of `u64`, `&str` and `u16`",
+            "derived",
+            STRUCTS,
+            exact,
+        ),
+    ] {
+        let costs = |who: Who| outcomes(race, field, keys).map(|outcome| who.cost(outcome?));
+        let [batch, single] = lines.map(|who| cell(costs(who), figure));
+        if !(batch.is_empty() && single.is_empty()) {
+            table.row([work, &batch, &single]);
+        }
+    }
+    table
+}
+
+fn cell(pair: [Option<f64>; 2], show: fn(f64) -> String) -> String {
+    match pair {
+        [None, None] => String::new(),
+        _ => pair.map(|value| value.map_or("-".into(), show)).join("/"),
+    }
+}
+
+/// A loss is in bold.
+fn ratio_text(ratio: f64) -> String {
+    if ratio < 0.995 {
+        format!("**{}**", figure(ratio))
+    } else {
+        figure(ratio)
+    }
+}
