@@ -96,10 +96,7 @@ fn plain<K: RaceKey>(size: Size) -> Vec<Entry<K>> {
 fn low_rate<K: RaceKey>(size: Size) -> Vec<Entry<K>> {
     let mut entries = every_strategy(BOTH, config(size));
     entries.extend(boost::entries(size));
-    // Filling these would add half a minute, and Boost's bulk calls are far faster at that size.
-    if !size.is_huge() {
-        entries.extend([peers::sbbf(size), peers::fastbloom_with_foldhash(size)]);
-    }
+    entries.extend([peers::sbbf(size), peers::fastbloom_with_foldhash(size)]);
     entries
 }
 

@@ -38,6 +38,7 @@ pub(super) fn fastbloom<K: RaceKey>(size: Size) -> Entry<K> {
         |filter| filter.clear(),
         |filter| Some(filter.num_bits() / 8),
     )
+    .slow_to_fill()
 }
 
 pub(super) fn fastbloom_with_foldhash<K: RaceKey>(size: Size) -> Entry<K> {
@@ -49,6 +50,7 @@ pub(super) fn fastbloom_with_foldhash<K: RaceKey>(size: Size) -> Entry<K> {
         |filter| filter.clear(),
         |filter| Some(filter.num_bits() / 8),
     )
+    .slow_to_fill()
 }
 
 fn new_fastbloom(size: Size) -> fastbloom::BloomFilter {
@@ -66,6 +68,7 @@ pub(super) fn atomic_fastbloom<K: RaceKey>(size: Size) -> Entry<K> {
         |filter| filter.clear(),
         |filter| Some(filter.num_bits() / 8),
     )
+    .slow_to_fill()
 }
 
 /// Its rate is that of its first stage, not of the whole, so it is asked for a third of ours. It
