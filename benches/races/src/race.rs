@@ -24,6 +24,9 @@ pub struct Options {
     /// How many turns each contestant gets, in place of each row's own number
     #[arg(long, value_parser = clap::value_parser!(u16).range(1..))]
     pub rounds: Option<u16>,
+    /// Compare best turns in place of medians, for a busy machine
+    #[arg(long, conflicts_with = "write")]
+    pub best: bool,
     /// Small inputs and one round, to show that everything runs
     #[arg(long, conflicts_with = "rounds")]
     pub quick: bool,
@@ -78,8 +81,11 @@ impl<'a> Race<'a> {
         row.retain(|line| self.admits(&line.name));
         if self.wants(&row.outcome.title) && !row.outcome.lines.is_empty() {
             row.rounds = self.rounds(row.rounds);
-            let outcome = row.measure()?;
+            let mut outcome = row.measure()?;
             print!("{outcome}");
+            for line in outcome.lines.iter_mut().filter(|_| self.options.best) {
+                line.costs.0 = vec![line.costs.best()];
+            }
             self.outcomes.push(outcome);
         }
         Ok(())
