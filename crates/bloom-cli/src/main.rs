@@ -2,6 +2,8 @@
 
 mod capacity;
 mod commands;
+mod counts;
+mod draft;
 mod facts;
 mod input;
 mod output;
@@ -11,8 +13,9 @@ mod secrets;
 mod shared;
 mod store;
 mod units;
+#[cfg(unix)]
+mod unix;
 
-use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -43,14 +46,8 @@ fn main() -> ExitCode {
         Ok(code) => code,
         Err(error) if error.is::<output::Closed>() => ExitCode::SUCCESS,
         Err(error) => {
-            report(&error);
+            output::note(error);
             ExitCode::from(2)
         }
     }
-}
-
-fn report(error: &anyhow::Error) {
-    let message = secrets::hide(format!("{error:#}"));
-    // `eprintln!` would panic if standard error is closed.
-    let _ = writeln!(io::stderr(), "bloom: {message}");
 }

@@ -1,9 +1,12 @@
-//! Standard output.
+//! Standard output and standard error.
 
-use std::fmt;
+use std::fmt::{self, Display};
 use std::io::{self, ErrorKind, Write};
 
 use anyhow::{Context, Result};
+use same_file::Handle;
+
+use crate::secrets;
 
 /// The reader of standard output has gone, as `head` does. That ends a command quietly.
 #[derive(Debug)]
@@ -19,24 +22,40 @@ impl std::error::Error for Closed {}
 
 /// Writes `bytes` at once, so that nothing is held back in a live pipeline.
 pub(crate) fn print(bytes: impl AsRef<[u8]>) -> Result<()> {
-    let mut stdout = io::stdout().lock();
-    match stdout
-        .write_all(bytes.as_ref())
-        .and_then(|()| stdout.flush())
-    {
-        Err(error) if error.kind() == ErrorKind::BrokenPipe => Err(Closed.into()),
-        written => written.context("cannot write to standard output"),
-    }
+    #[cfg(unix)]
+    let written = crate::unix::write_stdout(bytes.as_ref());
+    #[cfg(not(unix))]
+    let written = (io::stdout().write_all(bytes.as_ref())).and_then(|()| io::stdout().flush());
+    explain(written)
 }
 
-/// Makes what was printed durable, if it went to a file.
-pub(crate) fn sync() -> Result<()> {
-    let stdout = same_file::Handle::stdout()?;
-    if stdout.as_file().metadata()?.is_file() {
-        stdout
-            .as_file()
-            .sync_data()
-            .context("cannot write to standard output")?;
+/// Waits until what was printed is safe: on the disk if it went to a file, and with the reader if
+/// it went to a pipe.
+pub(crate) fn deliver() -> Result<()> {
+    #[cfg(unix)]
+    explain(crate::unix::wait_for_reader())?;
+    explain(file().map_or(Ok(()), |file| file.as_file().sync_data()))
+}
+
+/// Standard output, if it is a regular file. A Windows console fails even to say that it is not.
+pub(crate) fn file() -> Option<Handle> {
+    let is_file = |handle: &Handle| handle.as_file().metadata().is_ok_and(|data| data.is_file());
+    Handle::stdout().ok().filter(is_file)
+}
+
+/// Tells the user something on standard error.
+pub(crate) fn note(message: impl Display) {
+    // `eprintln!` would panic if standard error is closed.
+    let _ = writeln!(
+        io::stderr(),
+        "bloom: {}",
+        secrets::hide(format!("{message:#}"))
+    );
+}
+
+fn explain(outcome: io::Result<()>) -> Result<()> {
+    match outcome {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Err(Closed.into()),
+        outcome => outcome.context("cannot write to standard output"),
     }
-    Ok(())
 }

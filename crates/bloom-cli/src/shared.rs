@@ -3,11 +3,14 @@
 use anyhow::{Result, bail};
 use bloom_core::file::Header;
 use bloom_core::{BloomFilter, Config, Digest, Digester, Stats};
+use bloom_input::with_keys;
 use bloom_redis::{Address, Error, RedisFilter};
 use bloom_strategies::{AnyFilter, AnyStrategy};
 use bloom_thrift::{Refusal, Store};
 
-use crate::input::{KeysAndInput, Sources};
+use crate::counts::Counts;
+use crate::input::{KeysAndInput, Sources, digest_into};
+use crate::output;
 
 pub(crate) fn open(address: &Address) -> Result<RedisFilter<AnyStrategy>> {
     RedisFilter::open_with(address, |identity| {
@@ -26,17 +29,18 @@ pub(crate) fn fill(
     config: Config,
     strategy: &AnyStrategy,
     sources: &Sources,
-) -> Result<Option<BloomFilter<AnyStrategy>>> {
+) -> Result<(Option<BloomFilter<AnyStrategy>>, Counts)> {
     let mut filled = None;
-    sources.for_each(|batch| {
+    let counts = sources.for_each(|batch| {
         let filter = match &mut filled {
+            _ if batch.key_count() == 0 => return Ok(()),
             Some(filter) => filter,
             None => filled.insert(BloomFilter::with_config(config, strategy.clone())?),
         };
-        filter.insert_many(batch.keys());
+        with_keys!(&batch.keys(), keys => filter.insert_many(keys));
         Ok(())
     })?;
-    Ok(filled)
+    Ok((filled, counts))
 }
 
 pub(crate) fn save_empty(
@@ -45,10 +49,11 @@ pub(crate) fn save_empty(
     strategy: AnyStrategy,
     may_replace: bool,
 ) -> Result<()> {
-    match may_replace {
+    let made = match may_replace {
         true => RedisFilter::reset(address, config, strategy)?,
         false => RedisFilter::create(address, config, strategy)?,
     };
+    warn_of_durability(&made);
     Ok(())
 }
 
@@ -59,20 +64,39 @@ pub(crate) fn save(address: &Address, filter: &AnyFilter, may_replace: bool) -> 
             filter.kind()
         );
     };
-    match may_replace {
+    let made = match may_replace {
         true => RedisFilter::replace(address, filter)?,
         false => RedisFilter::upload(address, filter)?,
     };
+    warn_of_durability(&made);
     Ok(())
 }
 
+/// A server that does not say how it persists its data is no reason to fail.
+pub(crate) fn warn_of_durability(made: &RedisFilter<AnyStrategy>) {
+    if let Ok(Some(warning)) = made.durability_warning() {
+        output::note(format_args!("warning: {warning}"));
+    }
+}
+
 /// Reads all the input first, so that a broken file or a lack of room changes nothing.
-pub(crate) fn add(address: &Address, input: &KeysAndInput) -> Result<()> {
+pub(crate) fn add(address: &Address, input: &KeysAndInput) -> Result<Counts> {
     let filter = open(address)?;
     let digester = filter.digester();
-    let mut digests = input.sources(digester.rules())?.digests(digester)?;
-    digests.extend(input.keys().iter().map(|key| digester.digest(key)));
-    match filter.insert_many(&digests) {
+    let mut digests: Vec<_> = input
+        .keys()
+        .iter()
+        .map(|key| digester.digest(key))
+        .collect();
+    let sources = input.sources(digester.rules())?;
+    let counts = sources.for_each(|batch| digest_into(digester, &batch.keys(), &mut digests))?;
+    explain_full(address, filter.insert_many(&digests))?;
+    Ok(counts)
+}
+
+/// Adds the way out to the error of a filter that would be full.
+pub(crate) fn explain_full(address: &Address, outcome: Result<(), Error>) -> Result<()> {
+    match outcome {
         Err(Error::Full { capacity, needed }) => bail!(
             "{address}: the filter would be full, so nothing was added: it has a capacity of \
              {capacity}. Build it with --capacity {} or more",

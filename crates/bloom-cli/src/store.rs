@@ -2,20 +2,25 @@
 
 use std::ffi::OsString;
 use std::fmt;
-use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
+use std::thread;
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail, ensure};
-use bloom_core::file::{self, Header, Kind, Lock, Reader};
+use bloom_core::file::{self, Cause, Header, Kind, Lock, Reader};
 use bloom_core::{Key, MappedFilter, Stats};
 use bloom_redis::{Address, RedisFilter};
 use bloom_strategies::{AnyFilter, AnyStrategy};
+use same_file::Handle;
 
 use crate::capacity::ensure_not_full;
-use crate::{secrets, shared};
+use crate::{output, secrets, shared};
 
 /// A smaller filter loads in well under a millisecond, and then all of it has been verified.
 const LEAST_BYTES_TO_MAP: u64 = 1 << 20;
+
+/// Writers that take turns wait this long as a matter of course, so only a longer wait is mentioned.
+const SILENT_WAIT: Duration = Duration::from_millis(500);
 
 /// Where a filter is kept.
 #[derive(Clone)]
@@ -57,7 +62,15 @@ impl Location {
     /// The path, for work that Redis cannot do.
     pub(crate) fn path(&self) -> Result<&Path> {
         match self {
-            Self::File(path) => Ok(path),
+            Self::File(path) => {
+                let is_output =
+                    |stdout| path.is_file() && Handle::from_path(path).ok() == Some(stdout);
+                ensure!(
+                    !output::file().is_some_and(is_output),
+                    "{self}: this filter is also the output, which would damage it; print to another file"
+                );
+                Ok(path)
+            }
             Self::Redis(_) => {
                 bail!("{self}: this needs a file; `bloom copy` moves filters to and from Redis")
             }
@@ -134,6 +147,7 @@ impl Location {
             force || !exists,
             "{self} exists already; --force replaces it"
         );
+        self.file().map_or(Ok(()), ensure_replaceable)?;
         Ok(self.writer(target, force))
     }
 
@@ -151,14 +165,38 @@ impl Location {
             path != Path::new("-"),
             "a filter must be a file, not standard output"
         );
-        if let Some(lock) = Lock::try_acquire(path)? {
-            return Ok(lock);
+        let start = Instant::now();
+        while start.elapsed() < SILENT_WAIT {
+            match Lock::try_acquire(path)? {
+                Some(lock) => return Ok(lock),
+                None => thread::sleep(Duration::from_millis(5)),
+            }
         }
-        if io::stderr().is_terminal() {
-            eprintln!("bloom: waiting for another writer of {self}");
-        }
+        output::note(format_args!(
+            "waiting for the lock on {self}, which another writer holds. If that is `bloom serve`, \
+             stop it or add keys through it"
+        ));
         Ok(Lock::acquire(path)?)
     }
+}
+
+/// Whether the file at `path` is a filter, whole or not.
+pub(crate) fn holds_filter(path: &Path) -> bool {
+    match Reader::open(path) {
+        Ok(_) => true,
+        Err(error) => !matches!(error.cause(), Cause::NotAFilter | Cause::Io(_)),
+    }
+}
+
+/// Keeps `--force` from destroying a list whose name stands where the filter's was meant to.
+fn ensure_replaceable(path: &Path) -> Result<()> {
+    ensure!(
+        path.metadata()?.len() == 0 || holds_filter(path),
+        "{} is not a filter, so even --force does not replace it. The filter to make comes before \
+         its inputs; if this file is to go, remove it first",
+        path.display()
+    );
+    Ok(())
 }
 
 /// A filter that is open for questions.
@@ -174,6 +212,29 @@ enum Bits {
 }
 
 impl Opened {
+    pub(crate) fn for_lookups(location: &Location) -> Result<Self> {
+        location.open()
+    }
+
+    pub(crate) fn rules(&self) -> bloom_core::KeyRules {
+        self.header.config().rules()
+    }
+
+    /// Sets the mark of each key that may be present, and leaves the others as they are.
+    pub(crate) fn mark_present(
+        &self,
+        keys: &bloom_input::Keys<'_>,
+        marks: &mut [bool],
+    ) -> Result<()> {
+        let mut answers = vec![false; marks.len()];
+        bloom_input::with_keys!(keys, keys => self.contains_many(keys, &mut answers))?;
+        marks
+            .iter_mut()
+            .zip(answers)
+            .for_each(|(mark, answer)| *mark |= answer);
+        Ok(())
+    }
+
     pub(crate) fn header(&self) -> &Header {
         &self.header
     }
@@ -220,6 +281,10 @@ impl Writer {
         if filter.is_full() {
             ensure_not_full(&self.location, &filter.stats())?;
         }
+        self.save_as_it_is(filter)
+    }
+
+    pub(crate) fn save_as_it_is(&self, filter: &AnyFilter) -> Result<()> {
         match &self.target {
             Target::File(lock) if self.may_replace => Ok(lock.save(filter)?),
             Target::File(lock) => Ok(lock.save_new(filter)?),

@@ -1,4 +1,6 @@
-//! Counts and rates as people write them.
+//! Counts, rates, sizes and durations as people write them.
+
+use std::time::Duration;
 
 /// Reads `2500`, `2,500`, `2_500`, `2.5k`, `10M`, `1G` (or `1B`), `1T` and `1e9`.
 pub(crate) fn parse_count(text: &str) -> Result<u64, &'static str> {
@@ -37,6 +39,19 @@ pub(crate) fn parse_rate(text: &str) -> Result<f64, &'static str> {
     .ok()
     .filter(|rate| 0.0 < *rate && *rate < 1.0)
     .ok_or("expected a rate above 0 and below 1, such as 1%, 0.001 or 1e-9")
+}
+
+/// Reads `4096`, `500M`, `500MB` and `2GiB`.
+pub(crate) fn parse_bytes(text: &str) -> Result<u64, &'static str> {
+    parse_size::parse_size(text).map_err(|_| "expected a size such as 500M, 2GB or 2GiB")
+}
+
+/// Reads `90s`, `24h`, `7d` and `1h30m`.
+pub(crate) fn parse_duration(text: &str) -> Result<Duration, &'static str> {
+    humantime::parse_duration(text)
+        .ok()
+        .filter(|duration| duration.as_millis() > 0)
+        .ok_or("expected a time with its unit, such as 90s, 15m, 24h or 7d")
 }
 
 /// A rate to three digits, in a form that [`parse_rate`] reads.

@@ -1,37 +1,52 @@
 //! Tells text from data that only passes for lines.
 
-use fearless_simd::{Level, dispatch};
+use bloom_core::Simd;
 use memchr::{memchr, memmem};
 
 use crate::Cause;
+use crate::decompress::{BZIP2_BLOCK, GZIP, XZ, ZSTD};
 
-pub(crate) const GZIP: &[u8] = b"\x1f\x8b\x08";
-pub(crate) const ZSTD: &[u8] = b"\x28\xb5\x2f\xfd";
-
-const SIGNATURES: [(&str, &[u8]); 7] = [
+/// Formats whose data is refused anywhere in an input, as `cat` may have joined it to text.
+const PACKED: [(&str, &[u8]); 7] = [
     ("gzip", GZIP),
     ("zstd", ZSTD),
-    ("xz", b"\xfd7zXZ"),
+    ("xz", XZ),
+    ("bzip2", BZIP2_BLOCK),
     ("zip or Excel", b"PK\x03\x04"),
     ("7z", b"7z\xbc\xaf\x27\x1c"),
     ("lz4", b"\x04\x22\x4d\x18"),
-    // The mark of the first block, as "BZh" alone could be a key.
-    ("bzip2", b"1AY&SY"),
+];
+
+/// Formats that hold tables, by their first bytes.
+const OTHER_FORMATS: [(&str, &[u8]); 5] = [
+    ("a Parquet file", b"PAR1\x15"),
+    ("an Arrow file", b"ARROW1\0"),
+    ("an Avro file", b"Obj\x01"),
+    ("an SQLite database", b"SQLite format 3\0"),
+    ("an Excel workbook", b"\xd0\xcf\x11\xe0\xa1\xb1"),
 ];
 
 /// The offset of the first sign that `text` is not text, and what it is.
 pub(crate) fn find(text: &[u8]) -> Option<(usize, Cause)> {
-    if !dispatch!(Level::new(), _ => has_odd_byte(text)) {
+    let is_odd = Simd::detect().vectorize(
+        #[inline(always)]
+        || has_odd_byte(text),
+    );
+    if !is_odd {
         return None;
     }
-    let signatures = SIGNATURES.iter().filter_map(|&(format, signature)| {
+    let packed = PACKED.iter().filter_map(|&(format, signature)| {
         Some((memmem::find(text, signature)?, Cause::Packed(format)))
     });
+    let others = OTHER_FORMATS
+        .iter()
+        .filter(|(_, signature)| text.starts_with(signature))
+        .map(|(format, _)| (0, Cause::OtherFormat(format)));
     let nul = memchr(0, text).map(|at| (at, Cause::Nul));
-    signatures.chain(nul).min_by_key(|&(at, _)| at)
+    packed.chain(others).chain(nul).min_by_key(|&(at, _)| at)
 }
 
-/// Looks for bytes that are rare in text and that every packed file has, to spare clean text eight
+/// Looks for bytes that are rare in text and that every such file has, to spare clean text all the
 /// searches. Without an early exit the loop vectorises.
 #[inline(always)]
 fn has_odd_byte(text: &[u8]) -> bool {

@@ -1,12 +1,12 @@
 //! Cuts a stream into blocks of whole lines.
 
 use std::io::{self, ErrorKind, Read};
-use std::mem;
 
-use memchr::{memchr, memchr2, memrchr, memrchr2};
+use memchr::{memchr, memchr_iter, memchr2, memrchr, memrchr2};
 
-use crate::decode::{self, Stream};
-use crate::{Cause, MAX_LINE_BYTES};
+use crate::decode::UTF8_BOM;
+use crate::decompress::Stream;
+use crate::{Cause, MAX_LINE_BYTES, binary};
 
 /// Large enough to make system calls rare, small enough to stay in the L2 cache.
 const READ_BYTES: usize = 128 << 10;
@@ -16,16 +16,24 @@ const READ_BYTES: usize = 128 << 10;
 pub(crate) enum Endings {
     /// LF, CRLF or a bare CR.
     Any,
-    /// LF or CRLF.
+    /// LF or CRLF. A bare CR is part of its line, as it is in logs and passwords. An input that
+    /// turns out to have no LF is read with `Any`.
     LineFeed,
+    /// A NUL byte.
+    Nul,
 }
 
 impl Endings {
+    /// The byte that ends a line, or the last of two.
+    pub(crate) fn terminator(self) -> u8 {
+        if self == Self::Nul { 0 } else { b'\n' }
+    }
+
     /// The length of the first line with its ending, or of all of `text` if it has none.
     pub(crate) fn first_line(self, text: &[u8]) -> usize {
         let ending = match self {
             Self::Any => memchr2(b'\n', b'\r', text),
-            Self::LineFeed => memchr(b'\n', text),
+            Self::LineFeed | Self::Nul => memchr(self.terminator(), text),
         };
         ending.map_or(text.len(), |at| {
             at + 1 + usize::from(text[at..].starts_with(b"\r\n"))
@@ -36,7 +44,7 @@ impl Endings {
     fn whole_lines(self, text: &[u8]) -> Option<usize> {
         let ending = match self {
             Self::Any => memrchr2(b'\n', b'\r', text.strip_suffix(b"\r").unwrap_or(text)),
-            Self::LineFeed => memrchr(b'\n', text),
+            Self::LineFeed | Self::Nul => memrchr(self.terminator(), text),
         };
         ending.map(|at| at + 1)
     }
@@ -49,24 +57,36 @@ impl Endings {
         }
         count
     }
+
+    /// A line without its ending, and without the byte order mark that `cat` leaves between files.
+    #[inline]
+    pub(crate) fn content(self, line: &[u8]) -> &[u8] {
+        let mut line = line.strip_suffix(&[self.terminator()]).unwrap_or(line);
+        // Text that was converted to CRLF twice has two CRs.
+        while let ([rest @ .., b'\r'], Self::Any | Self::LineFeed) = (line, self) {
+            line = rest;
+        }
+        without_bom(line)
+    }
 }
 
-pub(crate) fn without_ending(line: &[u8]) -> &[u8] {
-    let line = line.strip_suffix(b"\n").unwrap_or(line);
-    line.strip_suffix(b"\r").unwrap_or(line)
+pub(crate) fn without_bom(line: &[u8]) -> &[u8] {
+    line.strip_prefix(UTF8_BOM).unwrap_or(line)
 }
 
 /// Whole lines, each with its ending.
 pub(crate) struct Block<'a> {
     pub(crate) text: &'a [u8],
+    pub(crate) endings: Endings,
     pub(crate) is_last: bool,
 }
 
 pub(crate) struct Blocks {
     stream: Stream,
-    is_named_packed: bool,
-    is_decoded: bool,
     endings: Endings,
+    has_found_ending: bool,
+    /// The input so far is one line with several CRs in it.
+    is_line_of_returns: bool,
     buffer: Vec<u8>,
     /// `buffer[..whole]` is the current block, and `buffer[whole..filled]` the start of a line.
     whole: usize,
@@ -75,12 +95,12 @@ pub(crate) struct Blocks {
 }
 
 impl Blocks {
-    pub(crate) fn new(stream: Stream, is_named_packed: bool, endings: Endings) -> Self {
+    pub(crate) fn new(stream: Stream, endings: Endings) -> Self {
         Self {
             stream,
-            is_named_packed,
-            is_decoded: false,
             endings,
+            has_found_ending: false,
+            is_line_of_returns: false,
             buffer: Vec::new(),
             whole: 0,
             filled: 0,
@@ -97,17 +117,14 @@ impl Blocks {
         self.buffer.copy_within(used..self.filled, 0);
         self.filled -= used;
         self.whole -= used;
-        let line_start = self.whole;
-        while self.whole == line_start && !self.at_end {
-            let unsearched = self.filled.saturating_sub(1).max(line_start);
-            self.read()?;
-            if let Some(length) = self
-                .endings
-                .whole_lines(&self.buffer[unsearched..self.filled])
-            {
-                self.whole = unsearched + length;
-            }
-            self.check_length(line_start)?;
+        // What is left is an unfinished row, which will be parsed again from its start. Doubling a
+        // long one each time keeps the total work linear.
+        let least = match self.whole {
+            unfinished @ ..READ_BYTES => unfinished + 1,
+            unfinished => (2 * unfinished).min(MAX_LINE_BYTES.max(unfinished) + 1),
+        };
+        while self.whole < least && !self.at_end {
+            self.read_more()?;
         }
         Ok(true)
     }
@@ -115,40 +132,63 @@ impl Blocks {
     pub(crate) fn current(&self) -> Block<'_> {
         Block {
             text: &self.buffer[..self.whole],
+            endings: self.endings,
             is_last: self.at_end,
         }
+    }
+
+    /// Whether the input has ended, and was most likely many lines with one stray LF at the end.
+    pub(crate) fn was_line_of_returns(&self) -> bool {
+        self.at_end && self.is_line_of_returns
+    }
+
+    fn read_more(&mut self) -> Result<(), Cause> {
+        let line_start = self.whole;
+        let mut unsearched = self.filled.saturating_sub(1).max(line_start);
+        self.read()?;
+        let is_undecided = self.endings == Endings::LineFeed && !self.has_found_ending;
+        if is_undecided
+            && (self.at_end || self.filled > MAX_LINE_BYTES + 1)
+            && memchr(b'\n', &self.buffer[unsearched..self.filled]).is_none()
+        {
+            (self.endings, unsearched) = (Endings::Any, 0);
+        }
+        if self.at_end && self.filled > self.whole {
+            self.buffer[self.filled] = self.endings.terminator();
+            self.filled += 1;
+        }
+        let fresh = &self.buffer[unsearched..self.filled];
+        if let Some(length) = self.endings.whole_lines(fresh) {
+            (self.whole, self.has_found_ending) = (unsearched + length, true);
+            let text = &self.buffer[..self.whole];
+            self.is_line_of_returns = is_undecided
+                && self.endings == Endings::LineFeed
+                && self.endings.first_line(text) == text.len()
+                && memchr_iter(b'\r', self.endings.content(text)).count() > 1;
+        }
+        self.check_length(line_start)
     }
 
     /// Only the first new line can be too long, as the others came in one read.
     fn check_length(&self, line_start: usize) -> Result<(), Cause> {
         let text = &self.buffer[line_start..self.filled];
-        if text.len() > MAX_LINE_BYTES
-            && without_ending(&text[..self.endings.first_line(text)]).len() > MAX_LINE_BYTES
+        let first_line = || &text[..self.endings.first_line(text)];
+        if text.len() > MAX_LINE_BYTES + 1
+            && self.endings.content(first_line()).len() > MAX_LINE_BYTES
         {
-            let binary = crate::binary::find(text);
-            return Err(binary.map_or(Cause::LineTooLong, |(_, cause)| cause));
+            return Err(binary::find(text).map_or(Cause::LineTooLong, |(_, cause)| cause));
         }
         Ok(())
     }
 
-    /// Reads once. At the end of the stream, gives the last line an ending if it has none.
+    /// Reads once.
     fn read(&mut self) -> io::Result<()> {
-        if !mem::replace(&mut self.is_decoded, true) {
-            let file = mem::replace(&mut self.stream, Box::new(io::empty()));
-            self.stream = decode::text(file, self.is_named_packed)?;
-        }
         let limit = self.filled + READ_BYTES;
         if self.buffer.len() < limit {
             self.buffer.resize(limit, 0);
         }
         match self.stream.read(&mut self.buffer[self.filled..limit]) {
-            Ok(0) => {
-                self.at_end = true;
-                if self.filled > self.whole {
-                    self.buffer[self.filled] = b'\n';
-                    self.filled += 1;
-                }
-            }
+            Ok(0) => self.at_end = true,
             Ok(length) => self.filled += length,
             Err(error) if error.kind() == ErrorKind::Interrupted => {}
             Err(error) => return Err(error),

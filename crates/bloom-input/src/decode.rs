@@ -1,89 +1,76 @@
-//! Turns a file's bytes into text: decompresses, then follows the byte order mark.
+//! Turns a file's bytes into UTF-8, by its byte order mark or its named encoding.
 
 use std::io::{self, BufRead, BufReader, Cursor, ErrorKind, Read};
 
-use encoding_rs::{DecoderResult, Encoding, UTF_8};
-use flate2::read::MultiGzDecoder;
+use encoding_rs::{DecoderResult, UTF_8};
 
-use crate::binary::{GZIP, ZSTD};
-
-pub(crate) type Stream = Box<dyn Read + Send>;
+use crate::decompress::{Stream, read_start};
+use crate::{Cause, Encoding};
 
 pub(crate) const UTF8_BOM: &[u8] = b"\xef\xbb\xbf";
-/// The frame that `pzstd` starts with.
-const ZSTD_SKIPPABLE: &[u8] = b"\x50\x2a\x4d\x18";
-/// Lets files made with `zstd --long` open.
-const ZSTD_WINDOW_LOG: u32 = if usize::BITS < 64 { 30 } else { 31 };
+const UTF16_BOMS: [&[u8]; 2] = [b"\xff\xfe", b"\xfe\xff"];
+const UTF32_BOMS: [&[u8]; 2] = [b"\xff\xfe\0\0", b"\0\0\xfe\xff"];
 
-pub(crate) fn text(file: Stream, is_named_packed: bool) -> io::Result<Stream> {
-    transcode(decompress(file, is_named_packed)?)
+/// What is needed to print an input's rows as they came.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Origin {
+    pub(crate) has_bom: bool,
+    /// The encoding that rows go back to. UTF-16 is printed as UTF-8, which other tools can read.
+    pub(crate) encoding: Option<&'static encoding_rs::Encoding>,
 }
 
-fn decompress(mut file: Stream, is_named_packed: bool) -> io::Result<Stream> {
-    let start = read_start(&mut file, &[GZIP, ZSTD, ZSTD_SKIPPABLE])?;
-    let file = Cursor::new(start.clone()).chain(file);
-    Ok(match &start[..] {
-        GZIP => Box::new(Unpacked("gzip", MultiGzDecoder::new(file))),
-        ZSTD | ZSTD_SKIPPABLE => {
-            let mut decoder = zstd::Decoder::new(file)?;
-            decoder.window_log_max(ZSTD_WINDOW_LOG)?;
-            Box::new(Unpacked("zstd", decoder))
-        }
-        // A failed download leaves such a file, and only its name says that it is no empty list.
-        _ if is_named_packed && (GZIP.starts_with(&start) || ZSTD.starts_with(&start)) => {
-            let cause = "the compressed data is cut off (truncated)";
-            return Err(io::Error::new(ErrorKind::UnexpectedEof, cause));
-        }
-        _ => Box::new(file),
-    })
-}
-
-fn transcode(mut file: Stream) -> io::Result<Stream> {
-    let start = read_start(&mut file, &[UTF8_BOM, b"\xff\xfe", b"\xfe\xff"])?;
-    Ok(match Encoding::for_bom(&start) {
-        None => Box::new(Cursor::new(start).chain(file)),
-        Some((encoding, _)) if encoding == UTF_8 => file,
-        Some((encoding, _)) => Box::new(Utf16 {
-            file: BufReader::with_capacity(64 << 10, file),
-            decoder: encoding.new_decoder_without_bom_handling(),
-            state: DecoderResult::OutputFull,
-            text: Cursor::default(),
-        }),
-    })
-}
-
-/// Reads only while the bytes may yet become one of `marks`, so a short first line is not held up.
-fn read_start(file: &mut Stream, marks: &[&[u8]]) -> io::Result<Vec<u8>> {
-    let mut start = Vec::new();
-    while marks
-        .iter()
-        .any(|mark| mark.len() > start.len() && mark.starts_with(&start))
-    {
-        if file.by_ref().take(1).read_to_end(&mut start)? == 0 {
-            break;
-        }
+/// The text of `file`, without its byte order mark.
+pub(crate) fn open(mut file: Stream, named: Option<Encoding>) -> Result<(Stream, Origin), Cause> {
+    let marks = [&[UTF8_BOM][..], &UTF16_BOMS, &UTF32_BOMS].concat();
+    let mut start = read_start(&mut file, &marks)?;
+    if UTF32_BOMS.contains(&&start[..]) {
+        return Err(Cause::OtherFormat("UTF-32 text"));
     }
-    Ok(start)
+    let bom = encoding_rs::Encoding::for_bom(&start);
+    let encoding = match (bom, named) {
+        (Some((encoding, length)), _) => {
+            start.drain(..length);
+            (encoding != UTF_8).then_some(encoding)
+        }
+        (None, Some(Encoding::Text(encoding))) => Some(encoding),
+        (None, _) => None,
+    };
+    let origin = Origin {
+        has_bom: bom.is_some(),
+        encoding: encoding.filter(|encoding| encoding.output_encoding() != UTF_8),
+    };
+    let file: Stream = Box::new(Cursor::new(start).chain(file));
+    let Some(encoding) = encoding else {
+        return Ok((file, origin));
+    };
+    let decoded = Decoded {
+        file: BufReader::with_capacity(64 << 10, file),
+        decoder: encoding.new_decoder_without_bom_handling(),
+        state: DecoderResult::OutputFull,
+        text: Cursor::default(),
+    };
+    Ok((Box::new(decoded), origin))
 }
 
-/// Names the format in a decompressor's errors.
-struct Unpacked<R>(&'static str, R);
-
-impl<R: Read> Read for Unpacked<R> {
-    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
-        let Self(format, decoder) = self;
-        decoder.read(out).map_err(|error| match error.kind() {
-            _ if error.raw_os_error().is_some() => error,
-            kind @ ErrorKind::UnexpectedEof => {
-                io::Error::new(kind, format!("the {format} data is cut off (truncated)"))
-            }
-            kind => io::Error::new(kind, format!("the {format} data is damaged: {error}")),
-        })
+impl Origin {
+    /// Puts the text that was appended to `out` from `start` back in the input's encoding.
+    pub(crate) fn encode(self, out: &mut Vec<u8>, start: usize) -> Result<(), Cause> {
+        let Some(encoding) = self.encoding.filter(|_| !out[start..].is_ascii()) else {
+            return Ok(());
+        };
+        let text = out.split_off(start);
+        let text = String::from_utf8_lossy(&text);
+        let (bytes, _, has_unwritable) = encoding.encode(&text);
+        if has_unwritable {
+            return Err(Cause::Unwritable(encoding.name()));
+        }
+        out.extend_from_slice(&bytes);
+        Ok(())
     }
 }
 
-/// UTF-16 as UTF-8. `encoding_rs_io` would turn broken text into U+FFFD, and so into other keys.
-struct Utf16 {
+/// Text as UTF-8. `encoding_rs_io` would turn broken text into U+FFFD, and so into other keys.
+struct Decoded {
     file: BufReader<Stream>,
     decoder: encoding_rs::Decoder,
     /// How the last step ended; `InputEmpty` only at the end of the file.
@@ -91,11 +78,11 @@ struct Utf16 {
     text: Cursor<String>,
 }
 
-impl Utf16 {
+impl Decoded {
     fn decode_more(&mut self) -> io::Result<()> {
         let bytes = self.file.fill_buf()?;
         let last = bytes.is_empty();
-        let mut text = String::with_capacity(2 * bytes.len() + 8);
+        let mut text = String::with_capacity(2 * bytes.len() + 16);
         let (state, used) = self
             .decoder
             .decode_to_string_without_replacement(bytes, &mut text, last);
@@ -108,14 +95,15 @@ impl Utf16 {
     }
 }
 
-impl Read for Utf16 {
+impl Read for Decoded {
     fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
         while self.text.fill_buf()?.is_empty() {
             match self.state {
                 DecoderResult::OutputFull => self.decode_more()?,
                 DecoderResult::InputEmpty => break,
                 DecoderResult::Malformed(..) => {
-                    let cause = "the UTF-16 text is cut off or damaged";
+                    let name = self.decoder.encoding().name();
+                    let cause = format!("the {name} text is cut off or damaged");
                     return Err(io::Error::new(ErrorKind::InvalidData, cause));
                 }
             }

@@ -33,31 +33,56 @@ pub enum Cause {
     #[error(transparent)]
     Io(#[from] io::Error),
     /// Text holds no NUL bytes.
-    #[error("found a NUL byte: this is a binary file, or UTF-16 without a byte order mark")]
+    #[error(
+        "found a NUL byte: this is a binary file, UTF-16 without a byte order mark (give \
+         --encoding utf-16le), or a list from `find -print0` (give -z)"
+    )]
     Nul,
     /// The signature of the named format appeared where text was expected.
     #[error("found {0} data where text was expected: unpack it first")]
     Packed(&'static str),
+    /// The input is in the named format, which is not read.
+    #[error("this is {0}, which cannot be read: save it as UTF-8 text or CSV")]
+    OtherFormat(&'static str),
+    /// A key of a table, or one whose case is to be ignored, is not UTF-8.
+    #[error(
+        "the key is not UTF-8: name its encoding, as in --encoding windows-1252, or take keys as \
+         they are with --encoding bytes"
+    )]
+    NotUtf8,
+    /// A row has a character that can be read in the named encoding, but not written.
+    #[error("a row cannot be written back as {0}: convert the input to UTF-8 first")]
+    Unwritable(&'static str),
     /// A line is longer than [`MAX_LINE_BYTES`].
     #[error("the line is longer than the limit of {} MiB", MAX_LINE_BYTES >> 20)]
     LineTooLong,
-    /// Under [`Spacing::Verbatim`](crate::Spacing::Verbatim), the input has CRs but no LF.
-    #[error("the lines seem to end in a bare CR: convert them with tr '\\r' '\\n'")]
+    /// The input has several CRs, and only one LF, at its end.
+    #[error(
+        "the lines seem to end in a bare CR, but the last in LF: convert them with tr '\\r' '\\n'"
+    )]
     BareReturns,
     /// Under [`Options::integers`](crate::Options::integers), a number is not a plain integer.
     #[error(
         "the key is a number, but not written as a plain integer: write 1234, not 1,234 or 1234.0"
     )]
     RespelledNumber,
-    /// No row up to line [`MAX_HEADER_LINE`] has this column.
+    /// No row up to line [`MAX_HEADER_LINE`] has this column, together with the others.
     #[error(
-        "no column is named {0:?} (looked for a header in the first {MAX_HEADER_LINE} lines, \
-         split at commas, semicolons or tabs)"
+        "no column is named {0:?} (looked in the first {MAX_HEADER_LINE} lines for a header with \
+         every name). --delimiter and --encoding say how a table is written; --field takes one \
+         with no header"
     )]
     MissingColumn(String),
     /// The header has this column twice.
     #[error("the header has more than one column named {0:?}")]
     RepeatedColumn(String),
+    /// The first row with the column's name is below this line, which may be a row of the table.
+    #[error(
+        "this row has the column's name, but is not surely the header, as line {0} above it may \
+         be part of the table. Check the name, choose the key by number with --field, or remove \
+         the lines above the header"
+    )]
+    RowAboveHeader(u64),
     /// A later row reads as a header that has the column in another place.
     #[error(
         "this row looks like a second header, with other columns: remove the title above it, or \
@@ -79,11 +104,30 @@ pub enum Cause {
     )]
     UnevenRows,
     /// A quoted field is still open at the end of the input or after [`MAX_LINE_BYTES`].
-    #[error("a quote opens in this row and is not closed")]
+    #[error("a quote opens in this row and is not closed; --no-quotes reads quotes as text")]
     UnclosedQuote,
     /// A quoted field goes on after its closing quote.
     #[error(
-        "a field in this row goes on after its closing quote; write a quote in a field as \"\""
+        "a field in this row goes on after its closing quote; write a quote in a field as \"\", \
+         or read quotes as text with --no-quotes"
     )]
     TextAfterQuote,
+    /// Between tabs or pipes, quotes may be text or may enclose a field, and the rows would differ.
+    #[error(
+        "a quote in this row is ambiguous: give --no-quotes if it is text, or --quotes if it \
+         encloses a field"
+    )]
+    AmbiguousQuote,
+    /// A line of JSON Lines is not one JSON value.
+    #[error("the line is not valid JSON (at byte {0}); `jq -c` writes one value a line")]
+    BadJson(usize),
+    /// A line of JSON Lines is not UTF-8.
+    #[error("the line is not UTF-8, as JSON must be: name its encoding with --encoding")]
+    JsonNotUtf8,
+    /// A line of JSON Lines is an array where an object was expected.
+    #[error("the line is a JSON array, not an object; `jq -c '.[]'` writes one item a line")]
+    JsonArray,
+    /// The JSON field at this path is an object or an array.
+    #[error("the field {0:?} is an object or an array: name a string or a number inside it")]
+    NestedJson(String),
 }

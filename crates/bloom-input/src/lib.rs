@@ -1,36 +1,48 @@
-//! Reads keys from lists and CSV files as people save them.
+//! Reads keys from lists, tables and JSON Lines as people save them.
 //!
-//! A byte order mark, any kind of line ending, blank lines, spaces round a key, UTF-16 with a
-//! byte order mark, gzip and zstd all give the same keys as a clean file. Bytes that are not UTF-8
-//! are keys like any others. What is broken or ambiguous is an [`Error`] with the file, the line
-//! and the cause.
+//! A byte order mark, any kind of line ending, blank lines, spaces round a key, UTF-16, gzip, zstd,
+//! xz and bzip2 all give the same keys as a clean file. A [`KeyChoice`] says which part of a row is
+//! its key. What is broken or ambiguous is an [`Error`] with the file, the line and the cause.
 //!
 //! ```
-//! use bloom_input::{Options, Reader};
+//! use bloom_input::{Keys, Options, Reader};
 //!
 //! let file = "Customers\r\nid; Email\r\n1; ann@example.com\r\n".as_bytes();
 //! let mut reader = Reader::new("customers.csv", file, &Options::column("email"));
-//! while let Some(batch) = reader.next_batch()? {
-//!     assert_eq!(batch.keys(), [b"ann@example.com"]);
-//!     assert!(batch.lines().eq([b"1; ann@example.com\r\n"]));
-//! }
+//! let batch = reader.next_batch()?.unwrap();
+//! assert!(matches!(batch.keys(), Keys::Texts([b"ann@example.com"])));
+//!
+//! let mut printed = Vec::new();
+//! batch.append_rows(&[true], false, &mut printed)?;
+//! assert_eq!(printed, b"1; ann@example.com\r\n");
 //! # Ok::<(), bloom_input::Error>(())
 //! ```
 
+mod batch;
 mod binary;
 mod blocks;
+mod choice;
+mod chunk;
+mod comment;
 mod decode;
+mod decompress;
 mod error;
+mod json;
+mod keys;
 mod lines;
 mod number;
+mod options;
 mod reader;
-mod row;
+mod rows;
 mod spacing;
 mod table;
 
+pub use batch::Batch;
+pub use choice::{Delimiter, Encoding, KeyChoice};
 pub use error::{Cause, Error};
-pub use reader::{Batch, Options, Reader};
-pub use spacing::Spacing;
+pub use keys::{Keys, Record};
+pub use options::Options;
+pub use reader::Reader;
 
 /// The longest line or CSV row that is read, in bytes and without its ending: 16 MiB.
 pub const MAX_LINE_BYTES: usize = 16 << 20;

@@ -1,59 +1,75 @@
 //! One key a line.
 
+use std::mem;
 use std::ops::Range;
 
-use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch, u8x64};
+use bloom_core::Simd;
 
-use crate::Spacing;
-use crate::blocks::{Endings, without_ending};
-use crate::decode::UTF8_BOM;
+use crate::blocks::{Block, Endings};
+use crate::chunk::{CHUNK_BYTES, Chunk};
+use crate::comment::Comment;
+use crate::rows::{Lack, Rows};
 
-/// Adds the place of each line of `text`, which holds whole lines.
-pub(crate) fn find(text: &[u8], endings: Endings, lines: &mut Vec<Range<usize>>) {
-    dispatch!(Level::new(), simd => find_with(simd, text, endings, lines));
+/// Adds each line of `block` to `rows`, and returns how many there were.
+pub(crate) fn read<'a>(block: &Block<'a>, comment: Option<&Comment>, rows: &mut Rows<'a>) -> u64 {
+    let (text, endings, options) = (block.text, block.endings, rows.options);
+    find(block, &mut rows.index.places);
+    let line_count = rows.index.places.len() as u64;
+    let key_at = |place: &Range<usize>| match &text[place.clone()] {
+        line @ [b'!'..=b'~', .., b'!'..=b'~', _] => &line[..line.len() - 1],
+        line => options.trimmed(endings.content(line)),
+    };
+    rows.fields.extend(rows.index.places.iter().map(key_at));
+
+    let is_skipped = |key: &[u8]| key.is_empty() && !options.keeps_blank_lines;
+    if comment.is_none() && !rows.fields.iter().any(|key| is_skipped(key)) {
+        return line_count;
+    }
+    let places = mem::replace(
+        &mut rows.index.places,
+        Vec::with_capacity(rows.fields.len()),
+    );
+    let keys = mem::replace(&mut rows.fields, Vec::with_capacity(places.len()));
+    for (place, key) in places.into_iter().zip(keys) {
+        let before_comment = comment.and_then(|comment| comment.cut(key));
+        match before_comment.map(|key| options.trimmed(key)) {
+            Some([]) => rows.push_keyless(place, Lack::Comment),
+            None if is_skipped(key) => {}
+            cut => {
+                rows.fields.push(cut.unwrap_or(key));
+                rows.index.places.push(place);
+            }
+        }
+    }
+    line_count
 }
 
-/// Looks at 64 bytes at once: on words, a `memchr` call for each line costs more than the hash.
-#[inline(always)]
-fn find_with<S: Simd>(simd: S, text: &[u8], endings: Endings, lines: &mut Vec<Range<usize>>) {
-    let (chunks, rest) = text.as_chunks::<64>();
-    let mut padded = [0; 64];
+/// Adds the place of each line of `block`.
+pub(crate) fn find(block: &Block<'_>, places: &mut Vec<Range<usize>>) {
+    let (text, endings) = (block.text, block.endings);
+    let (chunks, rest) = text.as_chunks::<CHUNK_BYTES>();
+    let mut padded = [b' '; CHUNK_BYTES];
     padded[..rest.len()].copy_from_slice(rest);
 
-    let mut start = 0;
-    for index in 0..=chunks.len() {
-        let offset = index * 64;
-        let bytes = u8x64::from_slice(simd, chunks.get(index).unwrap_or(&padded));
-        let mut ends = bytes.simd_eq(b'\n').to_bitmask();
-        let returns = bytes.simd_eq(b'\r').to_bitmask();
-        if returns != 0 && endings == Endings::Any {
-            let next_is_feed = u64::from(text.get(offset + 64) == Some(&b'\n'));
-            ends |= returns & !(ends >> 1 | next_is_feed << 63);
-        }
-        while ends != 0 {
-            let end = offset + ends.trailing_zeros() as usize + 1;
-            lines.push(start..end);
-            start = end;
-            ends &= ends - 1;
-        }
-    }
-}
-
-/// A line without its ending, and without the byte order mark that `cat` leaves between files.
-pub(crate) fn content(line: &[u8]) -> &[u8] {
-    without_bom(without_ending(line))
-}
-
-pub(crate) fn without_bom(line: &[u8]) -> &[u8] {
-    line.strip_prefix(UTF8_BOM).unwrap_or(line)
-}
-
-/// The key on `line`, or nothing if it is blank.
-#[inline(always)]
-pub(crate) fn key(line: &[u8], spacing: Spacing) -> &[u8] {
-    match line {
-        [b'!'..=b'~', .., b'!'..=b'~', _] => &line[..line.len() - 1],
-        _ => spacing.apply(content(line)),
-    }
+    Simd::detect().vectorize(
+        #[inline(always)]
+        || {
+            let mut start = 0;
+            for index in 0..=chunks.len() {
+                let offset = index * CHUNK_BYTES;
+                let chunk = Chunk::new(chunks.get(index).unwrap_or(&padded));
+                let mut ends = chunk.find([endings.terminator()]);
+                if endings == Endings::Any {
+                    let next_is_feed = u64::from(text.get(offset + CHUNK_BYTES) == Some(&b'\n'));
+                    ends |= chunk.find([b'\r']) & !(ends >> 1 | next_is_feed << 63);
+                }
+                while ends != 0 {
+                    let end = offset + ends.trailing_zeros() as usize + 1;
+                    places.push(start..end);
+                    start = end;
+                    ends &= ends - 1;
+                }
+            }
+        },
+    );
 }

@@ -1,121 +1,83 @@
+//! From a stream to batches of keys.
+
 use std::fs::File;
 use std::io::{self, Read};
 use std::mem;
-use std::ops::Range;
 use std::path::Path;
 
-use memchr::memchr;
+use bloom_core::KeyRules;
 
-use crate::blocks::{Blocks, Endings, without_ending};
+use crate::blocks::{Blocks, Endings};
+use crate::comment::Comment;
+use crate::decode::{self, Origin};
+use crate::decompress::{self, Stream};
+use crate::json::Json;
+use crate::rows::{Index, Rows};
 use crate::table::Table;
-use crate::{Cause, Error, Spacing, binary, lines, number};
+use crate::{Batch, Cause, Error, Options, binary, lines};
 
-/// Where the keys are in an input. By default each line is a key, trimmed.
-#[derive(Clone, Debug, Default)]
-pub struct Options {
-    /// Takes the keys from this CSV column. The header is the first row that has it as a field, in
-    /// any case and with any spaces round it, under comma, semicolon or tab.
-    pub column: Option<String>,
-    /// What white space means.
-    pub spacing: Spacing,
-    /// Says that numbers are meant as integers, so that one spelled `42.0`, `1,234` or `1.2E+11` is
-    /// refused: as text it would be another key.
-    pub integers: bool,
-}
-
-impl Options {
-    /// Trimmed keys from the CSV column `name`.
-    pub fn column(name: impl Into<String>) -> Self {
-        Self {
-            column: Some(name.into()),
-            ..Self::default()
-        }
-    }
-
-    /// Refuses a key from elsewhere, such as an argument, that an input could not hold as a number.
-    pub fn check_number(&self, key: &[u8]) -> Result<(), Cause> {
-        if self.integers && number::is_respelled(self.spacing.apply(key)) {
-            return Err(Cause::RespelledNumber);
-        }
-        Ok(())
-    }
-}
-
-/// The keys that one read brought in, borrowed from the [`Reader`].
-#[derive(Debug)]
-pub struct Batch<'a> {
-    name: &'a str,
-    keys: Vec<&'a [u8]>,
-    text: &'a [u8],
-    lines: &'a [Range<usize>],
-    header: Option<&'a [u8]>,
-}
-
-impl<'a> Batch<'a> {
-    /// The input's name.
-    pub fn name(&self) -> &'a str {
-        self.name
-    }
-
-    /// The keys, in the input's order. There is at least one.
-    pub fn keys(&self) -> &[&'a [u8]] {
-        &self.keys
-    }
-
-    /// For each key, its whole line or CSV row with the ending. A last line without one gains an LF.
-    pub fn lines(&self) -> impl Iterator<Item = &'a [u8]> {
-        self.lines.iter().map(|line| &self.text[line.clone()])
-    }
-
-    /// The CSV header with its ending, if the keys come from a column.
-    pub fn header(&self) -> Option<&'a [u8]> {
-        self.header
-    }
+enum Parser {
+    Lines(Option<Comment>),
+    Table(Box<Table>),
+    Json(Json),
 }
 
 /// Reads keys in batches. Its memory does not grow with the input, and it never waits for more
-/// input while it holds a whole line.
+/// input while it holds a whole row of ordinary length.
 pub struct Reader {
     name: String,
+    options: Options,
+    /// The input, until its first bytes have told how to decode it.
+    unopened: Option<Stream>,
+    origin: Origin,
     blocks: Blocks,
-    spacing: Spacing,
-    integers: bool,
-    endings: Endings,
-    table: Option<Table>,
+    parser: Parser,
+    index: Index,
     /// How much of the current block has been handed out.
     used: usize,
     /// The number of the first line that has not.
     line: u64,
-    /// The place of each line or row in the current block.
-    lines: Vec<Range<usize>>,
 }
 
 impl Reader {
-    /// Reads `source`, which needs no buffer. `name` stands for it in errors. If that ends in `.gz`
-    /// or `.zst`, a source without any bytes is an error.
+    /// Reads `source`, which needs no buffer. `name` stands for it in errors. If that ends as a
+    /// compressed file's does, a source without any bytes is an error.
     pub fn new(
         name: impl Into<String>,
         source: impl Read + Send + 'static,
         options: &Options,
     ) -> Self {
-        let (name, spacing) = (name.into(), options.spacing);
-        let is_named_packed = name.ends_with(".gz") || name.ends_with(".zst");
-        let table = options.column.as_ref().map(|name| Table::new(name));
-        let endings = table.as_ref().map_or(spacing.endings(), |_| Endings::Any);
+        let choice = &options.choice;
+        let parser = if choice.is_table() {
+            Parser::Table(Box::new(Table::new(choice)))
+        } else if choice.json_fields.is_empty() {
+            Parser::Lines(Comment::of(choice))
+        } else {
+            Parser::Json(Json::new(&choice.json_fields, Comment::of(choice)))
+        };
+        let endings = match &parser {
+            _ if choice.zero_terminated => Endings::Nul,
+            Parser::Table(table) if table.quotes_line_breaks() => Endings::Any,
+            _ => Endings::LineFeed,
+        };
         Self {
-            name,
-            blocks: Blocks::new(Box::new(source), is_named_packed, endings),
-            spacing,
-            integers: options.integers,
-            endings,
-            table,
+            name: name.into(),
+            options: options.clone(),
+            unopened: Some(Box::new(source)),
+            origin: Origin::default(),
+            blocks: Blocks::new(Box::new(io::empty()), endings),
+            parser,
+            index: Index::default(),
             used: 0,
             line: 1,
-            lines: Vec::new(),
         }
     }
 
     /// Reads the file at `path`, or standard input if that is `-`.
+    ///
+    /// # Errors
+    ///
+    /// If the file cannot be opened.
     pub fn open(path: impl AsRef<Path>, options: &Options) -> Result<Self, Error> {
         let path = path.as_ref();
         if path == Path::new("-") {
@@ -132,99 +94,89 @@ impl Reader {
         }
     }
 
-    /// The next keys, or `None` at the end of the input.
+    /// The next rows, or `None` at the end of the input.
+    ///
+    /// # Errors
+    ///
+    /// If the input cannot be read, or is broken or ambiguous.
     pub fn next_batch(&mut self) -> Result<Option<Batch<'_>>, Error> {
-        match self.advance_to_keys() {
-            Ok(true) => Ok(Some(self.batch())),
-            Ok(false) => Ok(None),
-            Err(cause) => Err(Error {
-                name: self.name.clone(),
-                line: Some(self.line),
-                cause,
-            }),
-        }
-    }
-
-    /// Copies out all the keys that are left.
-    pub fn into_keys(mut self) -> Result<Vec<Vec<u8>>, Error> {
-        let mut keys = Vec::new();
-        while let Some(batch) = self.next_batch()? {
-            keys.extend(batch.keys().iter().map(|key| key.to_vec()));
-        }
-        Ok(keys)
-    }
-
-    fn advance_to_keys(&mut self) -> Result<bool, Cause> {
-        while self.blocks.advance(mem::take(&mut self.used))? {
-            self.check_block()?;
-            let (block, first_line) = (self.blocks.current(), self.line);
-            self.lines.clear();
-            if let Some(table) = &mut self.table {
-                self.used = table.read(&block, &mut self.lines, &mut self.line)?;
-            } else {
-                lines::find(block.text, self.endings, &mut self.lines);
-                self.used = block.text.len();
-                self.line += self.lines.len() as u64;
-            }
-            if self.integers
-                && let Some(line) = self.find_line(number::is_respelled)
-            {
-                self.line = first_line + self.endings.count(&block.text[..line.start]);
-                return Err(Cause::RespelledNumber);
-            }
-            if self.find_line(|key| !self.spacing.skips(key)).is_some() {
-                return Ok(true);
-            }
-        }
-        Ok(false)
-    }
-
-    /// The place of the first line whose key is `wanted`.
-    fn find_line(&self, wanted: impl Fn(&[u8]) -> bool) -> Option<&Range<usize>> {
-        let text = self.blocks.current().text;
-        let is_wanted =
-            |line: &&Range<usize>| wanted(lines::key(&text[(*line).clone()], self.spacing));
-        match &self.table {
-            Some(table) => self.lines.get(
-                table
-                    .keys()
-                    .position(|key| wanted(self.spacing.apply(key)))?,
-            ),
-            None => self.lines.iter().find(is_wanted),
-        }
-    }
-
-    fn check_block(&mut self) -> Result<(), Cause> {
-        let block = self.blocks.current();
-        if let Some((at, cause)) = binary::find(block.text) {
-            self.line += self.endings.count(&block.text[..=at]) - 1;
-            return Err(cause);
-        }
-        let is_only_line = self.endings == Endings::LineFeed && block.is_last && self.line == 1;
-        if is_only_line && memchr(b'\r', without_ending(block.text)).is_some() {
-            return Err(Cause::BareReturns);
-        }
-        Ok(())
-    }
-
-    fn batch(&mut self) -> Batch<'_> {
-        let (text, spacing) = (self.blocks.current().text, self.spacing);
-        let key_on = |line: &Range<usize>| lines::key(&text[line.clone()], spacing);
-        let mut keys: Vec<_> = match &self.table {
-            Some(table) => table.keys().map(|key| spacing.apply(key)).collect(),
-            None => self.lines.iter().map(key_on).collect(),
+        let advanced = self.advance();
+        let fail = |line, cause| Error {
+            name: self.name.clone(),
+            line: Some(line),
+            cause,
         };
-        if keys.iter().any(|key| spacing.skips(key)) {
-            let mut kept = keys.iter().map(|key| !spacing.skips(key));
-            self.lines.retain(|_| kept.next() == Some(true));
-            keys.retain(|key| !spacing.skips(key));
+        if !advanced.map_err(|cause| fail(self.line, cause))? {
+            return Ok(None);
         }
-        Batch {
+        if self.blocks.was_line_of_returns() {
+            return Err(fail(1, Cause::BareReturns));
+        }
+
+        let (block, first_line) = (self.blocks.current(), self.line);
+        let line_at = |offset| first_line + block.endings.count(&block.text[..=offset]) - 1;
+        if block.endings != Endings::Nul
+            && let Some((offset, cause)) = binary::find(block.text)
+        {
+            return Err(fail(line_at(offset), cause));
+        }
+
+        let mut rows = Rows::new(&self.options, &mut self.index);
+        self.used = block.text.len();
+        let mut head = None;
+        match &mut self.parser {
+            Parser::Lines(comment) => self.line += lines::read(&block, comment.as_ref(), &mut rows),
+            Parser::Json(json) => json
+                .read(&block, &mut rows, &mut self.line)
+                .map_err(|cause| fail(self.line, cause))?,
+            Parser::Table(table) => {
+                let used = table.read(&block, &mut rows, &mut self.line);
+                self.used = used.map_err(|cause| fail(self.line, cause))?;
+                head = table.head(block.is_last);
+            }
+        }
+        let (index, fields) = rows.finish();
+
+        let options = &self.options;
+        if options.integers || options.needs_utf8() && !block.text.is_ascii() {
+            for (number, field) in fields.iter().enumerate() {
+                let line = || line_at(index.place_of_field(number).start);
+                options.check(field).map_err(|cause| fail(line(), cause))?;
+            }
+        }
+        Ok(Some(Batch {
             name: &self.name,
-            keys,
-            text,
-            lines: &self.lines,
-            header: self.table.as_ref().and_then(Table::header),
+            origin: self.origin,
+            text: block.text,
+            index,
+            fields,
+            head,
+        }))
+    }
+
+    /// Copies out all the keys that are left. A record comes as the bytes that are hashed for it.
+    ///
+    /// # Errors
+    ///
+    /// As for [`next_batch`](Self::next_batch).
+    pub fn into_keys(mut self) -> Result<Vec<Vec<u8>>, Error> {
+        let mut copies = Vec::new();
+        while let Some(batch) = self.next_batch()? {
+            let keys = batch.keys();
+            for index in 0..keys.len() {
+                keys.with_bytes(index, KeyRules::default(), |key| copies.push(key.to_vec()));
+            }
         }
+        Ok(copies)
+    }
+
+    fn advance(&mut self) -> Result<bool, Cause> {
+        if let Some(file) = self.unopened.take() {
+            let file = decompress::open(file, &self.name)?;
+            let (text, origin) = decode::open(file, self.options.choice.encoding)?;
+            self.blocks = Blocks::new(text, self.blocks.current().endings);
+            self.origin = origin;
+        }
+        self.blocks.advance(mem::take(&mut self.used))
     }
 }

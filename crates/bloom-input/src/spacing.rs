@@ -1,35 +1,4 @@
-use crate::blocks::Endings;
-
-/// What white space means in an input.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Spacing {
-    /// White space round a key is dropped, and a line with nothing else is skipped.
-    #[default]
-    Trim,
-    /// White space is part of the key. An empty line is skipped.
-    Keep,
-    /// Every line is a key, an empty one too. A bare CR is part of its line, as it is in logs.
-    Verbatim,
-}
-
-impl Spacing {
-    /// `text`, trimmed or not.
-    #[inline]
-    pub fn apply(self, text: &[u8]) -> &[u8] {
-        if self == Self::Trim { trim(text) } else { text }
-    }
-
-    pub(crate) fn skips(self, key: &[u8]) -> bool {
-        key.is_empty() && self != Self::Verbatim
-    }
-
-    pub(crate) fn endings(self) -> Endings {
-        match self {
-            Self::Trim | Self::Keep => Endings::Any,
-            Self::Verbatim => Endings::LineFeed,
-        }
-    }
-}
+//! White space round keys.
 
 /// Drops Unicode white space from UTF-8, and ASCII white space from other bytes.
 #[inline]
@@ -51,6 +20,14 @@ fn trim_slowly(text: &[u8]) -> &[u8] {
         }
         text => text,
     }
+}
+
+pub(crate) fn is_blank(text: &[u8]) -> bool {
+    trim(text).is_empty()
+}
+
+pub(crate) fn is_space_or_tab(byte: u8) -> bool {
+    matches!(byte, b' ' | b'\t')
 }
 
 #[cfg(test)]

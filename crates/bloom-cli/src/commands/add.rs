@@ -1,5 +1,6 @@
 use anyhow::Result;
 
+use crate::counts::Counts;
 use crate::input::KeysAndInput;
 use crate::shared;
 use crate::store::Location;
@@ -24,13 +25,20 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: &Args) -> Result<()> {
-    if let Some(address) = args.filter.address()? {
-        return shared::add(address, &args.input);
-    }
+    let counts = match args.filter.address()? {
+        Some(address) => shared::add(address, &args.input)?,
+        None => add_to_file(args)?,
+    };
+    counts.report(counts.keys);
+    Ok(())
+}
+
+fn add_to_file(args: &Args) -> Result<Counts> {
     let writer = args.filter.update()?;
     let mut filter = args.filter.load()?;
     let sources = args.input.sources(filter.digester().rules())?;
     filter.insert_many(&args.input.keys())?;
-    sources.for_each(|batch| Ok(filter.insert_many(batch.keys())?))?;
-    writer.save(&filter)
+    let counts = sources.insert_into(&mut filter)?;
+    writer.save(&filter)?;
+    Ok(counts)
 }

@@ -4,7 +4,7 @@ use bloom_core::{BloomFilter, Config, Digester, HashStrategy, KeyRules, Scalable
 use bloom_strategies::{AnyFilter, AnyStrategy};
 use same_file::Handle;
 
-use crate::input::{Input, Sources};
+use crate::input::{Input, Sources, digest_into};
 use crate::shared;
 use crate::store::Location;
 use crate::units::{parse_count, parse_rate};
@@ -26,9 +26,6 @@ pub(crate) struct Args {
     filter: Location,
 
     #[command(flatten)]
-    input: Input,
-
-    #[command(flatten)]
     settings: Settings,
 
     /// Copy all the settings of this filter, so that the two can merge
@@ -38,6 +35,9 @@ pub(crate) struct Args {
     /// Replace FILTER if it exists
     #[arg(short, long)]
     force: bool,
+
+    #[command(flatten)]
+    input: Input,
 }
 
 #[derive(clap::Args)]
@@ -133,12 +133,17 @@ impl Blueprint {
 
     fn fill(&self, config: Config, sources: &Sources) -> Result<AnyFilter> {
         let mut filter = self.empty_filter(config)?;
-        sources.for_each(|batch| Ok(filter.insert_many(batch.keys())?))?;
+        let counts = sources.insert_into(&mut filter)?;
+        counts.report(counts.keys);
         Ok(filter)
     }
 
     fn size_and_fill(&self, rate: f64, sources: &Sources) -> Result<AnyFilter> {
-        let digests = sources.digests(&Digester::new(self.strategy.clone(), self.rules))?;
+        let (digester, mut digests) =
+            (Digester::new(self.strategy.clone(), self.rules), Vec::new());
+        let counts =
+            sources.for_each(|batch| digest_into(&digester, &batch.keys(), &mut digests))?;
+        counts.report(counts.keys);
         let count = digests.len() as u64;
         ensure!(
             count > 0 || self.grows,
@@ -170,7 +175,7 @@ pub(crate) fn run(args: &Args) -> Result<()> {
     let writer = args.filter.create(args.force)?;
     if let (Some(address), Some(config)) = (address, blueprint.config) {
         let (config, strategy) = (config.with_rules(blueprint.rules), blueprint.strategy);
-        return match shared::fill(config, &strategy, &sources)? {
+        return match shared::fill(config, &strategy, &sources)?.0 {
             Some(filter) => writer.save(&filter.into()),
             None => shared::save_empty(address, config, strategy, args.force),
         };

@@ -1,11 +1,15 @@
+use std::iter;
 use std::ops::ControlFlow;
 use std::process::ExitCode;
 
 use anyhow::Result;
+use bloom_core::KeyRules;
+use bloom_input::Keys;
 
+use crate::counts::count_true;
 use crate::input::KeysAndInput;
 use crate::output;
-use crate::printer::Printer;
+use crate::printer::{Extras, Printer};
 use crate::store::{Location, Opened};
 
 /// Print the lines whose keys may be in a filter
@@ -15,17 +19,18 @@ use crate::store::{Location, Opened};
 #[command(after_help = "\
 Examples:
   bloom check users.bloom -q -k alice && echo 'probably taken'
-  bloom check blocked.bloom urls.txt -v > allowed.txt
+  bloom check blocked.bloom urls.txt --also spam.bloom -v > allowed.txt
   bloom check emails.bloom leads.csv --column email --header")]
 pub(crate) struct Args {
     /// The filter to ask
     #[arg(value_hint = clap::ValueHint::FilePath)]
     filter: Location,
 
-    #[command(flatten)]
-    input: KeysAndInput,
+    /// Ask this filter too, and take a key as present if any may have it; may be repeated
+    #[arg(long, value_name = "FILTER", value_hint = clap::ValueHint::FilePath)]
+    also: Vec<Location>,
 
-    /// Select the lines that are certainly absent instead
+    /// Select the lines that are certainly absent instead, and those without a key
     #[arg(short = 'v', long)]
     invert_match: bool,
 
@@ -37,75 +42,99 @@ pub(crate) struct Args {
     #[arg(short, long)]
     quiet: bool,
 
-    /// Print the CSV header before the rows
-    #[arg(long, requires = "column")]
+    /// Print a table's header before its rows
+    #[arg(long, requires = "table")]
     header: bool,
+
+    #[command(flatten)]
+    input: KeysAndInput,
 }
 
 /// Decides which keys are selected, and counts them.
 struct Selector {
-    filter: Opened,
+    filters: Vec<Opened>,
     inverts: bool,
     selected: Vec<bool>,
-    total: u64,
+    key_total: u64,
 }
 
 impl Selector {
-    fn select(&mut self, keys: &[&[u8]]) -> Result<&[bool]> {
+    fn select(&mut self, keys: &Keys<'_>) -> Result<&[bool]> {
+        self.selected.clear();
         self.selected.resize(keys.len(), false);
-        self.filter.contains_many(keys, &mut self.selected)?;
+        for filter in &self.filters {
+            filter.mark_present(keys, &mut self.selected)?;
+        }
         for answer in &mut self.selected {
             *answer ^= self.inverts;
         }
-        self.total += self
-            .selected
-            .iter()
-            .filter(|&&is_selected| is_selected)
-            .count() as u64;
+        self.key_total += count_true(&self.selected);
         Ok(&self.selected)
+    }
+
+    /// How the input must be read to suit every filter. Each applies its own rules after that.
+    fn rules(&self) -> KeyRules {
+        let mut rules = KeyRules::default();
+        rules.trim = true;
+        for own in self.filters.iter().map(Opened::rules) {
+            rules.trim &= own.trim;
+            rules.ignore_case |= own.ignore_case;
+            rules.integers |= own.integers;
+        }
+        rules
     }
 }
 
 pub(crate) fn run(args: &Args) -> Result<ExitCode> {
-    let filter = args.filter.open()?;
-    let mut sources = args.input.sources(filter.header().config().rules())?;
+    let locations = iter::once(&args.filter).chain(&args.also);
+    let mut selector = Selector {
+        filters: locations.map(Opened::for_lookups).collect::<Result<_>>()?,
+        inverts: args.invert_match,
+        selected: Vec::new(),
+        key_total: 0,
+    };
+    let mut sources = args.input.sources(selector.rules())?;
     let prints_lines = !args.count && !args.quiet;
     if prints_lines {
         sources = sources.beside_output()?;
+    } else if args.quiet {
+        sources = sources.quiet();
     }
-    let mut selector = Selector {
-        filter,
-        inverts: args.invert_match,
-        selected: Vec::new(),
-        total: 0,
-    };
 
     let keys = args.input.keys();
-    for (key, &is_selected) in keys.iter().zip(selector.select(&keys)?) {
+    for (key, &is_selected) in keys.iter().zip(selector.select(&Keys::Texts(&keys))?) {
         if prints_lines && is_selected {
-            output::print([key, &b"\n"[..]].concat())?;
+            output::print([key, args.input.line_ending()].concat())?;
         }
     }
 
-    let is_done = |selector: &Selector| args.quiet && selector.total > 0;
-    let mut printer = Printer::new(&sources, args.header);
-    if !is_done(&selector) {
-        sources.for_each_until(|batch| {
-            let selected = selector.select(batch.keys())?;
+    let extras = Extras {
+        header: args.header,
+        keyless_rows: args.invert_match,
+    };
+    let mut printer = Printer::new(&sources, extras, None)?;
+    let counts = match args.quiet && selector.key_total > 0 {
+        true => sources.first_counts(),
+        false => sources.for_each_until(|batch| {
+            let selected = selector.select(&batch.keys())?;
             if prints_lines {
                 printer.print(batch, selected)?;
             }
-            Ok(if is_done(&selector) {
-                ControlFlow::Break(())
-            } else {
-                ControlFlow::Continue(())
-            })
-        })?;
-    }
+            let has_keyless = extras.keyless_rows && batch.keyless_count() > 0;
+            Ok(
+                match args.quiet && (selector.key_total > 0 || has_keyless) {
+                    true => ControlFlow::Break(()),
+                    false => ControlFlow::Continue(()),
+                },
+            )
+        })?,
+    };
     printer.flush()?;
 
+    let total = selector.key_total + u64::from(extras.keyless_rows) * counts.keyless;
     if args.count && !args.quiet {
-        output::print(format!("{}\n", selector.total))?;
+        output::print(format!("{total}\n"))?;
     }
-    Ok(ExitCode::from(u8::from(selector.total == 0)))
+    counts.report(selector.key_total);
+    Ok(ExitCode::from(u8::from(total == 0)))
 }

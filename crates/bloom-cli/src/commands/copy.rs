@@ -27,5 +27,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: &Args) -> Result<()> {
-    args.to.create(args.force)?.save(&args.from.load()?)
+    args.to
+        .create(args.force)?
+        .save_as_it_is(&args.from.load()?)
 }

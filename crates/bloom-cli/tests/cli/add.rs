@@ -1,4 +1,6 @@
-use std::io::Write;
+use std::io::{BufRead, BufReader, Write};
+
+use bloom_core::file::Lock;
 
 use crate::shell::{Shell, needed_capacity, users};
 
@@ -61,4 +63,22 @@ fn a_respelled_integer_is_refused_as_an_argument_too() {
     );
     shell.fails("check ids -k 1,234", "", "plain integer");
     assert_eq!(shell.info("ids")["item_count"], 1);
+}
+
+#[test]
+fn a_script_is_told_what_it_waits_for() {
+    let shell = Shell::new();
+    shell.ok("build f --capacity 10", "");
+    let lock = Lock::acquire(shell.path("f")).unwrap();
+    let mut child = shell.command("add f -k a").spawn().unwrap();
+    let message = BufReader::new(child.stderr.take().unwrap()).lines().next();
+    assert!(
+        message
+            .unwrap()
+            .unwrap()
+            .contains("waiting for the lock on f")
+    );
+    drop(lock);
+    assert!(child.wait().unwrap().success());
+    shell.ok("check f -k a", "");
 }

@@ -60,11 +60,30 @@ fn several_inputs_and_a_column_give_the_same_bytes_as_one_list() {
 #[test]
 fn nothing_is_overwritten_without_force_nor_an_input_with_it() {
     let shell = Shell::new();
-    shell.write("f", "precious\n");
+    shell.ok("build f", "a\n");
+    let before = shell.read("f");
     shell.fails("build f", "a\n", "--force");
     shell.fails("build f ./f --force", "", "also the output");
     shell.fails("build f --force", "a\n\0\n", "line 2");
-    assert_eq!(shell.read("f"), b"precious\n");
+    assert_eq!(shell.read("f"), before);
+}
+
+#[test]
+fn force_replaces_a_filter_or_an_empty_file_but_never_a_list() {
+    let shell = Shell::new();
+    shell.write("a.txt", "a\n");
+    shell.write("empty", "");
+    shell.ok("build --force empty a.txt", "");
+    shell.write("cut", &shell.read("empty")[..40]);
+    shell.ok("build --force cut a.txt", "");
+    for arguments in [
+        "build --force a.txt -",
+        "merge --force a.txt cut",
+        "copy --force cut a.txt",
+    ] {
+        shell.fails(arguments, "b\n", "a.txt is not a filter");
+    }
+    assert_eq!(shell.read("a.txt"), b"a\n");
 }
 
 #[test]

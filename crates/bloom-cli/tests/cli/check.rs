@@ -100,3 +100,38 @@ fn it_does_not_feed_on_its_own_output() {
         "also the output",
     );
 }
+
+#[test]
+fn nothing_is_printed_into_a_filter() {
+    let shell = with_filter();
+    shell.ok("dedup --state s", "");
+    shell.write("list", "a\n");
+    for (arguments, filter) in [
+        ("check f list", "f"),
+        ("info f", "f"),
+        ("dedup list --state s", "s"),
+    ] {
+        let before = shell.read(filter);
+        let file = File::options()
+            .append(true)
+            .open(shell.path(filter))
+            .unwrap();
+        assert_failed(
+            &shell.command(arguments).stdout(file).output().unwrap(),
+            "also the output",
+        );
+        assert_eq!(shell.read(filter), before);
+    }
+}
+
+#[test]
+fn several_filters_are_asked_each_by_its_own_rules() {
+    let shell = with_filter();
+    shell.ok(
+        "build g --rate 1e-9 --ignore-case --no-trim --hash murmur3",
+        " C\n",
+    );
+    let lines = " a\nA\n c\nc\n";
+    assert_eq!(shell.ok("check f --also g", lines), " a\n c\n");
+    assert_eq!(shell.ok("check f --also g -v", lines), "A\nc\n");
+}

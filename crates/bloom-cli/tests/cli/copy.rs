@@ -1,3 +1,6 @@
+use bloom_core::BloomFilter;
+use bloom_xxhash::Xxh3;
+
 use crate::shell::{Shell, users};
 
 #[test]
@@ -10,4 +13,14 @@ fn copies_a_file_and_replaces_only_by_force() {
     shell.ok("check b -k bob", "");
     shell.ok("copy a b --force", "");
     assert_eq!(shell.read("b"), shell.read("a"));
+}
+
+#[test]
+fn a_full_filter_can_be_backed_up() {
+    let shell = Shell::new();
+    let mut full = BloomFilter::new(100, 0.01, Xxh3::default()).unwrap();
+    full.extend(users(0..500).lines());
+    full.save(shell.path("full")).unwrap();
+    shell.ok("copy full backup", "");
+    assert_eq!(shell.read("backup"), shell.read("full"));
 }

@@ -1,4 +1,9 @@
-use crate::shell::{Shell, assert_failed, exchange, users};
+use std::collections::HashSet;
+use std::io::Write;
+use std::thread;
+use std::time::Duration;
+
+use crate::shell::{Shell, exchange, users};
 
 #[test]
 fn spaces_count_and_a_blank_line_is_a_line() {
@@ -15,82 +20,6 @@ fn a_table_keeps_its_header() {
 }
 
 #[test]
-fn a_state_grows_and_remembers() {
-    let shell = Shell::new();
-    assert!(shell.ok("dedup --state s", &users(0..90_000).repeat(2)) == users(0..90_000));
-    assert!(shell.ok("dedup --state s", &users(0..250_000)) == users(90_000..250_000));
-    let info = shell.info("s");
-    assert_eq!(info["rate"], 1e-9);
-    assert!(info["stage_count"].as_u64() > Some(1));
-}
-
-#[test]
-fn a_state_that_cannot_keep_the_rate_is_refused() {
-    let shell = Shell::new();
-    shell.ok("build fixed", "a\n");
-    shell.fails("dedup --state fixed", "a\n", "must grow");
-    shell.ok("dedup --state rough --rate 1%", "a\n");
-    shell.fails(
-        "dedup --state rough --rate 1e-6",
-        "a\n",
-        "made with a rate of 1%",
-    );
-}
-
-#[test]
-fn lines_that_were_not_written_are_not_recorded() {
-    let (shell, lines) = (Shell::new(), users(0..100_000));
-    shell.write("list", &lines);
-    shell.ok("dedup --state s", "old\n");
-    assert_failed(
-        &shell.run_into_closed_pipe("dedup --state s list"),
-        "s stays as it was",
-    );
-    #[cfg(target_os = "linux")]
-    assert_failed(
-        &shell.run_into_full_disk("dedup --state s list"),
-        "cannot write",
-    );
-    shell.fails("dedup --state s list -", "\0", "NUL");
-    assert!(shell.ok("dedup --state s list -", "old\n") == lines);
-}
-
-#[test]
-#[cfg(target_os = "linux")]
-fn a_large_input_with_little_output_still_reports_a_failed_write() {
-    let shell = Shell::new();
-    shell.write("list", "the same line\n".repeat(100_000));
-    shell.ok("build f -", "the same line\n");
-    shell.write("one", "another line\n".repeat(100_000) + "the same line\n");
-    for arguments in ["dedup list", "dedup list --state s", "check f one"] {
-        assert_failed(&shell.run_into_full_disk(arguments), "cannot write");
-    }
-    assert!(!shell.path("s").exists());
-}
-
-#[test]
-#[cfg(unix)]
-fn a_signal_saves_the_state_of_a_live_pipeline() {
-    use std::os::unix::process::ExitStatusExt;
-
-    let shell = Shell::new();
-    let mut child = shell.command("dedup --state s").spawn().unwrap();
-    assert_eq!(exchange(&mut child, "a\n"), "a\n");
-    assert_eq!(exchange(&mut child, "a\nb\n"), "b\n");
-    let _still_open = child.stdin.take();
-    let kill = format!("kill {}", child.id());
-    assert!(
-        std::process::Command::new("sh")
-            .args(["-c", &kill])
-            .status()
-            .unwrap()
-            .success()
-    );
-    assert_eq!(child.wait().unwrap().signal(), Some(15));
-    assert_eq!(shell.ok("dedup --state s", "a\nb\nc\n"), "c\n");
-}
-
-#[test]
 fn tables_share_a_header_only_if_their_columns_agree() {
     let shell = Shell::new();
     shell.write("a", "email,id\nann,1\n");
@@ -99,4 +28,78 @@ fn tables_share_a_header_only_if_their_columns_agree() {
     let joined = shell.ok("dedup a same --column email", "");
     assert_eq!(joined, "email,id\nann,1\nbob,2\n");
     shell.fails("dedup a other --column email", "", "other: its columns");
+}
+
+#[test]
+fn options_say_which_lines_are_one_and_which_are_printed() {
+    let (shell, lines) = (Shell::new(), "Straße\n straße\nSTRASSE\nStraße\n");
+    for (options, printed) in [
+        ("--ignore-case", "Straße\n straße\n"),
+        ("--ignore-case --trim", "Straße\n"),
+        ("--trim", "Straße\n straße\nSTRASSE\n"),
+        ("--repeats", "Straße\n"),
+        ("--repeats --ignore-case", "STRASSE\nStraße\n"),
+    ] {
+        for command in ["dedup", "dedup --exact"] {
+            assert_eq!(
+                shell.ok(&format!("{command} {options}"), lines),
+                printed,
+                "{options}"
+            );
+        }
+    }
+}
+
+#[test]
+fn exact_agrees_with_a_set_from_files_and_from_a_pipe() {
+    let shell = Shell::new();
+    // These are more keys than the filters are sized for, so many candidates are not repeats.
+    let lines: String = (0..600_000u64)
+        .map(|n| format!("{:x}\n", n * n % 499_979))
+        .collect();
+    let mut seen = HashSet::new();
+    let expected: String = lines
+        .split_inclusive('\n')
+        .filter(|&line| seen.insert(line))
+        .collect();
+    shell.write("list", &lines);
+    assert!(shell.ok("dedup --exact list -", &lines) == expected);
+
+    let mut child = shell.command("dedup --exact").spawn().unwrap();
+    child
+        .stdin
+        .take()
+        .unwrap()
+        .write_all(lines.as_bytes())
+        .unwrap();
+    assert!(child.wait_with_output().unwrap().stdout == expected.as_bytes());
+}
+
+#[test]
+fn exact_tells_records_apart_by_their_fields() {
+    let table = "a,b\nxy,z\nx,yz\n\"xy\",z\n";
+    for choice in ["--records", "--column a --column b"] {
+        let printed = Shell::new().ok(&format!("dedup --exact {choice}"), table);
+        assert_eq!(printed, "a,b\nxy,z\nx,yz\n");
+    }
+}
+
+#[test]
+fn a_window_forgets_and_never_overfills() {
+    let shell = Shell::new();
+    assert_eq!(shell.ok("dedup --window 1h", "a\nb\na\n"), "a\nb\n");
+    let mut child = shell
+        .command("dedup --window 20ms --capacity 100")
+        .spawn()
+        .unwrap();
+    assert_eq!(exchange(&mut child, "a\n"), "a\n");
+    thread::sleep(Duration::from_millis(50));
+    assert_eq!(exchange(&mut child, "a\n"), "a\n");
+    assert!(child.wait().unwrap().success());
+    shell.fails(
+        "dedup --window 1h --capacity 100",
+        &users(0..1000),
+        "larger --capacity",
+    );
+    shell.fails("dedup --window 24", "", "with its unit");
 }

@@ -2,7 +2,12 @@
 
 use redis_testbed::{Cluster, Server};
 
-use crate::shell::{Shell, assert_failed, needed_capacity, users};
+use crate::shell::{Shell, assert_failed, exchange, needed_capacity, users, wait_until};
+
+/// A server that gives no cause for a warning.
+fn start() -> Server {
+    Server::start(&["--appendonly", "yes"])
+}
 
 fn url(server: &Server, name: &str) -> String {
     server.url(name) + "&timeout=60"
@@ -15,7 +20,7 @@ fn commands_do_in_redis_what_they_do_on_a_file() {
     let shared = url(&cluster.nodes[0], "users");
     for filter in ["file", &shared] {
         let settings = "--capacity 14M --hash murmur3 --seed 7 --ignore-case";
-        shell.ok(&format!("build {filter} {settings}"), &users(0..1_000));
+        shell.noted(&format!("build {filter} {settings}"), &users(0..1_000));
         shell.ok(&format!("add {filter} - -k Alice"), &users(1_000..200_000));
         shell.fails(&format!("build {filter}"), "bob", "--force");
 
@@ -35,7 +40,7 @@ fn commands_do_in_redis_what_they_do_on_a_file() {
 #[test]
 #[ignore = "needs redis-server"]
 fn copy_goes_there_and_back() {
-    let (shell, server) = (Shell::new(), Server::start(&[]));
+    let (shell, server) = (Shell::new(), start());
     let (a, b) = (url(&server, "a"), url(&server, "b"));
     shell.ok("build file --rate 1e-6 --integers", &users(0..5_000));
     shell.ok(&format!("build {b}"), "bob");
@@ -56,7 +61,7 @@ fn copy_goes_there_and_back() {
 #[test]
 #[ignore = "needs redis-server"]
 fn an_empty_build_makes_or_empties_a_filter() {
-    let (shell, server) = (Shell::new(), Server::start(&[]));
+    let (shell, server) = (Shell::new(), start());
     let filter = url(&server, "f");
     shell.ok(&format!("build {filter} --capacity 100"), "");
     shell.ok(&format!("add {filter} -k alice"), "");
@@ -73,7 +78,7 @@ fn an_empty_build_makes_or_empties_a_filter() {
 #[test]
 #[ignore = "needs redis-server"]
 fn a_failed_add_changes_nothing() {
-    let (shell, server) = (Shell::new(), Server::start(&[]));
+    let (shell, server) = (Shell::new(), start());
     let filter = url(&server, "f");
     shell.ok(&format!("build {filter}"), &users(0..1_000));
     let before = shell.info(&filter);
@@ -91,7 +96,7 @@ fn a_failed_add_changes_nothing() {
 #[test]
 #[ignore = "needs redis-server"]
 fn what_redis_cannot_do_is_refused() {
-    let (shell, server) = (Shell::new(), Server::start(&[]));
+    let (shell, server) = (Shell::new(), start());
     let filter = url(&server, "f");
     shell.ok("build growing --grow", "alice");
     shell.ok("build plain", "alice");
@@ -100,7 +105,7 @@ fn what_redis_cannot_do_is_refused() {
         ("build URL --like growing", "cannot grow"),
         ("build URL --rate 10% --capacity 100M", "3% or less"),
         ("copy growing URL", "only plain"),
-        ("dedup --state URL", "needs a file"),
+        ("dedup --state URL --window 1h", "has no window"),
         ("merge URL plain", "needs a file"),
         ("verify URL", "needs a file"),
         ("add URL", "no filter named f"),
@@ -114,7 +119,7 @@ fn what_redis_cannot_do_is_refused() {
 #[test]
 #[ignore = "needs redis-server"]
 fn a_lost_shard_or_server_is_an_error_and_not_an_absent_key() {
-    let (shell, mut server) = (Shell::new(), Server::start(&[]));
+    let (shell, mut server) = (Shell::new(), start());
     let filter = url(&server, "f");
     shell.ok(&format!("build {filter}"), "alice");
     server.run::<()>(("DEL", server.keys().pop()));
@@ -128,7 +133,10 @@ fn a_lost_shard_or_server_is_an_error_and_not_an_absent_key() {
 #[test]
 #[ignore = "needs redis-server"]
 fn the_password_comes_from_the_address_or_else_the_environment() {
-    let (shell, server) = (Shell::new(), Server::start(&["--requirepass", "hunter2"]));
+    let (shell, server) = (
+        Shell::new(),
+        Server::start(&["--requirepass", "hunter2", "--appendonly", "yes"]),
+    );
     let plain = url(&server, "f");
     let with_password = plain.replace("//", "//:hunter2@");
     let check = |filter: &str, password: &str| {
@@ -145,6 +153,70 @@ fn the_password_comes_from_the_address_or_else_the_environment() {
     assert!(!assert_failed(&check(&plain, "hunter3"), "not accepted").contains("hunter"));
     let message = shell.fails(&format!("build {with_password}"), "bob", "exists");
     assert!(!message.contains("hunter"));
+}
+
+#[test]
+#[ignore = "needs redis-server"]
+fn a_shared_state_records_only_what_was_delivered() {
+    let (shell, server) = (Shell::new(), start());
+    let dedup = format!("dedup --capacity 100k --state {}", url(&server, "seen"));
+    assert_eq!(shell.ok(&dedup, "a\nb\na\n"), "a\nb\n");
+    shell.write("list", "b\nc\n");
+    assert_failed(
+        &shell.run_into_closed_pipe(&format!("{dedup} list")),
+        "closed",
+    );
+    shell.fails(&format!("{dedup} --output new list -"), "\0", "NUL");
+    shell.ok(&format!("{dedup} --output new list"), "");
+    assert_eq!(shell.read("new"), b"c\n");
+
+    let mut running = shell.command(&dedup).spawn().unwrap();
+    assert_eq!(exchange(&mut running, "c\nd\n"), "d\n");
+    let check = format!("check {} -k d", url(&server, "seen"));
+    wait_until(|| shell.answer(&check, "").0 == 0);
+    assert!(running.wait().unwrap().success());
+    shell.fails(&dedup, &users(0..150_000), "would be full");
+}
+
+#[test]
+#[ignore = "needs redis-server"]
+fn crawlers_that_claim_their_lines_print_each_once() {
+    let (shell, server) = (Shell::new(), start());
+    let dedup = format!(
+        "dedup --claim --capacity 100k --state {}",
+        url(&server, "seen")
+    );
+    let lines = users(0..50_000);
+    let printed = std::thread::scope(|scope| {
+        let crawlers = [(); 3].map(|()| scope.spawn(|| shell.ok(&dedup, &lines)));
+        crawlers.map(|crawler| crawler.join().unwrap()).concat()
+    });
+    let sorted = |text| {
+        let mut lines: Vec<_> = str::lines(text).collect();
+        lines.sort_unstable();
+        lines
+    };
+    assert!(sorted(&printed) == sorted(&lines));
+}
+
+#[test]
+#[ignore = "needs redis-server"]
+fn a_new_filter_on_a_server_that_a_crash_would_empty_gets_a_warning() {
+    let (shell, server) = (Shell::new(), Server::start(&[]));
+    shell.write("list", "alice");
+    shell.ok("build file list", "");
+    for command in [
+        "build URL list",
+        "build URL --capacity 10",
+        "copy file URL",
+        "dedup --state URL",
+    ] {
+        let arguments = command.replace("URL", &url(&server, &command.len().to_string()));
+        assert!(
+            shell.noted(&arguments, "")[1].contains("append-only"),
+            "{command}"
+        );
+    }
 }
 
 /// None of these gets as far as connecting.

@@ -5,6 +5,8 @@ use std::io::{BufRead, BufReader, Seek, Write};
 use std::ops::Range;
 use std::path::PathBuf;
 use std::process::{Child, Command, Output, Stdio};
+use std::thread;
+use std::time::{Duration, Instant};
 
 use tempfile::TempDir;
 
@@ -75,6 +77,25 @@ impl Shell {
         assert_failed(&self.run(arguments, stdin), message)
     }
 
+    /// The output and the message of a command that succeeds.
+    #[track_caller]
+    pub(crate) fn noted(&self, arguments: &str, stdin: &str) -> [String; 2] {
+        let output = self.run(arguments, stdin);
+        assert!(output.status.success(), "{output:?}");
+        [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap())
+    }
+
+    /// Runs a line of `sh`, in which `$bloom` is the command.
+    #[cfg(unix)]
+    pub(crate) fn script(&self, line: &str) -> Command {
+        let mut command = Command::new("sh");
+        command
+            .args(["-c", line])
+            .env("bloom", env!("CARGO_BIN_EXE_bloom"))
+            .current_dir(self.0.path());
+        command
+    }
+
     pub(crate) fn info(&self, filter: &str) -> serde_json::Value {
         serde_json::from_str(&self.ok(&format!("info {filter} --json"), "")).unwrap()
     }
@@ -114,6 +135,31 @@ pub(crate) fn exchange(child: &mut Child, lines: &str) -> String {
         .read_line(&mut answer)
         .unwrap();
     answer
+}
+
+#[cfg(unix)]
+pub(crate) fn signal(child: &Child, name: &str) {
+    let kill = format!("kill -{name} {}", child.id());
+    assert!(
+        Command::new("sh")
+            .args(["-c", &kill])
+            .status()
+            .unwrap()
+            .success()
+    );
+}
+
+/// Waits for something that another process is to do.
+#[track_caller]
+pub(crate) fn wait_until(is_done: impl Fn() -> bool) {
+    let start = Instant::now();
+    while !is_done() {
+        assert!(
+            start.elapsed() < Duration::from_secs(120),
+            "it never happened"
+        );
+        thread::sleep(Duration::from_millis(10));
+    }
 }
 
 pub(crate) fn users(numbers: Range<u32>) -> String {

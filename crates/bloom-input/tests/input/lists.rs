@@ -1,15 +1,8 @@
 use std::io::{self, Read, Write};
 
-use bloom_input::{Cause, MAX_LINE_BYTES, Options, Reader, Spacing};
+use bloom_input::{Cause, Keys, MAX_LINE_BYTES, Options, Reader};
 
-use crate::{assert_refused, lines, read, reader};
-
-fn spaced(spacing: Spacing) -> Options {
-    Options {
-        spacing,
-        ..Options::default()
-    }
-}
+use crate::{assert_refused, printed, read, reader};
 
 fn utf16(text: &str, to_bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
     text.encode_utf16().flat_map(to_bytes).collect()
@@ -23,7 +16,7 @@ fn files_as_people_save_them_give_the_clean_keys() {
         "a\nzoë 🦀\nc",
         "a\r\nzoë 🦀\r\nc\r\n",
         "a\rzoë 🦀\rc\r",
-        "a\r\r\nzoë 🦀\rc\n",
+        "a\r\r\nzoë 🦀\r\nc\n",
         "\n\na\n \t\nzoë 🦀\n\r\nc\n\n",
         " a\t\n\u{a0}zoë 🦀\u{3000}\nc \n",
         "a\n\u{feff}zoë 🦀\nc\n",
@@ -48,29 +41,44 @@ fn bytes_that_are_not_utf8_are_keys() {
 }
 
 #[test]
-fn spacing_decides_what_is_blank() {
-    let file = " a\r\n\n \nb\rc\n";
-    assert_eq!(read(file, &spaced(Spacing::Trim)).unwrap(), "a|b|c");
-    assert_eq!(read(file, &spaced(Spacing::Keep)).unwrap(), " a| |b|c");
-    assert_eq!(
-        read(file, &spaced(Spacing::Verbatim)).unwrap(),
-        r" a|| |b\rc"
-    );
-    assert_refused("a\rb\r", &spaced(Spacing::Verbatim), "bare CR");
+fn the_options_decide_what_is_blank() {
+    let read = |keeps_spaces, keeps_blank_lines| {
+        let options = Options {
+            keeps_spaces,
+            keeps_blank_lines,
+            ..Options::default()
+        };
+        read(" a\r\n\n \nb\rc\n", &options).unwrap()
+    };
+    assert_eq!(read(false, false), r"a|b\rc");
+    assert_eq!(read(true, false), r" a| |b\rc");
+    assert_eq!(read(false, true), r"a|||b\rc");
+    assert_eq!(read(true, true), r" a|| |b\rc");
+}
+
+#[test]
+fn returns_end_lines_only_in_an_input_without_line_feeds() {
+    let options = Options::default();
+    assert_eq!(read("pass\rword\n", &options).unwrap(), r"pass\rword");
+    assert_eq!(read("a\rb\rc\nd\n", &options).unwrap(), r"a\rb\rc|d");
+    assert_refused("a\rb\rc\n", &options, "bare CR");
+    let long = format!("{}\r", "x".repeat(999)).repeat(MAX_LINE_BYTES / 900);
+    let keys = reader(long.as_bytes(), usize::MAX, &options).into_keys();
+    assert_eq!(keys.unwrap().len(), MAX_LINE_BYTES / 900);
 }
 
 #[test]
 fn lines_come_back_unchanged() {
     assert_eq!(
-        lines("\u{feff} a \r\n\nb", &Options::default()),
-        " a \r\nb\n"
+        printed("\u{feff} a \r\n\nb", &Options::default()),
+        b" a \r\nb\n"
     );
 }
 
 #[test]
 fn a_nul_byte_is_refused_with_its_line() {
     let options = Options::default();
-    assert_refused("a\r\n\r\nb\rc\0\n", &options, "in, line 4: found a NUL");
+    assert_refused("a\r\n\r\nb\rc\0\n", &options, "in, line 3: found a NUL");
     assert_refused(
         utf16("a\nb\n", u16::to_le_bytes),
         &options,
@@ -116,7 +124,7 @@ fn among_integers_a_respelled_number_is_refused() {
 #[test]
 fn broken_utf16_is_refused() {
     for file in [&b"\xff\xfea\0\n\0b"[..], b"\xff\xfea\0\n\0\0\xd8b\0"] {
-        assert_refused(file, &Options::default(), "line 2: the UTF-16 text");
+        assert_refused(file, &Options::default(), "line 2: the UTF-16LE text");
     }
 }
 
@@ -161,7 +169,8 @@ fn a_live_pipe_is_answered_line_by_line() {
     let mut reader = Reader::new("pipe", source, &Options::default());
     for (sent, key) in [("(\n", b"("), ("b\r\nc", b"b"), ("\n", b"c")] {
         sink.write_all(sent.as_bytes()).unwrap();
-        assert_eq!(reader.next_batch().unwrap().unwrap().keys(), [key]);
+        let batch = reader.next_batch().unwrap().unwrap();
+        assert!(matches!(batch.keys(), Keys::Texts(keys) if keys == [key]));
     }
 }
 

@@ -1,38 +1,36 @@
 //! Every case is read twice, whole and a byte at a time, so that no result depends on where a read ends.
 
+mod any_bytes;
 mod csv;
+mod encodings;
+mod fields;
+mod json;
 mod lists;
 mod packed;
+mod random;
 
-use std::io::{self, Cursor, Read};
+use bloom_input::{KeyChoice, Keys, Options};
 
-use bloom_input::{Options, Reader};
+use crate::any_bytes::reader;
 
-/// Hands out at most `step` bytes a read.
-struct Trickle {
-    bytes: Cursor<Vec<u8>>,
-    step: usize,
+fn choose(change: impl FnOnce(&mut KeyChoice)) -> Options {
+    let mut options = Options::default();
+    change(&mut options.choice);
+    options
 }
 
-impl Read for Trickle {
-    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
-        let length = out.len().min(self.step);
-        self.bytes.read(&mut out[..length])
-    }
-}
-
-fn reader(file: &[u8], step: usize, options: &Options) -> Reader {
-    let bytes = Cursor::new(file.to_vec());
-    Reader::new("in", Trickle { bytes, step }, options)
-}
-
-/// The keys, escaped and joined by `|`, or the error.
+/// The keys, escaped and joined by `|`, or the error. The fields of a record are joined by `+`.
 #[track_caller]
 fn read(file: impl AsRef<[u8]>, options: &Options) -> Result<String, String> {
     let [whole, trickled] = [usize::MAX, 1].map(|step| {
-        let keys = reader(file.as_ref(), step, options).into_keys();
-        keys.map(|keys| keys.join(&b'|').escape_ascii().to_string())
-            .map_err(|error| error.to_string())
+        let (mut reader, mut keys) = (reader(file.as_ref(), step, options), Vec::new());
+        while let Some(batch) = reader.next_batch().map_err(|error| error.to_string())? {
+            match batch.keys() {
+                Keys::Texts(texts) => keys.extend(texts.iter().map(|text| text.to_vec())),
+                Keys::Records(records) => keys.extend(records.iter().map(|r| r.0.join(&b'+'))),
+            }
+        }
+        Ok(keys.join(&b'|').escape_ascii().to_string())
     });
     assert_eq!(whole, trickled);
     whole
@@ -44,13 +42,10 @@ fn assert_refused(file: impl AsRef<[u8]>, options: &Options, message: &str) {
     assert!(error.contains(message), "{error}");
 }
 
-/// The lines that hold a key, end to end.
-fn lines(file: &str, options: &Options) -> String {
-    let mut reader = reader(file.as_bytes(), 3, options);
-    let mut lines = Vec::new();
-    while let Some(batch) = reader.next_batch().unwrap() {
-        assert!(!batch.keys().is_empty());
-        lines.extend(batch.lines().flatten());
-    }
-    String::from_utf8(lines).unwrap()
+/// The header and every row, as they are printed.
+#[track_caller]
+fn printed(file: impl AsRef<[u8]>, options: &Options) -> Vec<u8> {
+    any_bytes::outcome(file.as_ref(), 3, options)
+        .unwrap()
+        .printed
 }

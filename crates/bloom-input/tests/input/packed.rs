@@ -15,8 +15,18 @@ fn zstd(bytes: &[u8]) -> Vec<u8> {
     zstd::encode_all(bytes, 0).unwrap()
 }
 
+fn xz(bytes: &[u8]) -> Vec<u8> {
+    liblzma::encode_all(bytes, 0).unwrap()
+}
+
+fn bzip2(bytes: &[u8]) -> Vec<u8> {
+    let mut encoder = bzip2::write::BzEncoder::new(Vec::new(), bzip2::Compression::fast());
+    encoder.write_all(bytes).unwrap();
+    encoder.finish().unwrap()
+}
+
 type Pack = fn(&[u8]) -> Vec<u8>;
-const FORMATS: [(&str, Pack); 2] = [("gzip", gzip), ("zstd", zstd)];
+const FORMATS: [(&str, Pack); 4] = [("gzip", gzip), ("zstd", zstd), ("xz", xz), ("bzip2", bzip2)];
 
 #[test]
 fn every_member_is_read_and_then_decoded() {
@@ -32,7 +42,12 @@ fn every_member_is_read_and_then_decoded() {
 fn a_file_cut_anywhere_past_its_signature_is_refused() {
     for (format, pack) in FORMATS {
         let file = pack(b"alice\nbob\ncarol\n");
-        for length in 4..file.len() {
+        let signature = match format {
+            "xz" => 5,
+            "bzip2" => 10,
+            _ => 4,
+        };
+        for length in signature..file.len() {
             let keys = reader(&file[..length], usize::MAX, &Options::default()).into_keys();
             let error = keys.unwrap_err().to_string();
             assert!(
@@ -47,7 +62,12 @@ fn a_file_cut_anywhere_past_its_signature_is_refused() {
 fn the_name_tells_a_file_cut_before_that_from_an_empty_list() {
     let keys =
         |name, file: Vec<u8>| Reader::new(name, Cursor::new(file), &Options::default()).into_keys();
-    for (name, pack) in [("a.gz", gzip as Pack), ("a.zst", zstd)] {
+    for (name, pack) in [
+        ("a.gz", gzip as Pack),
+        ("a.zst", zstd),
+        ("a.xz", xz),
+        ("a.bz2", bzip2),
+    ] {
         for length in 0..4 {
             let error = keys(name, pack(b"a")[..length].to_vec()).unwrap_err();
             assert!(error.to_string().contains("cut off"), "{error}");
@@ -67,17 +87,28 @@ fn text_joined_to_a_packed_file_is_refused() {
         assert_refused([b"a\nb", &packed[..]].concat(), &options, &found);
         assert_refused(pack(&packed), &options, &format!("found {format} data"));
         let text_after = [&packed[..], b"a line of plain text\n"].concat();
-        assert_refused(text_after, &options, &format!("the {format} data"));
+        // A decompressor may or may not hand over the last line before it fails.
+        let error = reader(&text_after, usize::MAX, &options)
+            .into_keys()
+            .unwrap_err();
+        assert!(error.to_string().contains(&format!("the {format} data")));
     }
 }
 
 #[test]
-fn other_formats_are_named() {
-    for (start, format) in [
-        (&b"\xfd7zXZ\0"[..], "xz"),
-        (b"PK\x03\x04\x14\0", "zip"),
-        (b"BZh91AY&SY\x93\x01", "bzip2"),
-    ] {
-        assert_refused(start, &Options::default(), format);
+fn padding_and_skippable_frames_are_passed_over() {
+    let padded = [gzip(b"a\n"), vec![0; 512], gzip(b"b\n"), vec![0; 70_000]].concat();
+    assert_eq!(read(padded, &Options::default()).unwrap(), "a|b");
+    for first in 0x50..=0x5f {
+        let file = [&[first, 0x2a, 0x4d, 0x18, 1, 0, 0, 0, 7][..], &zstd(b"a")].concat();
+        assert_eq!(read(file, &Options::default()).unwrap(), "a");
     }
+}
+
+#[test]
+fn a_key_may_start_as_a_signature_does() {
+    assert_eq!(
+        read("BZh9\nP*M\n", &Options::default()).unwrap(),
+        "BZh9|P*M"
+    );
 }

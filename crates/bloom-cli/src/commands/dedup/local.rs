@@ -1,0 +1,90 @@
+//! A filter in this process, which may be kept in a file.
+
+use anyhow::{Result, bail, ensure};
+use bloom_core::file::Kind;
+use bloom_core::{Config, KeyRules, ScalableFilter, WindowFilter};
+use bloom_input::{Keys, with_keys};
+use bloom_strategies::{AnyFilter, AnyStrategy};
+use humantime::format_duration;
+
+use crate::commands::dedup::{Args, Memory};
+use crate::store::{Location, Writer};
+
+const WINDOW_CAPACITY: u64 = 1_000_000;
+
+pub(super) struct Local {
+    seen: AnyFilter,
+    writer: Option<Writer>,
+}
+
+impl Local {
+    pub(super) fn open(args: &Args, total_bytes: Option<u64>) -> Result<Self> {
+        ensure!(
+            !args.claim,
+            "--claim is for a state in Redis; runs that share a file take turns"
+        );
+        let writer = args.state.as_ref().map(Location::update).transpose()?;
+        let seen = match &args.state {
+            Some(state) if writer.as_ref().is_some_and(Writer::exists) => load(args, state)?,
+            _ => new_filter(args, total_bytes)?,
+        };
+        Ok(Self { seen, writer })
+    }
+}
+
+fn new_filter(args: &Args, total_bytes: Option<u64>) -> Result<AnyFilter> {
+    let strategy = AnyStrategy::default();
+    if let Some(window) = args.window {
+        return Ok(
+            WindowFilter::with_config(args.config(WINDOW_CAPACITY), window, strategy)?.into(),
+        );
+    }
+    // Each stage costs every line a cache miss, so the filter starts larger for a large input.
+    let least = if args.state.is_some() {
+        100_000
+    } else {
+        1_000_000
+    };
+    let capacity = (total_bytes.unwrap_or(0) / 256).clamp(least, 4_000_000);
+    Ok(ScalableFilter::with_config(args.config(capacity), strategy)?.into())
+}
+
+fn load(args: &Args, state: &Location) -> Result<AnyFilter> {
+    let (header, _) = state.settings()?;
+    match (header.kind(), header.window(), args.window) {
+        (Kind::Scalable | Kind::Window, _, None) => {}
+        (_, Some(stored), Some(wanted)) if stored == wanted => {}
+        (_, Some(stored), Some(_)) => {
+            bail!("{state} was made with --window {}", format_duration(stored))
+        }
+        (_, None, Some(_)) => bail!("{state} was made without --window, and forgets nothing"),
+        (kind, ..) => bail!(
+            "{state} is a {kind} filter, but a state must grow: let dedup make it, or build it \
+             with --grow --rate 1e-9 --no-trim"
+        ),
+    }
+    let seen = state.load()?;
+    args.ensure_suits(state, Config::like(&seen))?;
+    Ok(seen)
+}
+
+impl Memory for Local {
+    fn rules(&self) -> KeyRules {
+        self.seen.digester().rules()
+    }
+
+    fn note(&mut self, keys: &Keys<'_>, is_new: &mut [bool]) -> Result<()> {
+        with_keys!(keys, keys => self.seen.insert_many_new(keys, is_new))?;
+        ensure!(
+            !self.seen.is_full(),
+            "one window has more than {} distinct lines, so new ones would be dropped: start again \
+             with a larger --capacity, and a new state if there is one",
+            self.seen.stats().capacity.unwrap_or_default()
+        );
+        Ok(())
+    }
+
+    fn save(&mut self) -> Result<()> {
+        (self.writer.as_ref()).map_or(Ok(()), |writer| writer.save(&self.seen))
+    }
+}

@@ -1,0 +1,59 @@
+//! What became of the rows that a command read.
+
+use bloom_input::Batch;
+use indicatif::HumanCount;
+
+use crate::output;
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Counts {
+    /// Rows with a key.
+    pub(crate) keys: u64,
+    /// Rows without one, comments among them.
+    pub(crate) keyless: u64,
+    /// Rows of data whose key is empty or missing.
+    empty_keys: u64,
+    pub(crate) is_wanted: bool,
+}
+
+impl Counts {
+    pub(crate) fn new(is_wanted: bool) -> Self {
+        Self {
+            is_wanted,
+            ..Self::default()
+        }
+    }
+
+    pub(crate) fn add(&mut self, batch: &Batch<'_>) {
+        self.keys += batch.key_count() as u64;
+        self.keyless += batch.keyless_count() as u64;
+        self.empty_keys += batch.empty_key_count() as u64;
+    }
+
+    /// Ends a command that `kept` so many of the rows with a key. Rows that lack their key are
+    /// always mentioned, as they may mean that the wrong field was chosen.
+    pub(crate) fn report(&self, kept: u64) {
+        if self.is_wanted {
+            let counts = [
+                self.keys + self.keyless,
+                kept,
+                self.keys - kept,
+                self.keyless,
+            ];
+            let [read, kept, dropped, keyless] = counts.map(HumanCount);
+            output::note(format_args!(
+                "{read} read, {kept} kept, {dropped} dropped, {keyless} without a key"
+            ));
+        } else if self.empty_keys > 0 {
+            let rows = if self.empty_keys == 1 { "row" } else { "rows" };
+            output::note(format_args!(
+                "{} {rows} without a key",
+                HumanCount(self.empty_keys)
+            ));
+        }
+    }
+}
+
+pub(crate) fn count_true(flags: &[bool]) -> u64 {
+    flags.iter().filter(|&&flag| flag).count() as u64
+}

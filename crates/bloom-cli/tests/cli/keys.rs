@@ -1,0 +1,129 @@
+//! Every command chooses the key in the same way.
+
+use bloom_core::BloomFilter;
+use bloom_xxhash::Xxh3;
+
+use crate::shell::Shell;
+
+#[test]
+fn each_choice_gives_every_command_the_same_key() {
+    for (choice, row, key) in [
+        (
+            "--field 2 --delimiter space --comment #",
+            "0.0.0.0  k # x\n",
+            "k",
+        ),
+        ("--field 1 --delimiter :", "k:12\r\n", "k"),
+        (
+            "--field 2 --delimiter tab --no-quotes",
+            "1\t\"k\"\n",
+            "\"k\"",
+        ),
+        (
+            "--json-field meta.url",
+            "{\"meta\":{\"url\":\"\\u006b\"}}\n",
+            "k",
+        ),
+        ("--records", "\"k\nk\"\n", "k\nk"),
+        ("-z", "k\nk\0", "k\nk"),
+        ("--stats", "pass\rword\n", "pass\rword"),
+    ] {
+        let shell = Shell::new();
+        let run = |command: &str, input: &str| {
+            shell.noted(&format!("{command} {choice}"), input)[0].clone()
+        };
+        run("build built --rate 1e-9", row);
+        shell.ok("build added --like built", "");
+        run("add added", row);
+        let filter = BloomFilter::load(shell.path("built"), Xxh3::default()).unwrap();
+        assert!(filter.contains(key) && filter.item_count() == 1, "{choice}");
+        assert_eq!(shell.read("added"), shell.read("built"));
+        assert_eq!(run("check built", row), row);
+        assert_eq!(run("dedup", &row.repeat(2)), row);
+    }
+}
+
+#[test]
+fn several_columns_are_the_tuple_that_a_program_asks_for() {
+    let shell = Shell::new();
+    let build = "build f --rate 1e-9 --ignore-case --column first --column last";
+    shell.ok(build, "last|first\nLee|Ann\n");
+    let filter = BloomFilter::load(shell.path("f"), Xxh3::default()).unwrap();
+    assert!(filter.contains(&("ann", "lee")) && !filter.contains(&("lee", "ann")));
+    let rows = "{\"a\":\"ANN\",\"b\":\"Lee\"}\n{\"a\":\"An\",\"b\":\"nLee\"}\n";
+    assert_eq!(
+        shell.ok("check f -c --json-field a --json-field b", rows),
+        "1\n"
+    );
+}
+
+#[test]
+fn rows_without_a_key_are_kept_and_counted() {
+    let (shell, table) = (Shell::new(), "id,n\n1,a\n,b\n1,d\n,c\n");
+    shell.ok("build f", "1\n");
+    for (arguments, printed) in [
+        ("check f", "1,a\n1,d\n"),
+        ("check f -v", ",b\n,c\n"),
+        ("check f -vc", "2\n"),
+        ("dedup", "id,n\n1,a\n,b\n,c\n"),
+        ("dedup --exact", "id,n\n1,a\n,b\n,c\n"),
+        ("dedup --repeats", "id,n\n1,d\n"),
+        ("build g", ""),
+        ("add f", ""),
+    ] {
+        let outputs = shell.noted(&format!("{arguments} --column id"), table);
+        assert_eq!(
+            outputs,
+            [printed, "bloom: 2 rows without a key\n"],
+            "{arguments}"
+        );
+    }
+    for (arguments, counts) in [
+        ("dedup", "4 read, 1 kept, 1 dropped"),
+        ("check f -v", "4 read, 0 kept, 2 dropped"),
+        ("add f -k 1 -", "5 read, 3 kept, 0 dropped"),
+    ] {
+        let [_, message] = shell.noted(&format!("{arguments} --column id --stats"), table);
+        assert_eq!(message, format!("bloom: {counts}, 2 without a key\n"));
+    }
+}
+
+#[test]
+fn a_table_keeps_what_excel_needs_to_read_it() {
+    let (shell, table) = (Shell::new(), "\u{feff}sep=;\r\nid;n\r\n1;é\r\n");
+    shell.ok("build f", "1\n");
+    assert_eq!(shell.ok("check f --column id --header", table), table);
+    assert_eq!(shell.ok("dedup --column id", table), table);
+    assert_eq!(shell.ok("check f --column id", table), "1;é\r\n");
+}
+
+#[test]
+fn another_encoding_is_refused_until_it_is_named() {
+    let shell = Shell::new();
+    shell.ok("build f --ignore-case --rate 1e-9", "café\n");
+    shell.write("list", b"CAF\xc9\n");
+    for arguments in ["check f list", "add f list", "dedup list --ignore-case"] {
+        shell.fails(arguments, "", "--encoding");
+    }
+    assert_eq!(
+        shell.run("check f list --encoding cp1252", "").stdout,
+        b"CAF\xc9\n"
+    );
+    assert_eq!(shell.answer("check f list --encoding bytes", "").0, 1);
+}
+
+#[test]
+fn choices_that_contradict_or_would_need_a_guess_are_refused() {
+    for (choice, message) in [
+        ("--field 1", "--delimiter"),
+        ("--field 0 --delimiter ,", "zero"),
+        ("--field 1 --delimiter ab", "one character"),
+        ("--column a --records", "cannot be used with"),
+        ("--records --quotes --no-quotes", "cannot be used with"),
+        ("--delimiter ,", "--field"),
+        ("--encoding klingon", "windows-1252"),
+        ("--column 2", "--field"),
+    ] {
+        Shell::new().fails(&format!("dedup {choice}"), "1,a\n2,b\n3,c\n", message);
+    }
+}

@@ -1,0 +1,77 @@
+//! The keys of a batch, in the forms that a filter takes.
+
+use std::cell::RefCell;
+
+use bloom_core::{Digester, Encoder, HashStrategy, Key, KeyRules};
+
+/// The keys of a batch, in the input's order.
+#[derive(Debug)]
+pub enum Keys<'a> {
+    /// Lines, or one field of each row.
+    Texts(&'a [&'a [u8]]),
+    /// Several fields of each row.
+    Records(Vec<Record<'a>>),
+}
+
+/// The fields of one key. It is the same key as the tuple of them, or as the text of an only one.
+#[derive(Clone, Copy, Debug)]
+pub struct Record<'a>(pub &'a [&'a [u8]]);
+
+impl Key for Record<'_> {
+    #[inline]
+    fn encode(&self, fields: &mut Encoder<'_>) {
+        match self.0 {
+            [text] => text.encode(fields),
+            texts => texts.encode(fields),
+        }
+    }
+}
+
+/// Evaluates an expression on the slice inside some [`Keys`], whichever type of key it holds.
+#[macro_export]
+macro_rules! with_keys {
+    ($keys:expr, $slice:ident => $work:expr) => {
+        match $keys {
+            $crate::Keys::Texts($slice) => $work,
+            $crate::Keys::Records($slice) => $work,
+        }
+    };
+}
+
+impl Keys<'_> {
+    /// How many keys there are.
+    pub fn len(&self) -> usize {
+        with_keys!(self, keys => keys.len())
+    }
+
+    /// Whether there are none.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// Gives `visit` the bytes that a filter with these `rules` would hash for the key at `index`.
+    /// Two keys are one to such a filter exactly if these bytes are equal.
+    pub fn with_bytes(&self, index: usize, rules: KeyRules, mut visit: impl FnMut(&[u8])) {
+        match self {
+            Self::Texts(texts) if rules == KeyRules::default() => visit(texts[index]),
+            _ => {
+                let digester = Digester::new(Tap(RefCell::new(visit)), rules);
+                with_keys!(self, keys => digester.digest(&keys[index]));
+            }
+        }
+    }
+}
+
+/// A strategy that hands over the bytes that it was asked to hash.
+struct Tap<F>(RefCell<F>);
+
+impl<F: FnMut(&[u8])> HashStrategy for Tap<F> {
+    fn name(&self) -> &str {
+        "tap"
+    }
+
+    fn hash(&self, key: &[u8]) -> u64 {
+        self.0.borrow_mut()(key);
+        0
+    }
+}

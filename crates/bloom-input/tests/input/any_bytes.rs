@@ -1,0 +1,120 @@
+//! What must hold for any input at all. The fuzzer runs this too.
+
+use std::io::{self, Cursor, Read};
+use std::num::NonZeroUsize;
+
+use bloom_core::KeyRules;
+use bloom_input::{Delimiter, Encoding, Options, Reader};
+use serde_json::Value;
+
+/// Hands out at most `step` bytes a read.
+struct Trickle {
+    bytes: Cursor<Vec<u8>>,
+    step: usize,
+}
+
+impl Read for Trickle {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        let length = out.len().min(self.step);
+        self.bytes.read(&mut out[..length])
+    }
+}
+
+pub(crate) fn reader(file: &[u8], step: usize, options: &Options) -> Reader {
+    let bytes = Cursor::new(file.to_vec());
+    Reader::new("in", Trickle { bytes, step }, options)
+}
+
+#[derive(Debug, Default, PartialEq)]
+pub(crate) struct Outcome {
+    pub(crate) keys: Vec<Vec<u8>>,
+    pub(crate) printed: Vec<u8>,
+}
+
+pub(crate) fn outcome(file: &[u8], step: usize, options: &Options) -> Option<Outcome> {
+    let (mut reader, mut outcome) = (reader(file, step, options), Outcome::default());
+    let mut lacks_header = true;
+    while let Some(batch) = reader.next_batch().ok()? {
+        let (keys, Outcome { keys: all, printed }) = (batch.keys(), &mut outcome);
+        for index in 0..keys.len() {
+            keys.with_bytes(index, KeyRules::default(), |key| all.push(key.to_vec()));
+        }
+        if lacks_header && batch.header().is_some() {
+            batch.append_header(printed).ok()?;
+            lacks_header = false;
+        }
+        batch
+            .append_rows(&vec![true; keys.len()], true, printed)
+            .ok()?;
+    }
+    Some(outcome)
+}
+
+/// One of many ways to read a file, picked by the bits of `mode`.
+fn options(mode: u16) -> Options {
+    let has = |bit: u16| mode >> bit & 1 == 1;
+    let delimiters = [',', '\t', ':', '¦'].map(Delimiter::Char);
+    let mut options = Options::default();
+    let choice = &mut options.choice;
+    match mode & 7 {
+        0 => {}
+        1 => choice.columns = vec!["a".into()],
+        2 => choice.columns = vec!["b".into(), "a".into()],
+        3 => choice.fields = vec![NonZeroUsize::MIN],
+        4 => choice.fields = [3, 2].into_iter().filter_map(NonZeroUsize::new).collect(),
+        5 => choice.records = true,
+        _ => choice.json_fields = vec!["a.b".into()],
+    }
+    choice.delimiter = match usize::from(mode >> 3 & 7) {
+        4 => Some(Delimiter::Blanks),
+        number => delimiters.get(number).copied(),
+    };
+    (choice.quotes, choice.no_quotes) = (has(6) && has(7), has(6) && !has(7));
+    choice.comment = (has(8) && has(9)).then(|| "#".into());
+    choice.encoding = has(10).then_some(Encoding::Bytes);
+    choice.zero_terminated = has(11) && has(12) && has(13);
+    (options.keeps_spaces, options.keeps_blank_lines) = (has(14), has(15));
+    options
+}
+
+/// Reads `file` in the way that `mode` picks, and returns how many keys it has.
+///
+/// A row that comes a byte at a time is too near the end of its block to be skimmed, so this also
+/// compares the two parsers of rows.
+pub(crate) fn exercise(mode: u16, file: &[u8]) -> usize {
+    let options = options(mode);
+    let whole = outcome(file, usize::MAX, &options);
+    assert_eq!(
+        whole,
+        outcome(file, 1, &options),
+        "{options:?} {}",
+        file.escape_ascii()
+    );
+    if !options.choice.json_fields.is_empty() {
+        compare_with_parsed_json(file);
+    }
+    whole.map_or(0, |outcome| outcome.keys.len())
+}
+
+/// A line that is an object with a string at the path must have that string as its key.
+fn compare_with_parsed_json(file: &[u8]) {
+    let mut options = options(7);
+    options.keeps_spaces = true;
+    for line in file.split(|&byte| byte == b'\n') {
+        // A repeated name, or one that holds the dot, makes a path ambiguous.
+        let is_clear = line
+            .iter()
+            .filter(|&&byte| matches!(byte, b'a' | b'.' | b'u'))
+            .count()
+            < 2;
+        if let Ok(value) = serde_json::from_slice::<Value>(line)
+            && let Some(text) = value["a"]["b"].as_str().filter(|text| !text.is_empty())
+            && is_clear
+            && !line.contains(&b'\r')
+            && !line.windows(6).any(|bytes| bytes == b"1AY&SY")
+        {
+            let keys = outcome(line, usize::MAX, &options).map(|outcome| outcome.keys);
+            assert_eq!(keys, Some(vec![text.into()]), "{}", line.escape_ascii());
+        }
+    }
+}
