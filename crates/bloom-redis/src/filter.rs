@@ -27,7 +27,12 @@ const MAX_RESTARTS: u32 = 100;
 ///
 /// Many threads can use one `RedisFilter` at once; it opens connections as they need them. It
 /// follows a [replacement](Self::replace) by itself, provided that the strategy and key rules stay.
-/// It never follows a filter that was made after this one was lost: see [`Error::Recreated`].
+///
+/// # Errors
+///
+/// Any call fails with [`Error::Unreachable`] or [`Error::Refused`] if a server is away or refuses,
+/// and works again once that is over. Lost data gives [`Error::ShardLost`], [`Error::RolledBack`],
+/// [`Error::NotFound`] or [`Error::Recreated`].
 pub struct RedisFilter<S> {
     router: Router,
     digester: Digester<S>,
@@ -53,6 +58,10 @@ impl View {
 }
 
 /// Whether there is a filter at `address`.
+///
+/// # Errors
+///
+/// If the server is away or refuses, or if the name's key holds something other than a filter.
 pub fn exists(address: &Address) -> Result<bool> {
     Head::of(&Router::connect(address)?).exists()
 }
@@ -61,7 +70,10 @@ impl<S: HashStrategy> RedisFilter<S> {
     /// Opens the filter at `address`, first making an empty one if there is none. Clients that do
     /// this at once all end up on one filter.
     ///
-    /// Fails if the filter has another shape, strategy or key rules.
+    /// # Errors
+    ///
+    /// [`Error::Filter`] if the settings are invalid, or if the filter has another size, strategy or
+    /// key rules.
     pub fn create(address: &Address, config: Config, strategy: S) -> Result<Self> {
         let settings = Header::plain(&config, &strategy)?;
         let router = Router::connect(address)?;
@@ -75,12 +87,20 @@ impl<S: HashStrategy> RedisFilter<S> {
         Self::new(router, Digester::new(strategy, config.rules()), current)
     }
 
-    /// Opens the filter at `address`. Fails if there is none, or if it has another strategy.
+    /// Opens the filter at `address`.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NotFound`] if there is none, and [`Error::Filter`] if it has another strategy.
     pub fn open(address: &Address, strategy: S) -> Result<Self> {
         Self::open_with(address, |_| Ok(strategy))
     }
 
     /// Like [`open`](Self::open), with the strategy that `choose` gives for the filter's own.
+    ///
+    /// # Errors
+    ///
+    /// As `open`, or the error of `choose`.
     pub fn open_with<E: From<Error>>(
         address: &Address,
         choose: impl FnOnce(&Identity) -> std::result::Result<S, E>,
@@ -94,6 +114,10 @@ impl<S: HashStrategy> RedisFilter<S> {
 
     /// Puts an empty filter at `address`, in the place of any that is there, as
     /// [`replace`](Self::replace) does. It takes no memory in this process.
+    ///
+    /// # Errors
+    ///
+    /// As `replace`.
     pub fn reset(address: &Address, config: Config, strategy: S) -> Result<Self> {
         let settings = Header::plain(&config, &strategy)?;
         let router = Router::connect(address)?;
@@ -114,7 +138,9 @@ impl<S: HashStrategy> RedisFilter<S> {
     /// Adds `key`, and returns `true` if it was certainly not there. Of all the clients that insert
     /// a key, at most one hears `true`.
     ///
-    /// Fails with [`Error::Full`] rather than make the filter full.
+    /// # Errors
+    ///
+    /// [`Error::Full`] if the key does not fit, or [any call's errors](Self#errors).
     pub fn insert<K: Key + ?Sized>(&self, key: &K) -> Result<bool> {
         let mut was_new = [false];
         self.insert_digests(&[self.digester.digest(key)], Some(&mut was_new))?;
@@ -122,6 +148,10 @@ impl<S: HashStrategy> RedisFilter<S> {
     }
 
     /// Returns `false` if `key` is certainly absent, `true` if it is probably present.
+    ///
+    /// # Errors
+    ///
+    /// [Those of any call](Self#errors).
     pub fn contains<K: Key + ?Sized>(&self, key: &K) -> Result<bool> {
         let mut answer = [false];
         self.contains_many(&[self.digester.digest(key)], &mut answer)?;
@@ -131,7 +161,10 @@ impl<S: HashStrategy> RedisFilter<S> {
     /// Adds every key, in one round trip to each node. A batch of over a thousandth of the capacity
     /// takes three more, to reserve its room.
     ///
-    /// After [`Error::Full`] none has been added. After other errors any of them may have been.
+    /// # Errors
+    ///
+    /// After [`Error::Full`] no key has been added. After [other errors](Self#errors), any of them
+    /// may have been.
     pub fn insert_many<K: Key>(&self, keys: &[K]) -> Result<()> {
         self.insert_digests(&self.digests(keys), None)
     }
@@ -142,6 +175,10 @@ impl<S: HashStrategy> RedisFilter<S> {
     /// # Panics
     ///
     /// If the slices differ in length.
+    ///
+    /// # Errors
+    ///
+    /// As `insert_many`.
     pub fn insert_many_new<K: Key>(&self, keys: &[K], was_new: &mut [bool]) -> Result<()> {
         assert_eq!(keys.len(), was_new.len(), "one answer for each key");
         self.insert_digests(&self.digests(keys), Some(was_new))
@@ -152,6 +189,10 @@ impl<S: HashStrategy> RedisFilter<S> {
     /// # Panics
     ///
     /// If the slices differ in length.
+    ///
+    /// # Errors
+    ///
+    /// [Those of any call](Self#errors).
     pub fn contains_many<K: Key>(&self, keys: &[K], answers: &mut [bool]) -> Result<()> {
         assert_eq!(keys.len(), answers.len(), "one answer for each key");
         let digests = self.digests(keys);
@@ -161,12 +202,20 @@ impl<S: HashStrategy> RedisFilter<S> {
     }
 
     /// The filter's size and state. This fetches every bit, a few shards at a time.
+    ///
+    /// # Errors
+    ///
+    /// [Those of any call](Self#errors).
     pub fn stats(&self) -> Result<Stats> {
         self.on_one_generation(|view| contents::stats(&self.router, &view.generation, &[]))
     }
 
     /// [`Stats::item_count`], without fetching the bits. It fails if any shard is lost, so it also
     /// serves as a health check.
+    ///
+    /// # Errors
+    ///
+    /// [Those of any call](Self#errors).
     pub fn item_count(&self) -> Result<u64> {
         self.on_one_generation(|view| self.item_count_of(&view.generation))
     }
@@ -181,8 +230,11 @@ impl<S: HashStrategy> RedisFilter<S> {
         durability::warning(&self.router)
     }
 
-    /// Has the whole filter expire after `time`, or with `None` never. After an error, some shards
-    /// may keep the earlier expiry until a call succeeds.
+    /// Has the whole filter expire after `time`, or with `None` never.
+    ///
+    /// # Errors
+    ///
+    /// After [an error](Self#errors), some shards may keep the earlier expiry until a call succeeds.
     pub fn expire(&self, time: Option<Duration>) -> Result<()> {
         let head = Head::of(&self.router);
         self.on_one_generation(|view| {
@@ -192,6 +244,10 @@ impl<S: HashStrategy> RedisFilter<S> {
     }
 
     /// Removes the filter from Redis, with any leftovers of an upload that was cut short.
+    ///
+    /// # Errors
+    ///
+    /// [Those of any call](Self#errors).
     pub fn delete(self) -> Result<()> {
         let head = Head::of(&self.router);
         head.settle()?;
@@ -287,7 +343,11 @@ impl<S: HashStrategy> RedisFilter<S> {
 }
 
 impl<S: HashStrategy + Clone> RedisFilter<S> {
-    /// Copies `local` to `address`, bit for bit. Fails with [`Error::Exists`] if a filter is there.
+    /// Copies `local` to `address`, bit for bit.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Exists`] if a filter is there, and otherwise as [`replace`](Self::replace).
     pub fn upload(address: &Address, local: &BloomFilter<S>) -> Result<Self> {
         Self::publish(address, local, false)
     }
@@ -298,7 +358,10 @@ impl<S: HashStrategy + Clone> RedisFilter<S> {
     /// The old filter works until the upload is whole. Then all clients change over at one instant:
     /// each call of theirs works wholly on the old filter before it, or wholly on the new one.
     ///
-    /// After any error but [`Error::Published`] and [`Error::MaybePublished`], the old filter stays.
+    /// # Errors
+    ///
+    /// If the server is away or has no room, or if the filter cannot be split into shards. After any
+    /// error but [`Error::Published`] and [`Error::MaybePublished`], the old filter stays.
     pub fn replace(address: &Address, local: &BloomFilter<S>) -> Result<Self> {
         Self::publish(address, local, true)
     }
@@ -314,6 +377,10 @@ impl<S: HashStrategy + Clone> RedisFilter<S> {
     }
 
     /// A local copy, bit for bit. It has every key that was inserted before this call.
+    ///
+    /// # Errors
+    ///
+    /// [Those of any call](Self#errors).
     pub fn download(&self) -> Result<BloomFilter<S>> {
         self.on_one_generation(|View { generation, .. }| {
             BloomFilter::from_bits(
