@@ -50,10 +50,10 @@ says keys/report.md '\\<b\\>\\|'
 says keys/report.md '^\*\*Avoid .*`djb2`'
 says keys/report.md 'The stress tests did not run on .*`xxh3`'
 
-keys 2 >few.txt
-report --quick --keys few.txt --out few
+printf 'id,name\n1,ann\n2,bob\n3,ann\n' >few.csv
+report --quick --keys few.csv --column name --out few
 check_page few
-says few/report.md '^\*\*Too few keys to measure a rate'
+says few/report.md '^\*\*Too few keys to measure a rate.* 2 distinct keys'
 
 : >none.txt
 if report --keys none.txt --out none 2>error; then exit 1; fi

@@ -5,6 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use bloom_input::KeyChoice;
 use clap::Parser;
 use serde_json::Value;
 
@@ -17,7 +18,7 @@ const USERS_FOLDER: &str = "hash-report";
 
 /// Compares the hash strategies, and writes report.md with its charts and raw figures.
 #[derive(Parser)]
-#[command(name = "bloom-bench", version)]
+#[command(name = "bloom-bench", version, mut_group("KeyChoice", |group| group.requires("keys")))]
 struct Options {
     /// Compare on this file's keys too, and rank the strategies by them
     #[arg(long, value_name = "FILE")]
@@ -39,6 +40,9 @@ struct Options {
     /// Passed by `cargo bench`
     #[arg(long, hide = true)]
     bench: bool,
+
+    #[command(flatten)]
+    choice: KeyChoice,
 }
 
 pub(crate) fn run(contenders: &[Contender]) -> Result<()> {
@@ -52,11 +56,8 @@ pub(crate) fn run(contenders: &[Contender]) -> Result<()> {
     let assets = folder.join(ASSETS);
     let figures = assets.join(FIGURES);
     if !options.render {
-        let own_keys = options
-            .keys
-            .as_deref()
-            .map(measure::read_keys)
-            .transpose()?;
+        let read = |path| measure::read_keys(path, options.choice);
+        let own_keys = options.keys.as_deref().map(read).transpose()?;
         // A folder that cannot be made should fail now, not after minutes of measuring.
         fs::create_dir_all(&assets)
             .with_context(|| format!("cannot create {}", assets.display()))?;

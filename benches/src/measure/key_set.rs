@@ -4,7 +4,7 @@ use std::{collections::HashSet, path::Path};
 
 use anyhow::{Result, ensure};
 use bench_kit::{keys, thousands};
-use bloom_input::{Options, Reader};
+use bloom_input::{KeyChoice, Options, Reader};
 
 use super::SEED;
 use crate::record::{KeySetSummary, USUAL_RATE};
@@ -83,8 +83,12 @@ impl KeySet {
 }
 
 /// The distinct keys of a user's file.
-pub(crate) fn read_keys(path: &Path) -> Result<KeySet> {
-    let lines = Reader::open(path, &Options::default())?.into_keys()?;
+pub(crate) fn read_keys(path: &Path, choice: KeyChoice) -> Result<KeySet> {
+    let options = Options {
+        choice,
+        ..Options::default()
+    };
+    let lines = Reader::open(path, &options)?.into_keys()?;
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let keys = KeySet::shuffled(&name, lines.iter().map(Vec::as_slice).collect());
     ensure!(
