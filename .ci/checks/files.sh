@@ -5,7 +5,7 @@ source .ci/tools.sh
 
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
-tests=(cargo test -q -p bloom-core -p bloom-strategies --features bloom-strategies/serde --test file --test files --)
+tests=(test_in 'bloom-core bloom-strategies' --test file --test files --)
 
 debian python3-xxhash
 PYTHON=/usr/bin/python3 "${tests[@]}" --include-ignored --skip large:: --skip a_full_disk
@@ -16,8 +16,8 @@ PYTHON=/usr/bin/python3 "${tests[@]}" --include-ignored --skip large:: --skip a_
 # The small disk is mounted where only this test sees it. Without the right to do that, the test
 # with a limit on file size, which ran above, stands in for it.
 mkdir "$scratch/disk"
-mount_disk='mount -t tmpfs -o size=1m tmpfs "$BLOOM_SMALL_DISK" && "$@"'
-on_small_disk=(env BLOOM_SMALL_DISK="$scratch/disk" unshare --map-root-user --mount sh -c "$mount_disk" sh)
+mount_disk='mount -t tmpfs -o size=1m tmpfs "$BLOOM_SMALL_DISK" && source .ci/tools.sh && "$@"'
+on_small_disk=(env BLOOM_SMALL_DISK="$scratch/disk" unshare --map-root-user --mount bash -c "$mount_disk" bash)
 if "${on_small_disk[@]}" true; then
     "${on_small_disk[@]}" "${tests[@]}" --ignored a_full_disk
 else

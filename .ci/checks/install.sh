@@ -7,6 +7,9 @@ debian git gcc libc6-dev
 checkout=$PWD
 # Not the checkout's own folder, where Cargo would take the clone's builds for the checkout's.
 export CARGO_TARGET_DIR=$(realpath -m "${CARGO_TARGET_DIR:-target}/install") CARGO_TERM_QUIET=true
+# Only the steps are in question, so all share one unoptimised profile. It has no debug assertions,
+# and so compiles the same code as a release build.
+export CARGO_PROFILE_DEV_OPT_LEVEL=0 CARGO_PROFILE_DEV_DEBUG=0 CARGO_PROFILE_DEV_DEBUG_ASSERTIONS=false
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 clone=$scratch/bloom
@@ -33,6 +36,7 @@ cargo() {
         bench* | 'test --workspace' | *'-p bloom-bench'*) ;;
         # What is packaged is built below, as its users build it.
         package*) command cargo "$@" --no-verify ;;
+        install*) command cargo "$@" --debug ;;
         *) command cargo "$@" ;;
     esac
 }
@@ -118,8 +122,7 @@ for page in $(cd "$clone" && grep -lx '```rust' docs/*.md); do
 done
 
 announce "the manual's commands"
-# Unoptimised, since only the commands are in question. kinds.sh runs the example that has a feature.
-export CARGO_PROFILE_DEV_OPT_LEVEL=0
+# kinds.sh runs the example that has a feature.
 examples=$(grep -oP '`\Kcargo run [^`]*--example [^`]*' "$clone/docs/choosing.md" | grep -v -e --features)
 (cd "$clone" && bash -euc "${examples//--release/}" >/dev/null)
 follow "$clone" docs/format.md >/dev/null

@@ -7,7 +7,7 @@ RUSTFLAGS='--cfg loom' cargo test -q -p bloom-core --test loom --target-dir targ
 # example NAME PATTERN...
 example() {
     local output pattern
-    output=$(cargo run -q -p bloom-examples --features sqlite --example "$1")
+    output=$("$programs/examples/$1")
     echo "$output"
     for pattern in "${@:2}"; do
         grep -Eq "$pattern" <<<"$output" || {
@@ -18,6 +18,7 @@ example() {
 }
 
 debian gcc libc6-dev
+build -p bloom-examples --features sqlite --examples
 # Racing threads may both greet a visitor, so only the lower bound is firm.
 example visitors '^greeted as new: (499[5-9][0-9]{2}|[5-9][0-9]{5})$' '^filter: +1\.0 MB' '^HashSet: [0-9]{2}\.'
 example usernames '^"STRASSE" is probably taken' '^"bob" is free' '^(1[0-3][0-9]|[0-9]{2}) of 100000 free'
