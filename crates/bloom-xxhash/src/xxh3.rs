@@ -1,20 +1,45 @@
 //! XXH3.
 
-mod batch;
-mod single;
+mod short;
 
-use bloom_core::{HashStrategy, Simd};
+use core::fmt;
+
+use bloom_core::HashStrategy;
+use twox_hash::XxHash3_64;
+
+use short::Masks;
 
 /// 64-bit XXH3, the recommended strategy: sound, and fast at every key length.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Xxh3 {
     seed: u64,
+    masks: Masks,
 }
 
 impl Xxh3 {
     /// The hash with this seed. The default seed is 0.
     pub const fn with_seed(seed: u64) -> Self {
-        Self { seed }
+        Self {
+            seed,
+            masks: Masks::new(seed),
+        }
+    }
+
+    #[inline(never)]
+    fn hash_any_length(&self, key: &[u8]) -> u64 {
+        XxHash3_64::oneshot_with_seed(self.seed, key)
+    }
+}
+
+impl Default for Xxh3 {
+    fn default() -> Self {
+        Self::with_seed(0)
+    }
+}
+
+impl fmt::Debug for Xxh3 {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Xxh3").field("seed", &self.seed).finish()
     }
 }
 
@@ -25,7 +50,17 @@ impl HashStrategy for Xxh3 {
 
     #[inline(always)]
     fn hash(&self, key: &[u8]) -> u64 {
-        single::hash(self.seed, key)
+        let length = key.len();
+        if length <= 16 {
+            if length > 8 {
+                return self.masks.hash_9_to_16(key);
+            } else if length >= 4 {
+                return self.masks.hash_4_to_8(key);
+            }
+        } else if length <= 128 {
+            return self.masks.hash_17_to_128(key);
+        }
+        self.hash_any_length(key)
     }
 
     fn seed(&self) -> u64 {
@@ -35,10 +70,5 @@ impl HashStrategy for Xxh3 {
     #[inline]
     fn is_well_mixed(&self) -> bool {
         true
-    }
-
-    #[inline]
-    fn hash_many(&self, _: Simd, keys: &[&[u8]], hashes: &mut [u64]) {
-        batch::hash_many(self.seed, keys, hashes);
     }
 }

@@ -1,7 +1,9 @@
 //! Expected values come from the reference C library, through Python's `xxhash`.
 
 use bloom_core::testing::{check_seeded, check_values, sample_key};
+use bloom_core::{HashStrategy, mix};
 use bloom_xxhash::{Xxh3, Xxh64};
+use twox_hash::XxHash3_64;
 
 const SEED: u64 = 0x0123_4567_89ab_cdef;
 
@@ -52,6 +54,17 @@ fn xxh3_matches_the_reference_in_every_length_class() {
             (&sample_key(2500), 0xd2d6_3e1f_88dc_2f64),
         ],
     );
+}
+
+#[test]
+fn xxh3_matches_the_library_at_every_short_length() {
+    for seed in (0..200).map(mix).chain([1, u64::MAX]) {
+        let bytes: Vec<u8> = (0..130).map(|index| mix(seed ^ index) as u8).collect();
+        for key in (0..=bytes.len()).map(|length| &bytes[..length]) {
+            let expected = XxHash3_64::oneshot_with_seed(seed, key);
+            assert_eq!(Xxh3::with_seed(seed).hash(key), expected, "{key:?}");
+        }
+    }
 }
 
 #[test]

@@ -1,0 +1,109 @@
+//! XXH3 for keys of 4 to 128 bytes, as its specification gives it.
+//!
+//! `twox-hash` combines the seed with the secret for every key, and does not inline past 16 bytes.
+//! Doing the first once and the second always takes a fifth off the time of a URL.
+
+/// The first 128 bytes of XXH3's default secret, as little-endian words.
+const SECRET: [[u64; 2]; 8] = [
+    [0xbe4b_a423_396c_feb8, 0x1cad_21f7_2c81_017c],
+    [0xdb97_9083_e96d_d4de, 0x1f67_b3b7_a4a4_4072],
+    [0x78e5_c0cc_4ee6_79cb, 0x2172_ffcc_7dd0_5a82],
+    [0x8e24_43f7_7446_08b8, 0x4c26_3a81_e690_35e0],
+    [0xcb00_c391_bb52_283c, 0xa32e_531b_8b65_d088],
+    [0x4ef9_0da2_9748_6471, 0xd8ac_dea9_46ef_1938],
+    [0x3f34_9ce3_3f76_faa8, 0x1d4f_0bc7_c7bb_dcf9],
+    [0x3159_b4cd_4be0_518a, 0x6473_78d9_c97e_9fc8],
+];
+
+const PRIME64_1: u64 = 0x9e37_79b1_85eb_ca87;
+const PRIME_MX1: u64 = 0x1656_6791_9e37_79f9;
+const PRIME_MX2: u64 = 0x9fb2_1c65_1e98_df25;
+
+/// What each class of length XORs into a key: the secret, combined with one seed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Masks {
+    to_8: u64,
+    to_16: [u64; 2],
+    to_128: [[u64; 2]; 8],
+}
+
+impl Masks {
+    pub(super) const fn new(seed: u64) -> Self {
+        const fn seeded([low, high]: [u64; 2], seed: u64) -> [u64; 2] {
+            [low.wrapping_add(seed), high.wrapping_sub(seed)]
+        }
+        let mut to_128 = SECRET;
+        let mut index = 0;
+        while index < to_128.len() {
+            to_128[index] = seeded(SECRET[index], seed);
+            index += 1;
+        }
+        let words = SECRET.as_flattened();
+        let mirrored_seed = seed ^ ((seed as u32).swap_bytes() as u64) << 32;
+        Self {
+            to_8: (words[1] ^ words[2]).wrapping_sub(mirrored_seed),
+            to_16: seeded([words[3] ^ words[4], words[5] ^ words[6]], seed),
+            to_128,
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn hash_4_to_8(&self, key: &[u8]) -> u64 {
+        let quad = |at| u64::from(u32::from_le_bytes(read(key, at)));
+        let mut hash = (quad(0) << 32 | quad(key.len() - 4)) ^ self.to_8;
+        hash ^= hash.rotate_left(49) ^ hash.rotate_left(24);
+        hash = hash.wrapping_mul(PRIME_MX2);
+        hash ^= (hash >> 35) + key.len() as u64;
+        hash = hash.wrapping_mul(PRIME_MX2);
+        hash ^ hash >> 28
+    }
+
+    #[inline(always)]
+    pub(super) fn hash_9_to_16(&self, key: &[u8]) -> u64 {
+        let low = word(key, 0) ^ self.to_16[0];
+        let high = word(key, key.len() - 8) ^ self.to_16[1];
+        let sum = (key.len() as u64)
+            .wrapping_add(low.swap_bytes())
+            .wrapping_add(high);
+        avalanche(sum.wrapping_add(folded_product(low, high)))
+    }
+
+    /// Takes 16 bytes from each end in turn, until they meet.
+    #[inline(always)]
+    pub(super) fn hash_17_to_128(&self, key: &[u8]) -> u64 {
+        let mut sum = (key.len() as u64).wrapping_mul(PRIME64_1);
+        for step in 0..4 {
+            if key.len() <= 32 * step {
+                break;
+            }
+            for (end, at) in [(0, 16 * step), (1, key.len() - 16 * (step + 1))] {
+                let [low, high] = self.to_128[2 * step + end];
+                let product = folded_product(word(key, at) ^ low, word(key, at + 8) ^ high);
+                sum = sum.wrapping_add(product);
+            }
+        }
+        avalanche(sum)
+    }
+}
+
+#[inline(always)]
+fn folded_product(a: u64, b: u64) -> u64 {
+    let product = u128::from(a) * u128::from(b);
+    product as u64 ^ (product >> 64) as u64
+}
+
+#[inline(always)]
+fn avalanche(hash: u64) -> u64 {
+    let hash = (hash ^ hash >> 37).wrapping_mul(PRIME_MX1);
+    hash ^ hash >> 32
+}
+
+#[inline(always)]
+fn word(key: &[u8], at: usize) -> u64 {
+    u64::from_le_bytes(read(key, at))
+}
+
+#[inline(always)]
+fn read<const N: usize>(key: &[u8], at: usize) -> [u8; N] {
+    *key[at..].first_chunk().expect("within the key")
+}
