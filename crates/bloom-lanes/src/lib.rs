@@ -1,4 +1,4 @@
-//! [`Lanes`], the fastest sound strategy: a hash made to run on many keys at once.
+//! [`Lanes`], a hash made to run on many keys at once with AVX-512.
 //!
 //! ```
 //! use bloom_core::BloomFilter;
@@ -29,8 +29,6 @@
 #![no_std]
 
 #[cfg(target_arch = "x86_64")]
-mod avx2;
-#[cfg(target_arch = "x86_64")]
 mod avx512;
 mod scalar;
 mod secret;
@@ -39,7 +37,11 @@ use bloom_core::{HashStrategy, Simd};
 
 use secret::Secret;
 
-/// A seeded 64-bit hash, as sound as XXH3 in this project's tests and faster on short keys.
+/// A seeded, well-mixed 64-bit hash that is fast on batches of text with AVX-512. Without AVX-512
+/// it is slower than `Xxh3`.
+///
+/// Filters keep their rate with it, but it is not a good general hash: its output bits do not
+/// change independently of each other, and it fails SMHasher3's tests of that and of differentials.
 #[derive(Clone, Copy)]
 pub struct Lanes {
     secret: Secret,
@@ -78,11 +80,9 @@ impl Lanes {
         #[cfg(target_arch = "x86_64")]
         if let Some(vectors) = avx512::Avx512::new(simd) {
             return vectors.hash(&self.secret, key);
-        } else if let Some(vectors) = avx2::Avx2::new(simd) {
-            return vectors.hash_long(&self.secret, key);
         }
         let _ = simd;
-        scalar::hash_long_by_words(&self.secret, key)
+        scalar::hash_long(&self.secret, key)
     }
 }
 
@@ -136,8 +136,6 @@ impl HashStrategy for Lanes {
     fn hash_many(&self, simd: Simd, keys: &[&[u8]], hashes: &mut [u64]) {
         #[cfg(target_arch = "x86_64")]
         if let Some(vectors) = avx512::Avx512::new(simd) {
-            return vectors.hash_many(&self.secret, keys, hashes);
-        } else if let Some(vectors) = avx2::Avx2::new(simd) {
             return vectors.hash_many(&self.secret, keys, hashes);
         }
         for (hash, key) in hashes.iter_mut().zip(keys) {

@@ -1,5 +1,7 @@
 //! Fetching a key's words with plain loads, none of which passes the key's end.
 
+use core::hint::select_unpredictable;
+
 use crate::secret::{BLOCK, Secret, Words};
 
 #[inline(always)]
@@ -8,7 +10,7 @@ pub(crate) fn hash_short(secret: &Secret, key: &[u8]) -> u64 {
 }
 
 /// At most 16 bytes as two words. From 4 bytes up it takes no branch, which words of mixed lengths
-/// would mispredict: four overlapping reads are shifted into place.
+/// would mispredict: three overlapping reads are shifted into place.
 #[inline(always)]
 fn padded_pair(key: &[u8]) -> [u64; 2] {
     let Some(last) = key.len().checked_sub(4) else {
@@ -23,37 +25,32 @@ fn padded_pair(key: &[u8]) -> [u64; 2] {
             *key[at..].first_chunk().expect("at <= last"),
         ))
     };
-    let (second, third) = (last.min(4), last.min(8));
-    let from_third = read(third) | read(last) << (8 * (last - third));
-    [
-        read(0) | read(second) << (8 * second),
-        from_third >> (8 * (8 - third.max(4))),
-    ]
+    let second = last.min(4);
+    let longer = select_unpredictable(key.len() > 8, key, &[0; 8]);
+    [read(0) | read(second) << (8 * second), last_word(longer)]
+}
+
+/// The word that a key of at least 8 bytes ends in, whole or not. It is read backwards from the end.
+#[inline(always)]
+fn last_word(key: &[u8]) -> u64 {
+    let end = u64::from_le_bytes(*key.last_chunk().expect("the key has 8 bytes"));
+    end >> (8 * (key.len().wrapping_neg() % 8))
 }
 
 #[inline(never)]
-pub(crate) fn hash_long_by_words(secret: &Secret, key: &[u8]) -> u64 {
-    hash_long(secret, key, |words| sum(secret, words))
-}
-
-/// For keys of at least 8 bytes, given a way to `sum` a block's whole words.
-#[inline(always)]
-pub(crate) fn hash_long(secret: &Secret, key: &[u8], sum: impl Fn(&[[u8; 8]]) -> u64) -> u64 {
-    // The word that the key ends in, whole or not, is read backwards from the end.
+pub(crate) fn hash_long(secret: &Secret, key: &[u8]) -> u64 {
+    let last_word = last_word(key);
     let (words, _) = key[..key.len() - 1].as_chunks::<8>();
-    let end = u64::from_le_bytes(*key.last_chunk().expect("the key is long"));
-    let last_word = end >> (8 * (key.len().wrapping_neg() % 8));
-
     let (blocks, rest) = words.as_chunks::<{ BLOCK / 8 }>();
     let mut state = secret.start(key.len() as u64);
     for block in blocks {
-        state = state.round(sum(block));
+        state = state.round(sum(secret, block));
     }
     let last_part = match rest.len() {
         0 => last_word,
         index => last_word.weigh(secret, secret.weights[index]),
     };
-    state.round(sum(rest).wrapping_add(last_part))
+    state.round(sum(secret, rest).wrapping_add(last_part))
 }
 
 /// Bounded by the block as well as by `words`, so it unrolls to a run with one unforeseen exit. As a

@@ -112,3 +112,11 @@ fn no_byte_outside_a_key_is_read() {
         assert_as_defined(0, &[&[&page[..5]; 8], &at_the_edges[..]].concat());
     }
 }
+
+/// An empty slice may point at no memory at all.
+#[test]
+fn an_empty_key_among_others_is_not_read() {
+    let mut keys: Vec<&[u8]> = vec![b"neighbour"; 100];
+    keys[37] = &[];
+    assert_as_defined(0, &keys);
+}
