@@ -7,6 +7,8 @@ use bloom_fnv::Fnv1a;
 use bloom_lanes::Lanes;
 use bloom_murmur3::Murmur3;
 use bloom_polynomial::{LengthMod, Polynomial};
+use bloom_rapidhash::Rapidhash;
+use bloom_rounds::Rounds;
 use bloom_xxhash::{Xxh3, Xxh64};
 
 use crate::entry::Constructor::{Seed32, Seed64, Unseeded};
@@ -41,6 +43,8 @@ macro_rules! table {
 
 table! {
     "xxh3", "XXH3, the recommended default", Seed64(seed) => Xxh3::with_seed(seed);
+    "rapidhash", "rapidhash, version 3", Seed64(seed) => Rapidhash::with_seed(seed);
+    "rounds", "our own hash, from AES rounds", Seed64(seed) => Rounds::with_seed(seed);
     "lanes", "our own hash, vectorised across keys", Seed64(seed) => Lanes::with_seed(seed);
     "xxh64", "XXH64, the forerunner of XXH3", Seed64(seed) => Xxh64::with_seed(seed);
     "murmur3", "the low half of MurmurHash3 x64_128", Seed32(seed) => Murmur3::with_seed(seed);

@@ -92,7 +92,7 @@ fn a_seed_is_never_dropped_or_cut_short() {
 }
 
 #[test]
-fn only_sound_polynomials_are_sized_for_fewer_than_64_bits() {
+fn a_narrow_hash_is_sized_for_its_width() {
     let shape = |rate, strategy: &AnyStrategy| {
         Config::new(1_000_000_000, rate)
             .for_strategy(strategy)
@@ -103,7 +103,10 @@ fn only_sound_polynomials_are_sized_for_fewer_than_64_bits() {
             entry.strategy(),
             Config::new(1_000_000_000, 1e-9).shape().unwrap(),
         );
-        if entry.name() == "polynomial" {
+        if entry.name() == "rapidhash" {
+            let refusal = shape(1e-10, &strategy).unwrap_err();
+            assert!(refusal.to_string().contains("63-bit"));
+        } else if entry.name() == "polynomial" {
             assert_eq!(strategy.hash_bits(), 61);
             let extra_floor = 1e9 / 2f64.powi(61) - 1e9 / 2f64.powi(64);
             let rate = |shape: Shape| shape.expected_rate(1_000_000_000) + extra_floor;

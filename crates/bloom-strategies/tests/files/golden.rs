@@ -2,7 +2,7 @@
 
 use bloom_core::file::{Cause, Kind, Reader};
 use bloom_core::{Config, Key};
-use bloom_strategies::{ALL, AnyFilter, AnyStrategy};
+use bloom_strategies::{ALL, AnyFilter, AnyStrategy, Entry};
 
 use crate::{DAY, KINDS, Outcome, START, bytes_of, empty};
 
@@ -67,9 +67,15 @@ fn check(name: &str, kind: Kind, config: Config, strategy: AnyStrategy) -> Outco
     Ok(())
 }
 
+/// The strategies that files of format 1 can hold.
+fn released() -> impl Iterator<Item = &'static Entry> {
+    let is_newer = |entry: &Entry| ["rapidhash", "rounds"].contains(&entry.name());
+    ALL.iter().filter(move |entry| !is_newer(entry))
+}
+
 #[test]
 fn each_kind_with_each_strategy() -> Outcome {
-    for entry in ALL {
+    for entry in released() {
         for kind in KINDS {
             let capacity = if kind == Kind::Scalable { 64 } else { 100 };
             let name = format!("{kind}-{}", entry.name());
@@ -81,7 +87,7 @@ fn each_kind_with_each_strategy() -> Outcome {
 
 #[test]
 fn each_strategy_that_takes_a_seed() -> Outcome {
-    for entry in ALL.iter().filter(|entry| entry.max_seed() > 0) {
+    for entry in released().filter(|entry| entry.max_seed() > 0) {
         let strategy = entry.with_seed(entry.max_seed() - 7)?;
         let name = format!("seeded-{}", entry.name());
         check(&name, Kind::Plain, Config::new(100, 0.01), strategy)?;
