@@ -41,9 +41,28 @@ pub enum Error {
         hash_bits: u32,
     },
 
-    /// A scalable or window filter was given [`Config::exact`](crate::Config::exact).
-    #[error("this kind of filter needs a capacity and a rate, not an exact size")]
+    /// A kind of filter that sizes its own tables was given
+    /// [`Config::exact`](crate::Config::exact) or [`Config::textbook`](crate::Config::textbook).
+    #[error("this kind of filter needs a capacity and a rate, not an exact or textbook size")]
     NeedsCapacity,
+
+    /// A batch would take a filter past its rate. See [`Headroom`](crate::Headroom).
+    #[error("{}", describe_full(*capacity, *room, *wanted))]
+    Full {
+        /// The capacity asked for.
+        capacity: u64,
+        /// About how many more keys fit.
+        room: u64,
+        /// The new keys in the batch.
+        wanted: u64,
+    },
+
+    /// This kind of filter cannot do what was asked.
+    #[error("{reason}")]
+    Unsupported {
+        /// What it cannot do, and why.
+        reason: &'static str,
+    },
 
     /// The filter would be larger than any that can be addressed.
     #[error("a filter for {capacity} keys at a rate of {rate} is too large to address")]
@@ -73,7 +92,10 @@ pub enum Error {
     },
 
     /// Two filters would put one key in different places, so they cannot be combined.
-    #[error("the filters differ in {what}: {ours} against {theirs}")]
+    #[error(
+        "the filters differ in {what}: {ours} against {theirs}{}",
+        advise(what)
+    )]
     Mismatch {
         /// The setting that differs.
         what: &'static str,
@@ -82,6 +104,23 @@ pub enum Error {
         /// Its value in the other one.
         theirs: String,
     },
+}
+
+fn describe_full(capacity: u64, room: u64, wanted: u64) -> String {
+    match room {
+        0 => format!("the filter is full: it was sized for {capacity} keys"),
+        _ => format!(
+            "the filter is nearly full: it was sized for {capacity} keys and has room for about \
+             {room} more, so none of these {wanted} new ones was added"
+        ),
+    }
+}
+
+fn advise(mismatch: &str) -> &'static str {
+    match mismatch {
+        "size" => ". To match a filter, make the other one `like` it",
+        _ => "",
+    }
 }
 
 /// Fails with [`Error::Mismatch`] unless the two values are equal.

@@ -19,7 +19,8 @@
 //!
 //! Beside [`BloomFilter`] stand [`AtomicFilter`] for threads, [`ScalableFilter`] for unknown sizes,
 //! [`CountingFilter`] for removal and [`WindowFilter`] for expiry. All take the same [`Config`],
-//! [`Key`]s and strategies.
+//! [`Key`]s and strategies. [`FilterView`] and [`FileFilter`] read any of them where it is stored.
+//! Code that is generic over the kind uses [`Contains`], [`Insert`], [`Remove`] and [`Merge`].
 //!
 //! # Features
 //!
@@ -29,65 +30,50 @@
 //! | `derive` | yes | `#[derive(Key)]`. |
 //! | `rayon` | no | `par_insert_many` and `par_contains_many`. |
 //! | `serde` | no | `Serialize` and `Deserialize` for every filter, as the bytes of its file. |
-//! | `testing` | no | The conformance test for authors of strategies. |
+//! | `testing` | no | The conformance test for authors of strategies, and `set_simd`. |
 #![no_std]
 
 extern crate alloc;
 #[cfg(any(feature = "std", test))]
 extern crate std;
 
-#[cfg(target_has_atomic = "64")]
-mod atomic;
-mod config;
-mod counting;
-mod digest;
-mod digester;
+// `tests/layers.rs` has the order of these layers, and checks that each imports only earlier ones.
+pub mod cpu;
+mod engine;
 mod error;
-#[cfg(feature = "std")]
 pub mod file;
 mod filter;
-mod identity;
+mod format;
+#[cfg(feature = "std")]
+mod fs;
+mod hash;
 mod kernel;
 mod key;
-mod line_ops;
-mod memory;
-mod model;
-#[cfg(feature = "rayon")]
-mod parallel;
-mod pipeline;
-mod probe;
-mod scalable;
-mod search;
-mod shape;
-mod short_batch;
-mod simd;
-mod stats;
-mod strategy;
-mod table;
+mod sizing;
+mod storage;
 #[cfg(feature = "testing")]
 pub mod testing;
-mod walk;
-#[cfg(target_has_atomic = "64")]
-mod window;
 
-#[cfg(target_has_atomic = "64")]
-pub use atomic::AtomicFilter;
+/// The backends that the aliases of [`Filter`] name.
+pub mod backend {
+    #[cfg(target_has_atomic = "64")]
+    pub use crate::filter::Atomic;
+    pub use crate::filter::{Counting, Plain, Scalable, Window};
+}
+
 #[cfg(feature = "derive")]
 pub use bloom_derive::Key;
-pub use config::Config;
-pub use counting::CountingFilter;
-pub use digest::{Digest, mix};
-pub use digester::Digester;
+pub use cpu::Simd;
 pub use error::Error;
+pub use file::FilterView;
 #[cfg(all(feature = "std", any(unix, windows)))]
-pub use file::MappedFilter;
-pub use filter::BloomFilter;
-pub use identity::Identity;
-pub use key::{Encoder, Key, KeyRules};
-pub use scalable::ScalableFilter;
-pub use shape::{Layout, Shape};
-pub use simd::{Level, Simd};
-pub use stats::{Fill, Stats};
-pub use strategy::HashStrategy;
+pub use file::{FileFilter, MappedFilter};
 #[cfg(target_has_atomic = "64")]
-pub use window::WindowFilter;
+pub use filter::AtomicFilter;
+pub use filter::{
+    BloomFilter, Contains, CountingFilter, Filter, Insert, Merge, Remove, ScalableFilter,
+    WindowFilter,
+};
+pub use hash::{Digest, Digester, HashStrategy, Identity, mix};
+pub use key::{Encoder, Key, KeyRules, KeyTypes};
+pub use sizing::{Config, Fill, Headroom, Layout, Shape, Stats};

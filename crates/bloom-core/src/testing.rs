@@ -25,7 +25,8 @@
 
 use alloc::{borrow::ToOwned, vec, vec::Vec};
 
-use crate::{HashStrategy, Simd};
+use crate::cpu::Simd;
+use crate::hash::HashStrategy;
 
 /// Keys of every length up to this are tried, which crosses the usual block sizes.
 const EVERY_LENGTH_TO: usize = 300;

@@ -121,6 +121,11 @@ impl HashStrategy for AnyStrategy {
     }
 
     #[inline]
+    fn prefers_batches(&self, _: Simd) -> bool {
+        true
+    }
+
+    #[inline]
     fn hash_many(&self, simd: Simd, keys: &[&[u8]], hashes: &mut [u64]) {
         self.inner.hash_many(simd, keys, hashes);
     }

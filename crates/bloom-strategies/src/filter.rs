@@ -1,19 +1,19 @@
-//! A stored filter whose kind and strategy are known only at run time.
+//! A filter whose kind and strategy are known only at run time.
 
-use std::io::{Read, Write};
-use std::path::Path;
+use std::convert::Infallible;
 use std::time::Duration;
 
-use bloom_core::file::{Contents, FileError, Kind, Reader, Save};
+use bloom_core::file::{Contents, Kind, Save};
 use bloom_core::{
-    BloomFilter, Config, CountingFilter, Digester, Error, Key, ScalableFilter, Stats, WindowFilter,
+    BloomFilter, Config, Contains, CountingFilter, Digester, Error, Insert, Key, KeyTypes, Merge,
+    Remove, ScalableFilter, Stats, WindowFilter,
 };
 
 use crate::AnyStrategy;
 
 /// A filter of any kind with any strategy of [the table](crate::ALL).
 ///
-/// Its methods are those of the filter inside. Inserts can fail, since a scalable filter's can.
+/// Its methods are those of the filter inside. What that kind cannot do is an [`Error::Unsupported`].
 ///
 /// ```
 /// # use bloom_core::ScalableFilter;
@@ -27,7 +27,8 @@ use crate::AnyStrategy;
 /// assert!(seen.contains("alice"));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 #[allow(
     clippy::large_enum_variant,
     reason = "any filter's bits dwarf the difference"
@@ -67,74 +68,57 @@ macro_rules! try_inside {
     };
 }
 
-/// Maps the plain or scalable filter at `path`, with the strategy that it names.
-#[cfg(any(unix, windows))]
-pub fn map(path: impl AsRef<Path>) -> Result<bloom_core::MappedFilter<AnyStrategy>, FileError> {
-    let reader = Reader::open(path)?;
-    let strategy = AnyStrategy::of_file(&reader)?;
-    reader.map(strategy)
-}
-
-impl AnyStrategy {
-    /// The strategy that a stored filter names.
-    pub fn of_file(reader: &Reader<impl Read>) -> Result<Self, FileError> {
-        reader.strategy(|identity| Self::new(&identity.name, identity.seed))
-    }
+fn unsupported<T>(reason: &'static str) -> Result<T, Error> {
+    Err(Error::Unsupported { reason })
 }
 
 impl AnyFilter {
-    /// Reads the filter at `path`, and checks every byte.
-    pub fn load(path: impl AsRef<Path>) -> Result<Self, FileError> {
-        Self::from_reader(Reader::open(path)?)
-    }
-
-    /// Like [`load`](Self::load), from a stream that ends where the filter does.
-    pub fn read_from(reader: impl Read) -> Result<Self, FileError> {
-        Self::from_reader(Reader::new(reader)?)
-    }
-
-    /// Loads a filter whose header has been read.
-    pub fn from_reader(reader: Reader<impl Read>) -> Result<Self, FileError> {
-        let strategy = AnyStrategy::of_file(&reader)?;
-        match reader.header().kind() {
-            Kind::Plain => reader.load(strategy).map(Self::Plain),
-            Kind::Scalable => reader.load(strategy).map(Self::Scalable),
-            Kind::Counting => reader.load(strategy).map(Self::Counting),
-            Kind::Window => reader.load(strategy).map(Self::Window),
-        }
-    }
-
-    /// Replaces the file at `path`, atomically and durably.
-    pub fn save(&self, path: impl AsRef<Path>) -> Result<(), FileError> {
-        self.contents().save(path)
-    }
-
-    /// Writes the bytes that [`save`](Self::save) puts in a file.
-    pub fn write_to(&self, writer: impl Write) -> Result<(), FileError> {
-        self.contents().write_to(writer)
-    }
-
-    /// The kind of filter inside.
-    pub fn kind(&self) -> Kind {
-        match self {
-            Self::Plain(_) => Kind::Plain,
-            Self::Scalable(_) => Kind::Scalable,
-            Self::Counting(_) => Kind::Counting,
-            Self::Window(_) => Kind::Window,
+    /// An empty filter of this kind. A window filter takes its window from [`Config::window`].
+    ///
+    /// # Errors
+    ///
+    /// If the kind cannot take this `config`, or the memory is refused.
+    pub fn new(kind: Kind, config: Config, strategy: AnyStrategy) -> Result<Self, Error> {
+        match (kind, config.window_length()) {
+            (Kind::Plain, _) => BloomFilter::with_config(config, strategy).map(Self::Plain),
+            (Kind::Scalable, _) => {
+                ScalableFilter::with_config(config, strategy).map(Self::Scalable)
+            }
+            (Kind::Counting, _) => {
+                CountingFilter::with_config(config, strategy).map(Self::Counting)
+            }
+            (Kind::Window, Some(window)) => {
+                WindowFilter::with_config(config, window, strategy).map(Self::Window)
+            }
+            (Kind::Window, None) => unsupported("a window filter needs a window"),
+            _ => unsupported("this kind of filter is made from its keys, and cannot start empty"),
         }
     }
 
     /// Adds `key`. Returns `true` if it was certainly not there, `false` if it probably was.
+    ///
+    /// # Errors
+    ///
+    /// If a scalable filter cannot grow.
+    #[inline]
     pub fn insert<K: Key + ?Sized>(&mut self, key: &K) -> Result<bool, Error> {
         try_inside!(self, filter => filter.insert(key))
     }
 
     /// Adds every key.
+    ///
+    /// # Errors
+    ///
+    /// As for [`insert`](Self::insert). Just the keys before the one that failed have been added.
     pub fn insert_many<K: Key>(&mut self, keys: &[K]) -> Result<(), Error> {
         try_inside!(self, filter => filter.insert_many(keys))
     }
 
     /// Adds every key, and sets `was_new[i]` to what [`insert`](Self::insert) says of `keys[i]`.
+    ///
+    /// # Errors
+    ///
+    /// As for [`insert_many`](Self::insert_many).
     ///
     /// # Panics
     ///
@@ -148,6 +132,7 @@ impl AnyFilter {
     }
 
     /// Returns `false` if `key` is certainly absent, `true` if it is probably present.
+    #[inline]
     #[must_use]
     pub fn contains<K: Key + ?Sized>(&self, key: &K) -> bool {
         inside!(self, filter => filter.contains(key))
@@ -162,7 +147,105 @@ impl AnyFilter {
         inside!(self, filter => filter.contains_many(keys, answers));
     }
 
-    /// [`WindowFilter::set_time`]. Time means nothing to the other kinds, which stay as they are.
+    /// The answers of [`contains_many`](Self::contains_many), in a new vector.
+    #[must_use]
+    pub fn contains_each<K: Key>(&self, keys: &[K]) -> Vec<bool> {
+        let Ok(answers) = Contains::contains_each(self, keys);
+        answers
+    }
+
+    /// Undoes one insert of `key`, and says whether it was probably there. Removing a key that was
+    /// never inserted can lose others.
+    ///
+    /// # Errors
+    ///
+    /// Unless this is a counting filter.
+    pub fn remove<K: Key + ?Sized>(&mut self, key: &K) -> Result<bool, Error> {
+        self.counting().map(|filter| filter.remove(key))
+    }
+
+    /// Removes every key, and sets `was_there[i]` to what [`remove`](Self::remove) says of `keys[i]`.
+    ///
+    /// # Errors
+    ///
+    /// Unless this is a counting filter.
+    ///
+    /// # Panics
+    ///
+    /// If the slices differ in length.
+    pub fn remove_many<K: Key>(&mut self, keys: &[K], was_there: &mut [bool]) -> Result<(), Error> {
+        self.counting()
+            .map(|filter| filter.remove_many(keys, was_there))
+    }
+
+    /// Removes every key.
+    ///
+    /// # Errors
+    ///
+    /// If this kind of filter cannot be changed.
+    pub fn clear(&mut self) -> Result<(), Error> {
+        inside!(self, filter => filter.clear());
+        Ok(())
+    }
+
+    /// Adds the keys of `other`.
+    ///
+    /// # Errors
+    ///
+    /// Unless the two are of one kind that merges, with the same shape, strategy and key rules.
+    /// Nothing is then changed.
+    pub fn merge(&mut self, other: &Self) -> Result<(), Error> {
+        self.ensure_same_kind(other)?;
+        match (self, other) {
+            (Self::Plain(ours), Self::Plain(theirs)) => ours.merge(theirs),
+            (Self::Scalable(ours), Self::Scalable(theirs)) => ours.merge(theirs),
+            (Self::Counting(ours), Self::Counting(theirs)) => ours.merge(theirs),
+            _ => unsupported("window filters do not merge, since their keys differ in age"),
+        }
+    }
+
+    /// Keeps the bits that `other` has too, so every key of both stays present.
+    ///
+    /// # Errors
+    ///
+    /// Unless both are plain filters that could [`merge`](Self::merge).
+    pub fn intersect(&mut self, other: &Self) -> Result<(), Error> {
+        self.ensure_same_kind(other)?;
+        match (self, other) {
+            (Self::Plain(ours), Self::Plain(theirs)) => ours.intersect(theirs),
+            _ => unsupported("only plain filters can be intersected"),
+        }
+    }
+
+    /// Allocates now what `new_keys` more distinct keys need, so that inserting them cannot fail.
+    ///
+    /// # Errors
+    ///
+    /// If a scalable filter cannot grow that far.
+    pub fn reserve(&mut self, new_keys: u64) -> Result<(), Error> {
+        match self {
+            Self::Scalable(filter) => filter.reserve(new_keys),
+            _ => Ok(()),
+        }
+    }
+
+    /// The memory that [`reserve`](Self::reserve) would allocate.
+    ///
+    /// # Errors
+    ///
+    /// If the keys are too many for a scalable filter's rate.
+    pub fn growth_bytes(&self, new_keys: u64) -> Result<u64, Error> {
+        match self {
+            Self::Scalable(filter) => filter.growth_bytes(new_keys),
+            _ => Ok(0),
+        }
+    }
+
+    /// Sets a window filter's time. It means nothing to the other kinds, which stay as they are.
+    ///
+    /// # Errors
+    ///
+    /// Past the year 2554.
     pub fn set_time(&mut self, since_epoch: Duration) -> Result<(), Error> {
         match self {
             Self::Window(filter) => filter.set_time(since_epoch),
@@ -170,11 +253,46 @@ impl AnyFilter {
         }
     }
 
-    /// [`WindowFilter::follow_system_clock`]. The other kinds stay as they are.
+    /// Has a window filter go back to the system's clock. The other kinds stay as they are.
     pub fn follow_system_clock(&mut self) {
         if let Self::Window(filter) = self {
             filter.follow_system_clock();
         }
+    }
+
+    /// A window filter's time, since the Unix epoch.
+    pub fn time(&self) -> Option<Duration> {
+        match self {
+            Self::Window(filter) => Some(filter.time()),
+            _ => None,
+        }
+    }
+
+    /// The distinct keys that the filter holds before it is full or grows, if it has a capacity.
+    pub fn current_capacity(&self) -> Option<u64> {
+        match self {
+            Self::Scalable(filter) => Some(filter.current_capacity()),
+            _ => self.config().capacity(),
+        }
+    }
+
+    /// The number of tables: a scalable filter's stages, a window filter's generations, or 1.
+    pub fn table_count(&self) -> usize {
+        match self {
+            Self::Scalable(filter) => filter.stage_count(),
+            Self::Window(_) => 3,
+            _ => 1,
+        }
+    }
+
+    /// The kind of filter inside.
+    pub fn kind(&self) -> Kind {
+        inside!(self, filter => filter.kind())
+    }
+
+    /// All its settings. With [`kind`](Self::kind), they make an empty filter like it.
+    pub fn config(&self) -> Config {
+        inside!(self, filter => Config::like(filter))
     }
 
     /// The filter's size and state. This reads every bit.
@@ -182,14 +300,14 @@ impl AnyFilter {
         inside!(self, filter => filter.stats())
     }
 
-    /// [`Stats::is_full`], which is free until the item count passes the capacity.
+    /// [`Stats::is_full`]. It reads the bits only past the capacity, and then seldom.
     pub fn is_full(&self) -> bool {
-        match self {
-            Self::Plain(filter) => filter.is_full(),
-            Self::Scalable(_) => false,
-            Self::Counting(filter) => filter.is_full(),
-            Self::Window(filter) => filter.is_full(),
-        }
+        inside!(self, filter => filter.is_full())
+    }
+
+    /// Whether the filter holds no key.
+    pub fn is_empty(&self) -> bool {
+        inside!(self, filter => filter.is_empty())
     }
 
     /// [`Stats::item_count`], without reading the bits.
@@ -197,9 +315,86 @@ impl AnyFilter {
         inside!(self, filter => filter.item_count())
     }
 
+    /// [`Stats::byte_count`], without reading the bits.
+    pub fn byte_count(&self) -> u64 {
+        inside!(self, filter => filter.byte_count())
+    }
+
+    /// Which types of key have been inserted.
+    pub fn key_types(&self) -> KeyTypes {
+        inside!(self, filter => filter.key_types())
+    }
+
     /// The strategy and key rules, which turn keys into digests.
     pub fn digester(&self) -> &Digester<AnyStrategy> {
         inside!(self, filter => filter.digester())
+    }
+
+    fn counting(&mut self) -> Result<&mut CountingFilter<AnyStrategy>, Error> {
+        match self {
+            Self::Counting(filter) => Ok(filter),
+            _ => unsupported("only a counting filter can remove keys"),
+        }
+    }
+
+    fn ensure_same_kind(&self, other: &Self) -> Result<(), Error> {
+        match [self, other].map(|filter| filter.kind().to_string()) {
+            [ours, theirs] if ours == theirs => Ok(()),
+            [ours, theirs] => Err(Error::Mismatch {
+                what: "kind",
+                ours,
+                theirs,
+            }),
+        }
+    }
+}
+
+impl Contains for AnyFilter {
+    type Error = Infallible;
+
+    fn contains<K: Key + ?Sized>(&self, key: &K) -> Result<bool, Infallible> {
+        Ok(self.contains(key))
+    }
+
+    fn contains_many<K: Key>(&self, keys: &[K], answers: &mut [bool]) -> Result<(), Infallible> {
+        self.contains_many(keys, answers);
+        Ok(())
+    }
+}
+
+impl Insert for AnyFilter {
+    type Error = Error;
+
+    fn insert<K: Key + ?Sized>(&mut self, key: &K) -> Result<bool, Error> {
+        self.insert(key)
+    }
+
+    fn insert_many<K: Key>(&mut self, keys: &[K]) -> Result<(), Error> {
+        self.insert_many(keys)
+    }
+
+    fn insert_many_new<K: Key>(&mut self, keys: &[K], was_new: &mut [bool]) -> Result<(), Error> {
+        self.insert_many_new(keys, was_new)
+    }
+}
+
+impl Remove for AnyFilter {
+    type Error = Error;
+
+    fn remove<K: Key + ?Sized>(&mut self, key: &K) -> Result<bool, Error> {
+        self.remove(key)
+    }
+
+    fn remove_many<K: Key>(&mut self, keys: &[K], was_there: &mut [bool]) -> Result<(), Error> {
+        self.remove_many(keys, was_there)
+    }
+}
+
+impl Merge for AnyFilter {
+    type Error = Error;
+
+    fn merge(&mut self, other: &Self) -> Result<(), Error> {
+        self.merge(other)
     }
 }
 
@@ -211,7 +406,7 @@ impl Save for AnyFilter {
 
 impl From<&AnyFilter> for Config {
     fn from(any: &AnyFilter) -> Self {
-        inside!(any, filter => filter.into())
+        any.config()
     }
 }
 
@@ -236,20 +431,5 @@ impl From<CountingFilter<AnyStrategy>> for AnyFilter {
 impl From<WindowFilter<AnyStrategy>> for AnyFilter {
     fn from(filter: WindowFilter<AnyStrategy>) -> Self {
         Self::Window(filter)
-    }
-}
-
-#[cfg(feature = "serde")]
-impl serde::Serialize for AnyFilter {
-    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        bloom_core::file::serde::serialize(self, serializer)
-    }
-}
-
-#[cfg(feature = "serde")]
-impl<'de> serde::Deserialize<'de> for AnyFilter {
-    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let load = |file: Reader<&[u8]>| Self::from_reader(file);
-        bloom_core::file::serde::deserialize_with(deserializer, load)
     }
 }

@@ -20,12 +20,14 @@ mod any;
 mod entry;
 mod error;
 mod filter;
+mod stored;
 mod table;
 
 pub use any::AnyStrategy;
 pub use entry::{Entry, Visitor};
 pub use error::Error;
 pub use filter::AnyFilter;
+pub use stored::view;
 #[cfg(any(unix, windows))]
-pub use filter::map;
+pub use stored::{map, open};
 pub use table::{ALL, DEFAULT};

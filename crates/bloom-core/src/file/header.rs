@@ -1,224 +1,222 @@
 //! What a file says about its filter.
 
-use std::fmt;
-use std::path::Path;
-use std::time::Duration;
-use std::vec::Vec;
+use alloc::{vec, vec::Vec};
+use core::fmt;
+use core::ops::Range;
+use core::time::Duration;
 
-use super::checksum::{Checksum, PART_BYTES};
-use super::{Cause, FileError, Reader};
-use crate::counting::counters::PLANES;
-use crate::model::Goal;
-use crate::shape::{LINE_BITS, LINE_BYTES};
-use crate::{Config, Digester, HashStrategy, Identity, KeyRules, Shape};
-
-/// The kind of filter in a file.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
-    /// A fixed set of bits. An atomic filter is stored as this kind too.
-    Plain,
-    /// A chain of stages that grows.
-    Scalable,
-    /// Counters, so that keys can be removed.
-    Counting,
-    /// Generations that expire.
-    Window,
-}
-
-impl fmt::Display for Kind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Plain => "plain",
-            Self::Scalable => "scalable",
-            Self::Counting => "counting",
-            Self::Window => "window",
-        })
-    }
-}
+use super::parse::{Use, parse};
+use super::view::View;
+use crate::filter::{Filter, Lookup};
+use crate::format::{Cause, Envelope, FileError, Kind, Prefix};
+use crate::hash::{Digester, HashStrategy, Identity};
+use crate::key::KeyTypes;
+use crate::sizing::Config;
 
 /// Everything about a stored filter but its bits.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone)]
 pub struct Header {
-    pub(super) kind: Kind,
-    pub(super) identity: Identity,
-    pub(super) rules: KeyRules,
-    pub(super) goal: Option<Goal>,
-    pub(super) item_count: u64,
-    pub(super) log_id: Option<u64>,
-    pub(super) tables: Vec<TableHeader>,
-    /// A window filter has this, and no other kind does.
-    pub(super) timing: Option<Timing>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Timing {
-    pub(super) window_nanos: u64,
-    pub(super) time_nanos: u64,
-    /// The half window, counted from the Unix epoch, that the first table is for.
-    pub(super) period: u64,
-    /// Whether the caller supplies the time, rather than the system.
-    pub(super) is_supplied: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct TableHeader {
-    pub(super) shape: Shape,
-    pub(super) item_count: u64,
+    pub(super) envelope: Envelope,
+    pub(super) bytes: Vec<u8>,
+    /// The filter with no bits in its sections. It can be asked only for its settings.
+    pub(super) outline: View<&'static [u8]>,
 }
 
 impl Header {
     /// Reads and checks the header of the file at `path`, and that the file has the right length.
     ///
     /// This works while [a log belongs to the file](Self::log_id); the count is then out of date.
-    pub fn read(path: impl AsRef<Path>) -> Result<Self, FileError> {
-        Ok(Reader::open(path)?.header)
+    ///
+    /// # Errors
+    ///
+    /// If the file cannot be read, or is no filter, or its header is damaged.
+    #[cfg(feature = "std")]
+    pub fn read(path: impl AsRef<std::path::Path>) -> Result<Self, FileError> {
+        Ok(super::Reader::open(path)?.header)
     }
 
     /// The header of an empty plain filter. Its [bytes](Self::to_bytes) hold the settings of a
     /// filter whose bits are kept elsewhere.
-    pub fn plain(config: &Config, strategy: &impl HashStrategy) -> Result<Self, crate::Error> {
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Config::shape`], and if the strategy's name is tens of kilobytes long.
+    #[cfg(feature = "std")]
+    pub fn plain(
+        config: &Config,
+        strategy: &impl HashStrategy,
+    ) -> Result<Self, crate::error::Error> {
         let config = config.for_strategy(strategy);
-        let digester = Digester::new(strategy, config.rules());
-        Ok(Self::new(Kind::Plain, &digester, config.goal(), 0).with_one_table(config.shape()?))
-    }
-
-    /// A header that still needs its tables.
-    pub(super) fn new(
-        kind: Kind,
-        digester: &Digester<impl HashStrategy>,
-        goal: Option<Goal>,
-        item_count: u64,
-    ) -> Self {
-        Self {
-            kind,
-            identity: Identity::of(digester.strategy()),
-            rules: digester.rules(),
-            goal,
-            item_count,
+        let shape = config.shape()?;
+        let envelope = Envelope {
+            version: Envelope::VERSION,
             log_id: None,
-            tables: Vec::new(),
-            timing: None,
-        }
+            kind: Kind::Plain,
+            identity: Identity::of(strategy),
+            rules: config.rules(),
+            key_types: KeyTypes::UNKNOWN,
+            goal: config.goal(),
+            item_count: 0,
+            sections: vec![shape.byte_count()],
+            parameters: super::describe::table_parameters(shape, 0).into(),
+        };
+        let header = envelope.encode().and_then(|bytes| Self::decode(bytes).ok());
+        header.ok_or(crate::error::Error::Unsupported {
+            reason: "the strategy's name is too long to be stored",
+        })
     }
 
-    pub(super) fn with_one_table(mut self, shape: Shape) -> Self {
-        let item_count = self.item_count;
-        self.tables.push(TableHeader { shape, item_count });
-        self
-    }
-
-    /// The header as a file starts with it, versioned and checksummed.
+    /// The header as its file starts with it, versioned and checksummed.
     pub fn to_bytes(&self) -> Vec<u8> {
-        self.encode()
+        self.bytes.clone()
     }
 
     /// The header that [`to_bytes`](Self::to_bytes) turned into `bytes`.
-    pub fn from_bytes(mut bytes: &[u8]) -> Result<Self, FileError> {
-        let header = Self::decode(&mut bytes)?;
-        match bytes {
-            [] => Ok(header),
+    ///
+    /// # Errors
+    ///
+    /// If `bytes` is not exactly one undamaged header.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, FileError> {
+        match Self::from_prefix(bytes)? {
+            header if header.bytes.len() == bytes.len() => Ok(header),
             _ => Err(Cause::too_long().into()),
         }
     }
 
+    /// The header that `bytes` starts with. Its [`file_bytes`](Self::file_bytes) says where the
+    /// filter ends.
+    ///
+    /// # Errors
+    ///
+    /// If `bytes` does not start with an undamaged header.
+    pub fn from_prefix(bytes: &[u8]) -> Result<Self, FileError> {
+        let length = Prefix::decode(bytes)?.header_bytes()?;
+        Ok(Self::decode(
+            bytes.get(..length).ok_or_else(Cause::cut_short)?.into(),
+        )?)
+    }
+
+    /// The version of the file format.
+    pub fn version(&self) -> u32 {
+        self.envelope.version
+    }
+
     /// The kind of filter.
     pub fn kind(&self) -> Kind {
-        self.kind
+        self.envelope.kind
     }
 
     /// The strategy that the filter needs.
     pub fn identity(&self) -> &Identity {
-        &self.identity
+        &self.envelope.identity
     }
 
     /// The filter's size and key rules, as [`Config::like`] gives them of the loaded filter.
     pub fn config(&self) -> Config {
-        match (self.kind, self.goal) {
-            (Kind::Scalable | Kind::Window, Some(goal)) => {
-                Config::new(goal.capacity, goal.rate).with_rules(self.rules)
-            }
-            _ => Config::settled(self.tables[0].shape, self.goal, self.rules),
-        }
+        self.outline.config().with_rules(self.envelope.rules)
     }
 
     /// The filter's [item count](crate::Stats::item_count) when it was saved.
     pub fn item_count(&self) -> u64 {
-        self.item_count
+        self.envelope.item_count
+    }
+
+    /// Which types of key the filter holds.
+    pub fn key_types(&self) -> KeyTypes {
+        self.envelope.key_types
     }
 
     /// The number of tables: a scalable filter's stages, a window filter's generations, or 1.
     pub fn table_count(&self) -> usize {
-        self.tables.len()
+        self.outline.tables().len().max(1)
     }
 
     /// A window filter's window.
     pub fn window(&self) -> Option<Duration> {
-        self.timing
-            .map(|timing| Duration::from_nanos(timing.window_nanos))
+        self.config().window_length()
     }
 
-    /// The memory that the filter takes once it is loaded.
+    /// The memory that the filter's tables take once it is loaded.
     pub fn byte_count(&self) -> u64 {
-        self.table_bytes().sum()
+        self.outline.byte_count()
     }
 
     /// The length of the whole file.
     pub fn file_bytes(&self) -> u64 {
-        self.encoded_bytes() as u64 + self.byte_count() + self.trailer_bytes()
+        self.trailer().end
     }
 
-    /// The log that belongs to the file, if one does. See [`LogOwner`](super::LogOwner).
+    /// The log that belongs to the file, if one does. See `LogOwner`.
     pub fn log_id(&self) -> Option<u64> {
-        self.log_id
+        self.envelope.log_id
     }
 
-    pub(super) fn table_bytes(&self) -> impl Iterator<Item = u64> {
-        let bytes = |table: &TableHeader| table.shape.byte_count() * self.planes();
-        self.tables.iter().map(bytes)
+    pub(super) fn decode(bytes: Vec<u8>) -> Result<Self, Cause> {
+        let envelope = Envelope::decode(&bytes)?;
+        let no_bits = vec![&[][..]; envelope.sections.len()];
+        Ok(Self {
+            outline: parse(&envelope, no_bits, Use::Lookups)?,
+            envelope,
+            bytes,
+        })
     }
 
-    /// The stored lines for each line of a shape.
-    fn planes(&self) -> u64 {
-        if self.kind == Kind::Counting {
-            PLANES
-        } else {
-            1
+    /// Where each section lies in the file.
+    pub(super) fn sections(&self) -> impl Iterator<Item = Range<u64>> {
+        let lengths = self.envelope.sections.iter();
+        lengths.scan(self.bytes.len() as u64, |end, &length| {
+            *end += length;
+            Some(*end - length..*end)
+        })
+    }
+
+    /// Where the checksums lie in the file.
+    pub(super) fn trailer(&self) -> Range<u64> {
+        let start = self.bytes.len() as u64 + self.envelope.sections.iter().sum::<u64>();
+        start..start + self.envelope.trailer_bytes()
+    }
+
+    pub(super) fn ensure_length(&self, length: u64) -> Result<(), Cause> {
+        match length.cmp(&self.file_bytes()) {
+            core::cmp::Ordering::Less => Err(Cause::cut_short()),
+            core::cmp::Ordering::Equal => Ok(()),
+            core::cmp::Ordering::Greater => Err(Cause::too_long()),
         }
     }
 
-    pub(super) fn trailer_bytes(&self) -> u64 {
-        let parts = |bytes: u64| bytes.div_ceil(PART_BYTES as u64);
-        (self.table_bytes().map(parts).sum::<u64>() + 1) * size_of::<Checksum>() as u64
-    }
-
-    /// Fails if `tail`, the last bytes of a table, holds anything past the table's last bit.
-    pub(super) fn ensure_clear_padding(&self, table: usize, tail: &[u8]) -> Result<(), Cause> {
-        let bits = self.tables[table].shape.bit_count();
-        let padding = ((bits - 1) % LINE_BITS + 1) as usize..LINE_BITS as usize;
-        let is_stray = |line: &[u8]| {
-            padding
-                .clone()
-                .any(|bit| line[bit / 8] >> (bit % 8) & 1 == 1)
-        };
-        let last_lines = tail.rchunks(LINE_BYTES as usize);
-        if last_lines.take(self.planes() as usize).any(is_stray) {
-            return Err(Cause::damaged("a bit past its last one is set"));
-        }
-        Ok(())
-    }
-
-    pub(super) fn digester<S: HashStrategy>(&self, strategy: S) -> Result<Digester<S>, Cause> {
-        let given = Identity::of(&strategy);
-        if given != self.identity {
-            let needed = self.identity.clone();
+    /// The filter that this describes, once `strategy` is known to be its own.
+    pub(super) fn filter<S: HashStrategy, B>(
+        &self,
+        strategy: S,
+        backend: impl FnOnce() -> Result<B, Cause>,
+    ) -> Result<Filter<S, B>, Cause> {
+        let (needed, given) = (self.identity(), Identity::of(&strategy));
+        if given != *needed {
+            let needed = needed.clone();
             return Err(Cause::WrongStrategy { needed, given });
         }
-        Ok(Digester::new(strategy, self.rules))
+        Ok(Filter {
+            digester: Digester::new(strategy, self.envelope.rules),
+            key_types: self.key_types(),
+            backend: backend()?,
+        })
     }
 }
 
 impl From<&Header> for Config {
     fn from(header: &Header) -> Self {
         header.config()
+    }
+}
+
+impl PartialEq for Header {
+    fn eq(&self, other: &Self) -> bool {
+        self.bytes == other.bytes
+    }
+}
+
+impl fmt::Debug for Header {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Header").field(&self.envelope).finish()
     }
 }

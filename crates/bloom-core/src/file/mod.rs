@@ -1,9 +1,9 @@
-//! Filters in files and streams: one checksummed format for every kind.
+//! Filters in files, streams and slices: one checksummed format for every kind.
 //!
 //! Most programs need only each filter's own `save` and `load`:
 //!
 //! ```
-//! use bloom_core::{BloomFilter, MappedFilter};
+//! use bloom_core::{BloomFilter, FileFilter};
 //! use bloom_xxhash::Xxh3;
 //! # let folder = tempfile::tempdir()?;
 //! # let path = &folder.path().join("seen.bloom");
@@ -13,7 +13,7 @@
 //! seen.save(path)?;
 //!
 //! assert!(BloomFilter::load(path, Xxh3::default())?.contains("alice"));
-//! assert!(MappedFilter::open(path, Xxh3::default())?.contains("alice")?);
+//! assert!(FileFilter::open(path, Xxh3::default())?.contains("alice")?);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
@@ -27,26 +27,32 @@
 //!
 //! `docs/format.md` specifies the bytes.
 
-mod checksum;
-mod codec;
-mod contents;
-mod error;
+#[cfg(all(feature = "std", any(unix, windows)))]
+mod checked;
+#[cfg(feature = "std")]
+mod describe;
 mod header;
-mod kinds;
-mod lock;
-#[cfg(any(unix, windows))]
+#[cfg(all(feature = "std", any(unix, windows)))]
 mod mapped;
-#[cfg(any(unix, windows))]
-mod parts;
+#[cfg(all(feature = "std", any(unix, windows)))]
+mod on_demand;
+mod parse;
+#[cfg(feature = "std")]
 mod reader;
-mod replace;
 #[cfg(feature = "serde")]
 pub mod serde;
+mod view;
 
-pub use contents::{Contents, Save};
-pub use error::{Cause, FileError};
-pub use header::{Header, Kind};
-pub use lock::{Lock, LogOwner};
-#[cfg(any(unix, windows))]
-pub use mapped::MappedFilter;
+pub use header::Header;
+#[cfg(feature = "std")]
 pub use reader::{Load, Reader, verify};
+pub use view::FilterView;
+#[cfg(all(feature = "std", any(unix, windows)))]
+pub use {mapped::MappedFilter, on_demand::FileFilter};
+
+pub use crate::format::{Cause, FileError, Kind};
+#[cfg(feature = "std")]
+pub use crate::{
+    format::{Contents, Save},
+    fs::{Lock, LogOwner, sync_file, sync_folder},
+};

@@ -2,20 +2,21 @@
 
 use std::boxed::Box;
 use std::fs::File;
-use std::io::Read;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::vec;
 use std::vec::Vec;
-use std::{cmp, vec};
 
-use super::checksum::{Checksum, RUN_BYTES, add_parts, bad_part, unseal};
-use super::codec::read_exact;
-use super::error::naming;
-use super::{Cause, FileError, Header, Kind};
-use crate::memory::Lines;
-use crate::shape::LINE_BYTES;
-use crate::{Digester, HashStrategy, Identity};
+use super::describe::Stored;
+use super::header::Header;
+use super::parse::{Use, parse};
+use crate::filter::Filter;
+use crate::format::{Cause, Checksums, FileError, Prefix, RUN_BYTES, naming};
+use crate::fs::LogOwner;
+use crate::hash::{HashStrategy, Identity};
+use crate::storage::Memory;
 
-/// A stream must deliver this share of a table before the table is allocated, so a false header
+/// A stream must deliver this share of a section before the section is allocated, so a false header
 /// cannot claim much more memory than was sent.
 const DEPOSIT_DIVISOR: u64 = 16;
 
@@ -24,24 +25,31 @@ pub trait Load: Sized {
     /// The filter's hash strategy.
     type Strategy: HashStrategy;
 
-    /// The kind of file that it is stored as.
-    const KIND: Kind;
-
     #[doc(hidden)]
-    fn assemble(digester: Digester<Self::Strategy>, loaded: Loaded) -> Result<Self, Cause>;
+    fn read_rest(reader: &mut Reader<impl Read>, strategy: Self::Strategy) -> Result<Self, Cause>;
 }
 
-/// A header that suits its kind, with its verified tables.
-#[allow(
-    unreachable_pub,
-    reason = "public for `Load::assemble`, but only this crate may name it"
-)]
-pub struct Loaded {
-    pub(super) header: Header,
-    pub(super) lines: Vec<Lines>,
+impl<S: HashStrategy, B: Stored> Load for Filter<S, B> {
+    type Strategy = S;
+
+    fn read_rest(reader: &mut Reader<impl Read>, strategy: S) -> Result<Self, Cause> {
+        let (header, mut rest) = reader.split();
+        let (found, wanted) = (header.kind(), B::KIND);
+        if found != wanted {
+            return Err(Cause::WrongKind { found, wanted });
+        }
+        header.filter(strategy, || {
+            let view = parse(&header.envelope, rest.load()?, Use::Changes)?;
+            B::from_view(view).ok_or(Cause::WrongKind { found, wanted })
+        })
+    }
 }
 
 /// Checks every byte of the file at `path` without loading it, and returns its header.
+///
+/// # Errors
+///
+/// If the file cannot be read or is damaged, or a log belongs to it.
 pub fn verify(path: impl AsRef<Path>) -> Result<Header, FileError> {
     Reader::open(path)?.verify()
 }
@@ -56,11 +64,16 @@ pub struct Reader<R = File> {
     /// Whether the source is known to be as long as the header says.
     pub(super) is_measured: bool,
     accepts_log: bool,
+    may_go_on: bool,
 }
 
 impl Reader {
     /// Reads the header of the file at `path`. The rest comes from this same file, even if the
     /// path is saved to meanwhile.
+    ///
+    /// # Errors
+    ///
+    /// If the file cannot be read, is no filter, has a damaged header or has the wrong length.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, FileError> {
         let path = path.as_ref();
         naming(path, || {
@@ -68,28 +81,49 @@ impl Reader {
             reader.path = Some(path.into());
             let metadata = reader.source.metadata()?;
             reader.is_measured = metadata.is_file();
-            match metadata.len().cmp(&reader.header.file_bytes()) {
-                cmp::Ordering::Less if reader.is_measured => Err(Cause::cut_short()),
-                cmp::Ordering::Greater if reader.is_measured => Err(Cause::too_long()),
-                _ => Ok(reader),
+            if reader.is_measured {
+                reader.header.ensure_length(metadata.len())?;
             }
+            Ok(reader)
         })
     }
 }
 
+impl LogOwner {
+    /// Starts to read the file, flagged or not. Its header has the [log's id](Header::log_id).
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Reader::open`].
+    pub fn open(&self) -> Result<Reader, FileError> {
+        Reader::open(self.path()).map(Reader::accept_log)
+    }
+}
+
 impl<R: Read> Reader<R> {
-    /// Reads the header from a stream, which must end where the filter does. It needs no buffer.
+    /// Reads the header from a stream. It needs no buffer.
+    ///
+    /// # Errors
+    ///
+    /// If the stream fails, or does not start with an undamaged header.
     pub fn new(source: R) -> Result<Self, FileError> {
         Ok(Self::start(source)?)
     }
 
     fn start(mut source: R) -> Result<Self, Cause> {
+        let mut bytes = Vec::with_capacity(128);
+        (&mut source)
+            .take(Prefix::BYTES as u64)
+            .read_to_end(&mut bytes)?;
+        bytes.resize(Prefix::decode(&bytes)?.header_bytes()?, 0);
+        read_exact(&mut source, &mut bytes[Prefix::BYTES..])?;
         Ok(Self {
-            header: Header::decode(&mut source)?,
+            header: Header::decode(bytes)?,
             source,
             path: None,
             is_measured: false,
             accepts_log: false,
+            may_go_on: false,
         })
     }
 
@@ -105,7 +139,19 @@ impl<R: Read> Reader<R> {
         self
     }
 
-    /// Has `make` build the strategy that the file names, and reports its failure as the file's.
+    /// Reads one filter and not a byte more, where by default the stream must end with it. Pass
+    /// `&mut stream` to [`new`](Self::new), and you can read on afterwards.
+    #[must_use]
+    pub fn allow_trailing_bytes(mut self) -> Self {
+        self.may_go_on = true;
+        self
+    }
+
+    /// Has `make` build the strategy that the file names.
+    ///
+    /// # Errors
+    ///
+    /// That of `make`, as the file's.
     pub fn strategy<S, E>(
         &self,
         make: impl FnOnce(&Identity) -> Result<S, E>,
@@ -113,28 +159,27 @@ impl<R: Read> Reader<R> {
     where
         E: Into<Box<dyn std::error::Error + Send + Sync>>,
     {
-        make(&self.header.identity)
+        make(self.header.identity())
             .map_err(|error| Cause::UnknownStrategy(error.into()).at(self.path.as_deref()))
     }
 
     /// Reads the filter into memory and checks every byte.
+    ///
+    /// # Errors
+    ///
+    /// As for [`verify`](Self::verify), and if it is of another kind or strategy.
     pub fn load<F: Load>(self, strategy: F::Strategy) -> Result<F, FileError> {
-        self.finish(|mut reader| {
-            let (found, wanted) = (reader.header.kind, F::KIND);
-            if found != wanted {
-                return Err(Cause::WrongKind { found, wanted });
-            }
-            let digester = reader.header.digester(strategy)?;
-            let lines = load_tables(&reader.header, &mut reader.source, reader.is_measured)?;
-            let header = reader.header;
-            F::assemble(digester, Loaded { header, lines })
-        })
+        self.finish(|mut reader| F::read_rest(&mut reader, strategy))
     }
 
     /// Checks every byte without keeping the bits.
+    ///
+    /// # Errors
+    ///
+    /// If the filter cannot be read or is damaged, or a log belongs to it.
     pub fn verify(self) -> Result<Header, FileError> {
         self.finish(|mut reader| {
-            verify_tables(&reader.header, &mut reader.source)?;
+            reader.split().1.verify()?;
             Ok(reader.header)
         })
     }
@@ -145,72 +190,91 @@ impl<R: Read> Reader<R> {
         work: impl FnOnce(Self) -> Result<T, Cause>,
     ) -> Result<T, FileError> {
         let path = self.path.clone();
-        match self.header.log_id {
+        match self.header.log_id() {
             Some(_) if !self.accepts_log => Err(Cause::Logged),
             _ => work(self),
         }
         .map_err(|cause| cause.at(path.as_deref()))
     }
-}
 
-fn load_tables(
-    header: &Header,
-    source: &mut dyn Read,
-    is_measured: bool,
-) -> Result<Vec<Lines>, Cause> {
-    let (mut tables, mut checksums) = (Vec::new(), Vec::new());
-    for (index, bytes) in header.table_bytes().enumerate() {
-        let owed = if is_measured {
-            0
-        } else {
-            bytes / DEPOSIT_DIVISOR
+    fn split(&mut self) -> (&Header, Rest<'_>) {
+        let rest = Rest {
+            header: &self.header,
+            source: &mut self.source,
+            is_measured: self.is_measured,
+            must_end: !self.may_go_on && !self.is_measured,
+            found: Checksums::default(),
         };
-        let deposit = read_vec(source, owed)?;
-        let mut lines = Lines::zeroed(bytes / LINE_BYTES)?;
-        let table: &mut [u8] = bytemuck::cast_slice_mut(&mut lines);
-        let mut filled = deposit.len();
-        table[..filled].copy_from_slice(&deposit);
-        drop(deposit);
-        for run in table.chunks_mut(RUN_BYTES) {
-            let start = filled.min(run.len());
-            filled -= start;
-            read_exact(source, &mut run[start..])?;
-            add_parts(&mut checksums, run);
-        }
-        header.ensure_clear_padding(index, table)?;
-        tables.push(lines);
+        (&self.header, rest)
     }
-    check_trailer(header, source, &checksums)?;
-    Ok(tables)
 }
 
-fn verify_tables(header: &Header, source: &mut dyn Read) -> Result<(), Cause> {
-    let run_bytes = |left: u64| left.min(RUN_BYTES as u64) as usize;
-    let (mut buffer, mut checksums) = (vec![0; run_bytes(header.byte_count())], Vec::new());
-    for (index, mut left) in header.table_bytes().enumerate() {
-        while left > 0 {
-            let run = &mut buffer[..run_bytes(left)];
-            read_exact(source, run)?;
-            add_parts(&mut checksums, run);
-            left -= run.len() as u64;
-            if left == 0 {
-                header.ensure_clear_padding(index, run)?;
+/// What follows the header in a stream.
+struct Rest<'a> {
+    header: &'a Header,
+    source: &'a mut dyn Read,
+    is_measured: bool,
+    must_end: bool,
+    found: Checksums,
+}
+
+impl Rest<'_> {
+    fn load(&mut self) -> Result<Vec<Memory>, Cause> {
+        let mut sections = Vec::new();
+        for (index, &length) in self.header.envelope.sections.iter().enumerate() {
+            let owed = if self.is_measured {
+                0
+            } else {
+                length / DEPOSIT_DIVISOR
+            };
+            let deposit = read_vec(self.source, owed)?;
+            let (mut section, mut filled) = (Memory::zeroed(length)?, deposit.len());
+            section[..filled].copy_from_slice(&deposit);
+            drop(deposit);
+            for run in section.chunks_mut(RUN_BYTES) {
+                let start = filled.min(run.len());
+                filled -= start;
+                read_exact(self.source, &mut run[start..])?;
+                self.found.add(run);
+            }
+            self.header.outline.check_run(index, 0, &section)?;
+            sections.push(section);
+        }
+        self.check_trailer().map(|()| sections)
+    }
+
+    fn verify(&mut self) -> Result<(), Cause> {
+        let mut buffer = vec![0; self.header.file_bytes().min(RUN_BYTES as u64) as usize];
+        for (index, &length) in self.header.envelope.sections.iter().enumerate() {
+            for offset in (0..length).step_by(RUN_BYTES) {
+                let run = &mut buffer[..(length - offset).min(RUN_BYTES as u64) as usize];
+                read_exact(self.source, run)?;
+                self.found.add(run);
+                self.header.outline.check_run(index, offset, run)?;
             }
         }
+        self.check_trailer()
     }
-    check_trailer(header, source, &checksums)
+
+    fn check_trailer(&mut self) -> Result<(), Cause> {
+        // The sections have come, so the much shorter trailer can be trusted for its length.
+        let mut trailer = vec![0; self.header.envelope.trailer_bytes() as usize];
+        read_exact(self.source, &mut trailer)?;
+        Checksums::unseal(&self.header.bytes, &trailer)?.check_all(&self.found)?;
+        match self.must_end && self.source.take(1).read_to_end(&mut Vec::new())? > 0 {
+            true => Err(Cause::too_long()),
+            false => Ok(()),
+        }
+    }
 }
 
-fn check_trailer(header: &Header, source: &mut dyn Read, found: &[Checksum]) -> Result<(), Cause> {
-    let trailer = read_vec(source, header.trailer_bytes())?;
-    let mut pairs = unseal(header, &trailer)?.iter().zip(found);
-    if let Some(part) = pairs.position(|(stored, found)| stored != found) {
-        return Err(bad_part(part));
-    }
-    match source.take(1).read_to_end(&mut Vec::new())? {
-        0 => Ok(()),
-        _ => Err(Cause::too_long()),
-    }
+pub(super) fn read_exact(source: &mut dyn Read, buffer: &mut [u8]) -> Result<(), Cause> {
+    source
+        .read_exact(buffer)
+        .map_err(|error| match error.kind() {
+            io::ErrorKind::UnexpectedEof => Cause::cut_short(),
+            _ => error.into(),
+        })
 }
 
 /// Reads `count` bytes into memory that grows only as they arrive.

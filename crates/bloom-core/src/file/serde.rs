@@ -9,15 +9,19 @@ use std::vec::Vec;
 use serde::de::{self, Deserialize, Deserializer, SeqAccess, Visitor};
 use serde::ser::{self, Serialize, Serializer};
 
-use super::{FileError, Load, Reader, Save};
-use crate::HashStrategy;
+use super::describe::Stored;
+use super::reader::Reader;
+use crate::filter::Filter;
+use crate::format::{FileError, Save};
+use crate::hash::HashStrategy;
 
 /// Serializes a filter as the bytes of its file. `serde` needs them in one piece, so this copies.
+///
+/// # Errors
+///
+/// If the serializer fails, or the memory is refused.
 pub fn serialize<S: Serializer>(filter: &impl Save, serializer: S) -> Result<S::Ok, S::Error> {
-    let contents = filter.contents();
-    let mut bytes = Vec::with_capacity(contents.header.file_bytes() as usize);
-    contents.write(&mut bytes).map_err(ser::Error::custom)?;
-    serializer.serialize_bytes(&bytes)
+    serializer.serialize_bytes(&filter.contents().to_bytes().map_err(ser::Error::custom)?)
 }
 
 /// Deserializes a filter by calling `load` on its file's bytes.
@@ -31,6 +35,10 @@ pub fn serialize<S: Serializer>(filter: &impl Save, serializer: S) -> Result<S::
 /// let seen: BloomFilter<_> = deserialize_with(&mut input, |file| file.load(Xxh3::with_seed(7)))?;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
+///
+/// # Errors
+///
+/// Those of the deserializer and of `load`.
 pub fn deserialize_with<'de, D: Deserializer<'de>, F>(
     deserializer: D,
     load: impl FnOnce(Reader<&[u8]>) -> Result<F, FileError>,
@@ -62,28 +70,14 @@ where
     }
 }
 
-fn deserialize<'de, D: Deserializer<'de>, F: Load<Strategy: Default>>(
-    deserializer: D,
-) -> Result<F, D::Error> {
-    deserialize_with(deserializer, |file| file.load(F::Strategy::default()))
+impl<S: HashStrategy, B: Stored> Serialize for Filter<S, B> {
+    fn serialize<T: Serializer>(&self, serializer: T) -> Result<T::Ok, T::Error> {
+        serialize(self, serializer)
+    }
 }
 
-macro_rules! as_file_bytes {
-    ($($filter:ident),*) => {$(
-        impl<S: HashStrategy> Serialize for crate::$filter<S> {
-            fn serialize<T: Serializer>(&self, serializer: T) -> Result<T::Ok, T::Error> {
-                serialize(self, serializer)
-            }
-        }
-
-        impl<'de, S: HashStrategy + Default> Deserialize<'de> for crate::$filter<S> {
-            fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-                deserialize(deserializer)
-            }
-        }
-    )*};
+impl<'de, S: HashStrategy + Default, B: Stored> Deserialize<'de> for Filter<S, B> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserialize_with(deserializer, |file| file.load(S::default()))
+    }
 }
-
-as_file_bytes!(BloomFilter, ScalableFilter, CountingFilter);
-#[cfg(target_has_atomic = "64")]
-as_file_bytes!(AtomicFilter, WindowFilter);

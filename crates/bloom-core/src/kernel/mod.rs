@@ -1,121 +1,202 @@
-//! Testing and setting one probe's bits in one line, for each instruction set.
+//! Testing and setting one probe's bits in one block, for each layout and instruction set.
 //!
-//! These few lines are written on `core::arch` because the fastest forms have no portable
-//! spelling: a rotate into a mask register on AVX-512, a gathering of signs on AVX2.
+//! These few functions are written on `core::arch` because the fastest forms have no portable
+//! spelling, such as shifting each lane's bit to its sign and gathering the signs.
 #![allow(unsafe_code)]
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
 #[cfg(target_arch = "x86_64")]
 mod avx512;
+#[cfg(target_arch = "x86_64")]
+mod inline;
 #[cfg(all(
     target_arch = "aarch64",
     target_feature = "neon",
     target_endian = "little"
 ))]
 mod neon;
-mod scalar;
-mod switch;
+mod portable;
 
-pub(crate) use scalar::OneBit;
-pub(crate) use switch::Switch;
+pub(crate) use portable::OneBit;
+use portable::Portable;
 
-#[cfg(all(target_has_atomic = "64", not(loom)))]
-use crate::atomic::SharedLine;
-use crate::memory::Line;
-use crate::{Level, Simd};
+use crate::cpu::Simd;
+use crate::sizing::{LINE_WORDS, Layout, SPLIT_WORDS};
+use crate::storage::Block;
+#[cfg(target_has_atomic = "64")]
+use crate::storage::SharedWord;
 
-/// The meaning of a probe's pattern. A value of a vector kernel proves that the CPU can run it.
-pub(crate) trait Kernel: Copy {
-    /// Whether `line` has all the pattern's bits.
-    fn test(self, line: &Line, pattern: u64) -> bool;
+/// Probes blocks of `N` words. Holding a vector kernel proves that the CPU can run it.
+pub(crate) trait Kernel<const N: usize>: Copy {
+    const LAYOUT: Layout = match N {
+        SPLIT_WORDS => Layout::Split,
+        _ => Layout::Lines,
+    };
 
-    /// 0 if [`test`](Self::test) passes. A vector's mask is cheaper to store than to make a `bool` of.
+    /// Whether vectors multiply 64-bit words, so that digests are best located many at a time.
+    const HAS_WIDE_PRODUCTS: bool = false;
+
+    /// Whether `block` has all the pattern's bits.
+    fn has(self, block: &Block<N>, pattern: u64) -> bool;
+
+    /// Sets the pattern's bits, and says whether `block` had them all before.
+    fn set(self, block: &mut Block<N>, pattern: u64) -> bool;
+
+    /// The block that has just the pattern's bits.
     #[inline(always)]
-    fn misses(self, line: &Line, pattern: u64) -> u8 {
-        u8::from(!self.test(line, pattern))
+    fn mask(self, pattern: u64) -> Block<N> {
+        let mut block = Block::EMPTY;
+        self.set(&mut block, pattern);
+        block
     }
 
-    /// Sets the pattern's bits, and says whether `line` had them all before.
-    fn set(self, line: &mut Line, pattern: u64) -> bool;
-
-    /// The kernel to use on lines that are being prefetched from main memory.
+    /// [`has`](Self::has) for a block that other threads may be writing.
+    #[cfg(target_has_atomic = "64")]
     #[inline(always)]
-    fn for_main_memory(self) -> impl Kernel {
-        self
+    fn has_shared(self, words: &[SharedWord; N], pattern: u64) -> bool {
+        let load = |word: usize| words[word].load(core::sync::atomic::Ordering::Relaxed);
+        self.has(
+            &Block(core::array::from_fn(|word| load(word).to_ne_bytes())),
+            pattern,
+        )
     }
 
-    /// Reads a line that other threads may be writing. Each bit is as a relaxed load would give it.
-    #[cfg(all(target_has_atomic = "64", not(loom)))]
+    /// Sets the pattern's bits in such a block. It does not ask which words have theirs already,
+    /// since mispredicting that costs more than the locked instructions that it would save.
+    #[cfg(target_has_atomic = "64")]
     #[inline(always)]
-    fn load_shared(self, line: &SharedLine) -> Line {
-        line.load()
+    fn set_shared(self, words: &[SharedWord; N], pattern: u64) {
+        for (word, bits) in words.iter().zip(self.mask(pattern).0) {
+            word.fetch_or(
+                u64::from_ne_bytes(bits),
+                core::sync::atomic::Ordering::Relaxed,
+            );
+        }
     }
 }
+
+/// The kernels of one instruction set.
+pub(crate) trait Kernels: Kernel<SPLIT_WORDS> + Kernel<LINE_WORDS> {
+    /// Runs `work` with the kernel for `layout`.
+    #[inline(always)]
+    fn run<W: WithKernel>(self, layout: Layout, work: W) -> W::Output {
+        match layout {
+            Layout::Split => work.run::<SPLIT_WORDS, _>(self),
+            Layout::Lines => work.run::<LINE_WORDS, _>(self),
+            Layout::Classic => work.run(OneBit),
+        }
+    }
+}
+
+impl<K: Kernel<SPLIT_WORDS> + Kernel<LINE_WORDS>> Kernels for K {}
 
 /// Work that is written once and compiled for every kernel.
 pub(crate) trait WithKernel {
     type Output;
 
     /// Must be `#[inline(always)]`, so that it is compiled with the kernel's CPU features.
-    fn run(self, kernel: impl Kernel) -> Self::Output;
+    fn run<const N: usize, K: Kernel<N>>(self, kernel: K) -> Self::Output;
 }
 
-/// Runs `work` with the lines kernel for `simd`.
-#[inline(always)]
-pub(crate) fn dispatch<W: WithKernel>(simd: Simd, work: W) -> W::Output {
-    match simd.level() {
-        // SAFETY: `simd` proves that the CPU has the features of its level.
-        #[cfg(target_arch = "x86_64")]
-        Level::Avx512 => unsafe { avx512::run(work) },
-        // SAFETY: as above.
-        #[cfg(target_arch = "x86_64")]
-        Level::Avx2 => unsafe { avx2::run(work) },
-        #[cfg(all(
-            target_arch = "aarch64",
-            target_feature = "neon",
-            target_endian = "little"
-        ))]
-        Level::Neon => work.run(neon::Neon),
-        Level::Portable | _ => scalar::run(work),
+/// Work that needs the kernels of several layouts.
+pub(crate) trait WithKernels {
+    type Output;
+
+    /// Must be `#[inline(always)]`, as for [`WithKernel::run`].
+    fn run(self, kernels: impl Kernels) -> Self::Output;
+}
+
+impl<W: WithKernel> WithKernels for (Layout, W) {
+    type Output = W::Output;
+
+    #[inline(always)]
+    fn run(self, kernels: impl Kernels) -> W::Output {
+        kernels.run(self.0, self.1)
     }
 }
 
-/// Where a prefetch brings its line.
-#[derive(Clone, Copy)]
-pub(crate) enum Cache {
-    /// Best for a line that is in L3.
-    L1,
-    /// Best for one in main memory: some CPUs have far more misses in flight here than at L1.
-    L2,
+/// Runs `work` compiled for the level `simd`.
+#[inline(always)]
+pub(crate) fn dispatch<W: WithKernels>(simd: Simd, work: W) -> W::Output {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(avx512) = simd.avx512() {
+        return avx512.enable(
+            #[inline(always)]
+            || work.run(avx512),
+        );
+    }
+    match Usual::of(simd) {
+        Some(usual) => usual.run(work),
+        None => run_portable(work),
+    }
 }
 
-impl Cache {
-    /// Asks for the cache line at `address`, which need not be valid.
+/// Out of line like the vector kernels, so that callers on those do not carry a copy.
+#[inline(never)]
+fn run_portable<W: WithKernels>(work: W) -> W::Output {
+    work.run(Portable)
+}
+
+#[cfg(target_arch = "x86_64")]
+type UsualKernels = crate::cpu::Avx2;
+#[cfg(all(
+    target_arch = "aarch64",
+    target_feature = "neon",
+    target_endian = "little"
+))]
+type UsualKernels = neon::Neon;
+#[cfg(not(any(
+    target_arch = "x86_64",
+    all(
+        target_arch = "aarch64",
+        target_feature = "neon",
+        target_endian = "little"
+    )
+)))]
+type UsualKernels = Portable;
+
+/// The instruction set that nearly every CPU of this architecture has. Code that is compiled anew
+/// for each type of key and each strategy is compiled for this one only.
+#[derive(Clone, Copy)]
+pub(crate) struct Usual(UsualKernels);
+
+#[cfg(target_arch = "x86_64")]
+impl Usual {
     #[inline(always)]
-    pub(crate) fn prefetch<T>(self, address: *const T) {
-        #[cfg(all(target_arch = "x86_64", not(miri)))]
-        // SAFETY: a prefetch never faults, and SSE is part of x86-64.
-        unsafe {
-            use core::arch::x86_64::{_MM_HINT_T0, _MM_HINT_T1, _mm_prefetch};
-            match self {
-                Self::L1 => _mm_prefetch::<_MM_HINT_T0>(address.cast()),
-                Self::L2 => _mm_prefetch::<_MM_HINT_T1>(address.cast()),
-            }
-        }
-        #[cfg(all(target_arch = "aarch64", not(miri)))]
-        // SAFETY: a prefetch never faults and changes no state.
-        unsafe {
-            use core::arch::asm;
-            match self {
-                Self::L1 => {
-                    asm!("prfm pldl1keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags))
-                }
-                Self::L2 => {
-                    asm!("prfm pldl2keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags))
-                }
-            }
-        }
-        let _ = address;
+    pub(crate) fn of(simd: Simd) -> Option<Self> {
+        simd.avx2().map(Self)
+    }
+
+    #[inline(always)]
+    pub(crate) fn run<W: WithKernels>(self, work: W) -> W::Output {
+        self.0.enable(
+            #[inline(always)]
+            || work.run(self.0),
+        )
+    }
+
+    /// A kernel that inlines into code that was compiled with no CPU features.
+    #[inline(always)]
+    pub(crate) fn inline(self) -> impl Kernel<SPLIT_WORDS> {
+        inline::Inline(self.0)
+    }
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+impl Usual {
+    #[inline(always)]
+    pub(crate) fn of(simd: Simd) -> Option<Self> {
+        (simd.level() == UsualKernels::LEVEL).then_some(Self(UsualKernels {}))
+    }
+
+    #[inline(always)]
+    pub(crate) fn run<W: WithKernels>(self, work: W) -> W::Output {
+        work.run(self.0)
+    }
+
+    #[inline(always)]
+    pub(crate) fn inline(self) -> impl Kernel<SPLIT_WORDS> {
+        self.0
     }
 }

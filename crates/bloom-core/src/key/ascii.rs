@@ -1,7 +1,7 @@
 //! Lowering the case of short ASCII keys with no branch that is hard to guess.
 #![allow(unsafe_code)]
 
-use crate::Simd;
+use crate::cpu::Simd;
 
 /// The longest text that is lowered here: two 512-bit vectors.
 const LONGEST: usize = 128;
@@ -21,7 +21,7 @@ impl Slot {
             && match simd.level() {
                 // SAFETY: `simd` proves the features.
                 #[cfg(target_arch = "x86_64")]
-                crate::Level::Avx512 => unsafe { self.lower_masked(text) },
+                crate::cpu::Level::Avx512 => unsafe { self.lower_masked(text) },
                 _ => self.lower_by_words(text),
             }
     }

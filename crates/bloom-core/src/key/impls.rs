@@ -6,7 +6,6 @@ use core::marker::PhantomData;
 use core::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
 use super::{Encoder, Form, Key};
-use crate::Digest;
 
 macro_rules! word_keys {
     ($($integer:ty $({ $($extra:tt)* })?),*) => {$(
@@ -52,17 +51,6 @@ impl Key for char {
     #[inline]
     fn encode(&self, fields: &mut Encoder<'_>) {
         fields.text(self.encode_utf8(&mut [0; 4]).as_bytes());
-    }
-}
-
-impl Key for Digest {
-    fn encode(&self, fields: &mut Encoder<'_>) {
-        fields.word(self.to_bits());
-    }
-
-    #[inline]
-    fn form(&self) -> Form<'_> {
-        Form::Digest(*self)
     }
 }
 

@@ -3,13 +3,17 @@
 mod ascii;
 mod encoder;
 mod impls;
+mod origin;
 mod rules;
+mod types;
 
 pub(crate) use ascii::Slot;
 pub use encoder::Encoder;
+pub(crate) use origin::Origin;
 pub use rules::KeyRules;
+pub use types::KeyTypes;
 
-use crate::{Digest, Simd};
+use crate::cpu::Simd;
 
 /// A value that can be put in a filter.
 ///
@@ -47,7 +51,7 @@ pub trait Key {
     /// written bare would run into those of their neighbours in a tuple.
     fn encode(&self, fields: &mut Encoder<'_>);
 
-    /// A short cut past [`encode`](Self::encode), with the same result for all but a [`Digest`].
+    /// A short cut past [`encode`](Self::encode), with the same result for all but a `Digest`.
     #[doc(hidden)]
     #[inline]
     fn form(&self) -> Form<'_> {
@@ -74,7 +78,7 @@ pub trait Key {
 pub enum Form<'a> {
     Bytes(&'a [u8]),
     Word(u64),
-    Digest(Digest),
+    Digest(u64, Origin),
     Encoded,
 }
 

@@ -5,8 +5,7 @@ use alloc::string::String;
 use unicase::UniCase;
 use unicode_normalization::{IsNormalized, UnicodeNormalization, is_nfc_quick};
 
-use crate::Error;
-use crate::error::ensure_same;
+use crate::error::{Error, ensure_same};
 
 /// Which spellings of a text count as one key. All are off by default.
 ///

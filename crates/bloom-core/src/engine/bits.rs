@@ -1,0 +1,78 @@
+//! Visits to a table of plain bits.
+
+use super::{Probes, Visit, every};
+use crate::cpu::Cache;
+use crate::kernel::Kernel;
+use crate::storage::Block;
+
+/// Whether the table has a key.
+pub(crate) struct Test<'a>(pub(crate) &'a [u8]);
+
+impl Visit for Test<'_> {
+    const STOPS_AT_A_MISS: bool = true;
+
+    #[inline(always)]
+    fn prefetch<const N: usize>(&self, block: u64, into: Cache) {
+        into.prefetch(
+            Block::<N>::all(self.0)
+                .as_ptr()
+                .wrapping_add(block as usize),
+        );
+    }
+
+    #[inline(always)]
+    fn visit<const N: usize>(&mut self, kernel: impl Kernel<N>, probes: impl Probes) -> bool {
+        let blocks = Block::all(self.0);
+        every(
+            probes,
+            #[inline(always)]
+            |probe| kernel.has(&blocks[probe.block as usize], probe.pattern),
+        )
+    }
+}
+
+/// Sets a key's bits, and says whether it was new.
+pub(crate) struct Set<'a, const ANSWERS: bool>(pub(crate) &'a mut [u8]);
+
+impl<const ANSWERS: bool> Visit for Set<'_, ANSWERS> {
+    const ANSWERS: bool = ANSWERS;
+
+    #[inline(always)]
+    fn prefetch<const N: usize>(&self, block: u64, into: Cache) {
+        Test(self.0).prefetch::<N>(block, into);
+    }
+
+    #[inline(always)]
+    fn visit<const N: usize>(&mut self, kernel: impl Kernel<N>, probes: impl Probes) -> bool {
+        let blocks = Block::all_mut(self.0);
+        !every(
+            probes,
+            #[inline(always)]
+            |probe| kernel.set(&mut blocks[probe.block as usize], probe.pattern),
+        )
+    }
+}
+
+/// Sets a key's bits in a slice of a table, which starts at the given cache line.
+#[cfg(feature = "rayon")]
+pub(crate) struct SetFrom<'a>(pub(crate) &'a mut [u8], pub(crate) u64);
+
+#[cfg(feature = "rayon")]
+impl Visit for SetFrom<'_> {
+    const ANSWERS: bool = false;
+
+    #[inline(always)]
+    fn prefetch<const N: usize>(&self, block: u64, into: Cache) {
+        Test(self.0).prefetch::<N>(block - self.1 * (8 / N as u64), into);
+    }
+
+    #[inline(always)]
+    fn visit<const N: usize>(&mut self, kernel: impl Kernel<N>, probes: impl Probes) -> bool {
+        let first = self.1 * (8 / N as u64);
+        let probes = probes.map(move |mut probe| {
+            probe.block -= first;
+            probe
+        });
+        Set::<false>(self.0).visit(kernel, probes)
+    }
+}

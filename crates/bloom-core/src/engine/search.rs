@@ -1,0 +1,231 @@
+//! Looking for digests where most probes can be skipped: in the stages of a scalable filter, or in
+//! one large table with several probes.
+//!
+//! A table's first probe turns away about 99 in 100 of the keys that it lacks, so a search costs
+//! one cache miss for each table, whatever the rate.
+
+use core::convert::Infallible;
+
+use super::{NEARBY_BYTES, SHORT_BATCH, Test, Visit, visit_many, visit_one};
+use crate::cpu::Simd;
+use crate::hash::{CHUNK, Digests};
+use crate::kernel::{Kernel, Kernels, WithKernel, WithKernels, dispatch};
+use crate::sizing::{Layout, Shape, Wide};
+use crate::storage::{Bytes, Table};
+
+/// The digests that are searched for together: enough to pay for starting a batch, and few enough
+/// to stay in the L1 cache.
+pub(crate) const BLOCK: usize = 1024;
+
+/// Whether any of `tables` has `digest`.
+#[inline]
+pub(crate) fn find_one(simd: Simd, tables: &[Table<impl Bytes>], digest: u64) -> bool {
+    dispatch(simd.narrowed(), FindOne(tables, digest))
+}
+
+/// Sets each answer to whether any of `tables` has its digest.
+pub(crate) fn find_many(
+    simd: Simd,
+    tables: &[Table<impl Bytes>],
+    mut digests: &mut dyn Digests,
+    answers: &mut [bool],
+) {
+    let mut search = Search::new();
+    answers.fill(false);
+    let Ok(()) = Digests::for_each_block(&mut digests, &mut [0; BLOCK], |place, digests| {
+        search.find(simd, tables, digests, &mut answers[place]);
+        Ok::<_, Infallible>(())
+    });
+}
+
+/// Sets each answer to whether `table` has its digest. If a sample shows that most keys are absent,
+/// it pays to fetch a key's other probes from main memory only after its first has passed.
+pub(crate) fn test_many(
+    simd: Simd,
+    table: &Table<&[u8]>,
+    digests: &mut dyn Digests,
+    answers: &mut [bool],
+) {
+    let shape = &table.shape;
+    let can_skip = shape.layout != Layout::Classic && shape.probes > 1;
+    if can_skip && shape.byte_count() > NEARBY_BYTES && answers.len() > BLOCK {
+        let mut sample = [0; CHUNK];
+        digests.fill(0, &mut sample);
+        let hits = test(simd, shape, table.cells, &sample, answers);
+        if hits.iter().filter(|&&hit| hit).count() < CHUNK / 4 {
+            return find_many(simd, core::slice::from_ref(table), digests, answers);
+        }
+    }
+    visit_many(simd, shape, Test(table.cells), digests, answers);
+}
+
+struct FindOne<'a, T: ?Sized>(&'a T, u64);
+
+impl<M: Bytes> WithKernels for FindOne<'_, [Table<M>]> {
+    type Output = bool;
+
+    #[inline(always)]
+    fn run(self, kernels: impl Kernels) -> bool {
+        for table in self.0.iter().rev() {
+            if kernels.run(table.shape.layout, FindOne(table, self.1)) {
+                return true;
+            }
+        }
+        false
+    }
+}
+
+impl<M: Bytes> WithKernel for FindOne<'_, Table<M>> {
+    type Output = bool;
+
+    #[inline(always)]
+    fn run<const N: usize, K: Kernel<N>>(self, kernel: K) -> bool {
+        let Self(Table { shape, cells, .. }, digest) = self;
+        for probe in shape.locate::<Wide>(K::LAYOUT, shape.probes as usize, digest) {
+            if !Test(cells).visit(kernel, core::iter::once(probe)) {
+                return false;
+            }
+        }
+        true
+    }
+}
+
+/// Some of a block's digests, each with its place in the block.
+pub(crate) struct Selection {
+    digests: [u64; BLOCK],
+    places: [u16; BLOCK],
+    len: usize,
+}
+
+impl Selection {
+    pub(crate) fn new() -> Self {
+        Self {
+            digests: [0; BLOCK],
+            places: [0; BLOCK],
+            len: 0,
+        }
+    }
+
+    pub(crate) fn digests(&self) -> &[u64] {
+        &self.digests[..self.len]
+    }
+
+    pub(crate) fn places(&self) -> impl DoubleEndedIterator<Item = usize> + ExactSizeIterator {
+        self.places[..self.len].iter().map(|&place| place.into())
+    }
+
+    /// Becomes those of `digests` whose mark is `wanted`, in order.
+    pub(crate) fn select(&mut self, digests: &[u64], marks: &[bool], wanted: bool) {
+        let mut len = 0;
+        for (start, marks) in (0..).step_by(64).zip(marks.chunks(64)) {
+            let all = u64::MAX >> (64 - marks.len());
+            let mut chosen = pack(marks) ^ if wanted { 0 } else { all };
+            while chosen != 0 {
+                let place = start + chosen.trailing_zeros() as usize;
+                (self.digests[len], self.places[len]) = (digests[place], place as u16);
+                len += 1;
+                chosen &= chosen - 1;
+            }
+        }
+        self.len = len;
+    }
+
+    fn select_all(&mut self, digests: &[u64]) {
+        self.len = digests.len();
+        self.digests[..self.len].copy_from_slice(digests);
+        for (slot, place) in self.places[..self.len].iter_mut().zip(0..) {
+            *slot = place;
+        }
+    }
+
+    /// Takes one out, and returns its place in the block. The last one fills the gap.
+    fn swap_remove(&mut self, index: usize) -> usize {
+        let place = self.places[index];
+        self.len -= 1;
+        (self.digests[index], self.places[index]) = (self.digests[self.len], self.places[self.len]);
+        place.into()
+    }
+}
+
+/// Up to 64 marks as the bits of a word.
+#[inline(always)]
+fn pack(marks: &[bool]) -> u64 {
+    let (eights, rest) = bytemuck::cast_slice::<bool, u8>(marks).as_chunks::<8>();
+    let rest = rest
+        .iter()
+        .rfold(0, |bits, &mark| bits << 1 | u64::from(mark));
+    eights.iter().rfold(rest, |bits, &eight| {
+        // The product gathers the low bit of each byte in its top byte.
+        bits << 8 | u64::from_le_bytes(eight).wrapping_mul(0x0102_0408_1020_4080) >> 56
+    })
+}
+
+/// The working space for searching one block of digests after another.
+pub(crate) struct Search {
+    missing: Selection,
+    candidates: Selection,
+    hits: [bool; BLOCK],
+}
+
+impl Search {
+    pub(crate) fn new() -> Self {
+        Self {
+            missing: Selection::new(),
+            candidates: Selection::new(),
+            hits: [false; BLOCK],
+        }
+    }
+
+    /// Sets `found[i]` if any of `tables` has `digests[i]`, and otherwise leaves it alone.
+    pub(crate) fn find(
+        &mut self,
+        simd: Simd,
+        tables: &[Table<impl Bytes>],
+        digests: &[u64],
+        found: &mut [bool],
+    ) {
+        self.missing.select_all(digests);
+        // The newest stage is the largest, and so the likeliest to end a search.
+        for table in tables.iter().rev() {
+            self.find_in(simd, &table.shape, &table.cells, found);
+        }
+    }
+
+    fn find_in(&mut self, simd: Simd, shape: &Shape, cells: &[u8], found: &mut [bool]) {
+        let Self {
+            missing,
+            candidates,
+            hits,
+        } = self;
+        let first_probe = Shape {
+            probes: 1,
+            ..*shape
+        };
+        let passed = test(simd, &first_probe, cells, missing.digests(), hits);
+        candidates.select(missing.digests(), passed, true);
+        let confirmed = test(simd, shape, cells, candidates.digests(), hits);
+        for (index, &confirmed) in candidates.places().zip(confirmed).rev() {
+            if confirmed {
+                found[missing.swap_remove(index)] = true;
+            }
+        }
+    }
+}
+
+fn test<'a>(
+    simd: Simd,
+    shape: &Shape,
+    cells: &[u8],
+    mut digests: &[u64],
+    hits: &'a mut [bool],
+) -> &'a [bool] {
+    let hits = &mut hits[..digests.len()];
+    if digests.len() <= SHORT_BATCH {
+        for (hit, &digest) in hits.iter_mut().zip(digests) {
+            *hit = visit_one(simd, shape, Test(cells), digest);
+        }
+    } else {
+        visit_many(simd, shape, Test(cells), &mut digests, hits);
+    }
+    hits
+}

@@ -1,0 +1,213 @@
+//! From each kind of filter to a header's parameters and a file's sections, and `save` and `load`.
+
+use std::io::{Read, Write};
+use std::path::Path;
+use std::vec::Vec;
+
+use super::parse::{CHOICES, LAYOUTS};
+use super::reader::Reader;
+use super::view::View;
+use crate::filter::{Counting, Filter, Lookup, Plain, Scalable, Window};
+use crate::format::{Contents, Envelope, FileError, Kind, Save, Section};
+use crate::hash::{HashStrategy, Identity};
+use crate::sizing::Shape;
+use crate::storage::{Memory, Table};
+
+/// A backend that has a file.
+pub trait Stored: Lookup + Sized {
+    const KIND: Kind;
+
+    /// The backend in `view`, if it is of this kind.
+    fn from_view(view: View<Memory>) -> Option<Self>;
+
+    /// Adds the backend's parameters and sections, and returns its item count.
+    fn describe<'a>(&'a self, body: &mut Body<'a>) -> u64;
+}
+
+/// The part of a file that differs from kind to kind.
+#[derive(Default)]
+pub struct Body<'a> {
+    parameters: Vec<u64>,
+    sections: Vec<Section<'a>>,
+}
+
+impl<'a> Body<'a> {
+    fn table(&mut self, table: &'a Table) {
+        self.parameters
+            .extend(table_parameters(table.shape, table.item_count));
+        self.sections.push(Section::Still((*table.cells).into()));
+    }
+}
+
+pub(super) fn table_parameters(shape: Shape, item_count: u64) -> [u64; 3] {
+    let first = code_of(shape.layout(), &LAYOUTS) | u64::from(shape.hash_count()) << 32;
+    [first, shape.bit_count(), item_count]
+}
+
+fn code_of<T: PartialEq>(value: T, all: &[T]) -> u64 {
+    let place = all.iter().position(|known| *known == value);
+    place.expect("every variant is listed") as u64
+}
+
+impl Stored for Plain {
+    const KIND: Kind = Kind::Plain;
+
+    fn from_view(view: View<Memory>) -> Option<Self> {
+        let View::Plain(plain) = view else {
+            return None;
+        };
+        Some(plain)
+    }
+
+    fn describe<'a>(&'a self, body: &mut Body<'a>) -> u64 {
+        body.table(&self.table);
+        self.item_count()
+    }
+}
+
+/// Stored as a plain filter, so each loads the other's files.
+#[cfg(target_has_atomic = "64")]
+impl Stored for crate::filter::Atomic {
+    const KIND: Kind = Kind::Plain;
+
+    fn from_view(view: View<Memory>) -> Option<Self> {
+        Plain::from_view(view).map(|plain| Self::new(plain.table))
+    }
+
+    fn describe<'a>(&'a self, body: &mut Body<'a>) -> u64 {
+        let item_count = self.item_count();
+        body.parameters
+            .extend(table_parameters(self.table.shape, item_count));
+        body.sections.push(Section::Shared(&self.table.cells));
+        item_count
+    }
+}
+
+impl Stored for Scalable {
+    const KIND: Kind = Kind::Scalable;
+
+    fn from_view(view: View<Memory>) -> Option<Self> {
+        let View::Scalable(chain) = view else {
+            return None;
+        };
+        Some(chain)
+    }
+
+    fn describe<'a>(&'a self, body: &mut Body<'a>) -> u64 {
+        self.stages.iter().for_each(|stage| body.table(stage));
+        body.parameters
+            .push(code_of(self.schedule.choice, &CHOICES));
+        body.parameters
+            .push(self.schedule.growth.map_or(0, u64::from));
+        self.item_count()
+    }
+}
+
+impl Stored for Counting {
+    const KIND: Kind = Kind::Counting;
+
+    fn from_view(view: View<Memory>) -> Option<Self> {
+        let View::Counting(counting) = view else {
+            return None;
+        };
+        Some(counting)
+    }
+
+    fn describe<'a>(&'a self, body: &mut Body<'a>) -> u64 {
+        body.table(&self.table);
+        let words = (self.overflow.0.iter()).flat_map(|(&counter, &excess)| [counter, excess]);
+        body.sections
+            .push(Section::Still(words.flat_map(u64::to_le_bytes).collect()));
+        self.item_count()
+    }
+}
+
+impl Stored for Window {
+    const KIND: Kind = Kind::Window;
+
+    fn from_view(view: View<Memory>) -> Option<Self> {
+        let View::Window(window) = view else {
+            return None;
+        };
+        Some(window)
+    }
+
+    fn describe<'a>(&'a self, body: &mut Body<'a>) -> u64 {
+        self.tables.iter().for_each(|table| body.table(table));
+        body.parameters.extend(self.clock.to_words());
+        body.parameters.push(code_of(self.choice, &CHOICES));
+        self.inserts()
+    }
+}
+
+impl<S: HashStrategy, B: Stored> Save for Filter<S, B> {
+    fn contents(&self) -> Contents<'_> {
+        let mut body = Body::default();
+        let item_count = self.backend.describe(&mut body);
+        let envelope = Envelope {
+            version: Envelope::VERSION,
+            log_id: None,
+            kind: B::KIND,
+            identity: Identity::of(self.digester.strategy()),
+            rules: self.digester.rules(),
+            key_types: self.key_types(),
+            goal: self.backend.config().goal(),
+            item_count,
+            sections: body.sections.iter().map(Section::byte_count).collect(),
+            parameters: body.parameters,
+        };
+        let sections = body.sections;
+        Contents { envelope, sections }
+    }
+}
+
+impl<S: HashStrategy, B: Stored> Filter<S, B> {
+    /// Replaces the file at `path`, atomically and durably. See [`Lock::save`](super::Lock::save).
+    ///
+    /// Other threads may go on inserting into an atomic filter. Its file has every key whose insert
+    /// finished before this call.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Contents::save`].
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<(), FileError> {
+        self.contents().save(path)
+    }
+
+    /// Reads a saved filter and checks every byte. `strategy` must be the one that made it.
+    ///
+    /// # Errors
+    ///
+    /// If the file cannot be read or is damaged, or holds another kind or strategy.
+    pub fn load(path: impl AsRef<Path>, strategy: S) -> Result<Self, FileError> {
+        Reader::open(path)?.load(strategy)
+    }
+
+    /// Writes the bytes that [`save`](Self::save) puts in a file.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Contents::write_to`].
+    pub fn write_to(&self, writer: impl Write) -> Result<(), FileError> {
+        self.contents().write_to(writer)
+    }
+
+    /// The bytes that [`save`](Self::save) puts in a file.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Contents::to_bytes`].
+    pub fn to_bytes(&self) -> Result<Vec<u8>, FileError> {
+        self.contents().to_bytes()
+    }
+
+    /// Like [`load`](Self::load), from a stream that ends where the filter does. For one that goes
+    /// on, see [`Reader::allow_trailing_bytes`].
+    ///
+    /// # Errors
+    ///
+    /// As for `load`.
+    pub fn read_from(reader: impl Read, strategy: S) -> Result<Self, FileError> {
+        Reader::new(reader)?.load(strategy)
+    }
+}

@@ -1,0 +1,249 @@
+//! The plain filter.
+
+use core::convert::Infallible;
+
+use super::backend::{Combine, Create, Lookup, Update};
+use super::generic::Filter;
+use crate::cpu::Simd;
+use crate::engine::{Set, Test, test_many, visit_keys, visit_many, visit_one};
+use crate::error::Error;
+use crate::format::Kind;
+use crate::hash::{Digests, HashStrategy, Keys};
+use crate::key::{Key, KeyTypes};
+use crate::sizing::{Config, LINE_BYTES, Shape, Stats, Watermark};
+use crate::storage::{Bytes, Memory, Table};
+
+/// A set that may wrongly say that it has a key, but never wrongly that it has not.
+///
+/// ```
+/// use bloom_core::BloomFilter;
+/// use bloom_xxhash::Xxh3;
+///
+/// let mut seen = BloomFilter::new(1_000_000, 0.01, Xxh3::default())?;
+/// assert!(seen.insert("alice"));
+/// seen.insert_many(&[1u64, 2, 3]);
+/// assert_eq!(seen.contains_each(&["alice", "bob"]), [true, false]);
+/// # Ok::<(), bloom_core::Error>(())
+/// ```
+pub type BloomFilter<S> = Filter<S, Plain>;
+
+/// The backend of a [`BloomFilter`]: one table of bits.
+#[derive(Clone)]
+pub struct Plain<M = Memory> {
+    pub(crate) table: Table<M>,
+    watermark: Watermark,
+}
+
+impl<S: HashStrategy> BloomFilter<S> {
+    /// A filter whose [`bits`](Self::bits) come from elsewhere, with no second copy: `fill` writes
+    /// them over zeros, in any order.
+    ///
+    /// They must come from a filter with these settings. For stored bits, take `config` from a
+    /// stored [`Header`](crate::file::Header), since [`Config::new`] may choose another layout in
+    /// another release.
+    ///
+    /// # Errors
+    ///
+    /// Those of `fill` and of [`with_config`](Self::with_config).
+    pub fn from_bits<E: From<Error>>(
+        config: Config,
+        strategy: S,
+        item_count: u64,
+        fill: impl FnOnce(&mut [u8]) -> Result<(), E>,
+    ) -> Result<Self, E> {
+        let mut filter = Self::with_config(config, strategy)?;
+        let table = &mut filter.backend.table;
+        fill(&mut table.cells)?;
+        let last_line = table.cells.len() - LINE_BYTES as usize;
+        for bit in table.shape.padding() {
+            table.cells[last_line + bit / 8] &= !(1 << (bit % 8));
+        }
+        table.item_count = item_count;
+        filter.key_types = KeyTypes::UNKNOWN;
+        Ok(filter)
+    }
+
+    /// Keeps the bits that `other` has too, so every key of both stays present. The rate is then at
+    /// most that of either, and the distinct estimate may be too high. The item count becomes the
+    /// smaller of the two.
+    ///
+    /// # Errors
+    ///
+    /// As for [`merge`](Self::merge).
+    pub fn intersect(&mut self, other: &BloomFilter<impl HashStrategy>) -> Result<(), Error> {
+        self.digester.ensure_same(&other.digester)?;
+        let (ours, theirs) = (&mut self.backend, &other.backend.table);
+        combine(self.digester.simd, &mut ours.table, theirs, |a, b| a & b)?;
+        ours.table.item_count = ours.table.item_count.min(theirs.item_count);
+        ours.watermark.reset();
+        Ok(())
+    }
+
+    /// The filter's size and layout.
+    pub fn shape(&self) -> Shape {
+        self.backend.table.shape
+    }
+
+    /// The bits: bit `i` is bit `i % 8` of byte `i / 8`, counting from the least significant.
+    /// Clear bits pad them to a multiple of 64 bytes.
+    pub fn bits(&self) -> &[u8] {
+        &self.backend.table.cells
+    }
+}
+
+impl<S: HashStrategy + Clone, B: Lookup> Filter<S, B> {
+    /// The plain copy of a filter of another kind, whose bits `fill` writes.
+    pub(super) fn plain_copy(&self, fill: impl FnOnce(&mut [u8])) -> Result<BloomFilter<S>, Error> {
+        let mut backend = Plain::create(&self.backend.config())?;
+        fill(&mut backend.table.cells);
+        backend.table.item_count = self.item_count();
+        Ok(Filter {
+            digester: self.digester.clone(),
+            key_types: self.key_types(),
+            backend,
+        })
+    }
+}
+
+impl<M> Plain<M> {
+    pub(crate) fn new(table: Table<M>) -> Self {
+        let watermark = Watermark::default();
+        Self { table, watermark }
+    }
+}
+
+impl Create for Plain {
+    fn create(config: &Config) -> Result<Self, Error> {
+        Table::new(config.shape()?, config.goal(), 1).map(Self::new)
+    }
+}
+
+impl<M: Bytes> Lookup for Plain<M> {
+    fn kind(&self) -> Kind {
+        Kind::Plain
+    }
+
+    fn config(&self) -> Config {
+        self.table.config()
+    }
+
+    #[inline(always)]
+    fn contains(&self, simd: Simd, digest: u64) -> bool {
+        visit_one(simd, &self.table.shape, Test(&self.table.cells), digest)
+    }
+
+    fn contains_many(&self, simd: Simd, digests: &mut dyn Digests, answers: &mut [bool]) {
+        test_many(simd, &self.table.borrowed(), digests, answers);
+    }
+
+    #[inline(always)]
+    fn contains_keys<K: Key, S: HashStrategy>(
+        &self,
+        keys: &mut Keys<'_, K, S>,
+        answers: &mut [bool],
+    ) {
+        if !visit_keys(&self.table.shape, Test(&self.table.cells), keys, answers) {
+            self.contains_many(keys.simd(), keys, answers);
+        }
+    }
+
+    fn stats(&self) -> Stats {
+        self.table.stats()
+    }
+
+    fn item_count(&self) -> u64 {
+        self.table.item_count
+    }
+
+    fn byte_count(&self) -> u64 {
+        self.table.shape.byte_count()
+    }
+
+    fn is_full(&self) -> bool {
+        self.table.is_past_capacity() && self.watermark.is_full(self.item_count(), || self.stats())
+    }
+
+    fn is_empty(&self) -> bool {
+        self.table.is_clear()
+    }
+}
+
+impl Update for Plain {
+    type Error = Infallible;
+
+    #[inline(always)]
+    fn insert(&mut self, simd: Simd, digest: u64) -> Result<bool, Infallible> {
+        self.table.count(1);
+        let Table { shape, cells, .. } = &mut self.table;
+        Ok(visit_one(simd, shape, Set::<true>(cells), digest))
+    }
+
+    fn insert_many(
+        &mut self,
+        simd: Simd,
+        digests: &mut dyn Digests,
+        was_new: &mut [bool],
+    ) -> Result<(), Infallible> {
+        self.table.count(digests.count() as u64);
+        let Table { shape, cells, .. } = &mut self.table;
+        match was_new {
+            [] => visit_many(simd, shape, Set::<false>(cells), digests, was_new),
+            _ => visit_many(simd, shape, Set::<true>(cells), digests, was_new),
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn insert_keys<const ANSWERS: bool, K: Key, S: HashStrategy>(
+        &mut self,
+        keys: &mut Keys<'_, K, S>,
+        was_new: &mut [bool],
+    ) -> Result<(), Infallible> {
+        let Table { shape, cells, .. } = &mut self.table;
+        if !visit_keys(shape, Set::<ANSWERS>(cells), keys, was_new) {
+            return self.insert_many(keys.simd(), keys, was_new);
+        }
+        self.table.count(keys.count() as u64);
+        Ok(())
+    }
+
+    fn clear(&mut self) {
+        self.table.clear();
+        self.watermark.reset();
+    }
+}
+
+impl Combine for Plain {
+    fn merge(&mut self, simd: Simd, other: &Self) -> Result<(), Error> {
+        combine(simd, &mut self.table, &other.table, |a, b| a | b)?;
+        self.table.count(other.table.item_count);
+        self.watermark.reset();
+        Ok(())
+    }
+}
+
+impl<M: Bytes> PartialEq for Plain<M> {
+    fn eq(&self, other: &Self) -> bool {
+        self.table == other.table
+    }
+}
+
+/// Applies `operation` to the bits of two tables of one shape.
+pub(super) fn combine(
+    simd: Simd,
+    ours: &mut Table,
+    theirs: &Table,
+    operation: impl Fn(u8, u8) -> u8,
+) -> Result<(), Error> {
+    ours.shape.ensure_same(&theirs.shape)?;
+    let (ours, theirs) = (&mut *ours.cells, &*theirs.cells);
+    simd.vectorize(
+        #[inline(always)]
+        || {
+            for (ours, &theirs) in ours.iter_mut().zip(theirs) {
+                *ours = operation(*ours, theirs);
+            }
+        },
+    );
+    Ok(())
+}

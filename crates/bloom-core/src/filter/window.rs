@@ -1,0 +1,336 @@
+//! The filter that forgets.
+//!
+//! It has a table for each of the last three periods of half a window. A key goes into the table of
+//! its period, which is emptied once two more have passed.
+
+use core::convert::Infallible;
+use core::time::Duration;
+
+use super::backend::{Lookup, Update};
+use super::clock::Clock;
+use super::generic::Filter;
+use crate::cpu::Simd;
+use crate::engine::{GENERATIONS, Renew, Set, TestGenerations, visit_many, visit_one};
+use crate::error::Error;
+use crate::format::Kind;
+use crate::hash::{Digests, HashStrategy};
+use crate::sizing::{Choice, Config, Goal, LINE_WORDS, Shape, Stats, Watermark};
+use crate::storage::{Block, Bytes, Memory, Table};
+
+/// A filter of the keys seen lately, such as in the last 24 hours, in fixed memory.
+///
+/// A key is present for at least the window after its last insert, and gone within one and a half
+/// windows. The capacity is the distinct keys in any one window, however they are spread over it.
+/// The item count and the statistics are those of what has not expired. Window filters do not merge.
+///
+/// Its time starts at the system's, and goes on by a clock that never jumps and counts the time
+/// that the machine sleeps. Each call or batch reads that clock, until you supply the time with
+/// [`set_time`](Filter::set_time). Without `std`, or in bare WebAssembly, you must.
+///
+/// A loaded filter keeps time as the saved one did. By the system's clock, keys expire while it is
+/// stored, and a file from the future resumes at the present with its keys.
+///
+/// ```
+/// use std::time::Duration;
+/// use bloom_core::WindowFilter;
+/// use bloom_xxhash::Xxh3;
+///
+/// let hours = |hours: u64| Duration::from_secs(hours * 3600);
+/// let mut recent = WindowFilter::new(1_000, 0.01, hours(24), Xxh3::default())?;
+/// recent.set_time(hours(100))?;
+/// recent.insert("alice");
+/// recent.set_time(hours(124))?;
+/// assert!(recent.contains("alice"));
+/// recent.set_time(hours(136))?;
+/// assert!(!recent.contains("alice"));
+/// # Ok::<(), bloom_core::Error>(())
+/// ```
+pub type WindowFilter<S> = Filter<S, Window>;
+
+/// The backend of a [`WindowFilter`]: three tables and a clock.
+#[derive(Clone)]
+pub struct Window<M = Memory> {
+    /// Newest first, all of one shape, and each with the goal of the whole.
+    pub(crate) tables: [Table<M>; GENERATIONS],
+    pub(crate) clock: Clock,
+    goal: Goal,
+    pub(crate) choice: Choice,
+    watermark: Watermark,
+}
+
+impl<S: HashStrategy> WindowFilter<S> {
+    /// An empty filter for `capacity` distinct keys in each `window`, with `rate` as a ceiling on
+    /// false positives.
+    ///
+    /// # Errors
+    ///
+    /// If the window is under a millisecond, the rate is out of reach, or the memory is refused.
+    pub fn new(capacity: u64, rate: f64, window: Duration, strategy: S) -> Result<Self, Error> {
+        Self::with_config(Config::new(capacity, rate), window, strategy)
+    }
+
+    /// An empty filter with the capacity, rate, layout and key rules of `config`.
+    ///
+    /// # Errors
+    ///
+    /// As for [`new`](Self::new), and [`Error::NeedsCapacity`] for an exact or textbook size.
+    pub fn with_config(config: Config, window: Duration, strategy: S) -> Result<Self, Error> {
+        Self::make(config, strategy, |config| {
+            let ((goal, choice), clock) = (config.ceiling()?, Clock::new(window)?);
+            let table = || Table::new(table_shape(config)?, Some(goal), 1);
+            Ok(Window::new(
+                [table()?, table()?, table()?],
+                clock,
+                goal,
+                choice,
+            ))
+        })
+    }
+
+    /// Moves the filter's time up to `since_epoch`, where it stays until the next call: from now on
+    /// it reads no clock, even after a save and a load. Only a new or cleared filter goes back to
+    /// an earlier time than its own.
+    ///
+    /// # Errors
+    ///
+    /// Past the year 2554, as for milliseconds that were taken to be seconds.
+    pub fn set_time(&mut self, since_epoch: Duration) -> Result<(), Error> {
+        let is_unused = inserts(&self.backend.tables) == 0;
+        self.backend.clock.supply(since_epoch, is_unused)
+    }
+
+    /// Goes back from [`set_time`](Self::set_time) to the system's clock, as when a replay has
+    /// caught up. Keys that are too old by that clock expire.
+    pub fn follow_system_clock(&mut self) {
+        self.backend.clock.follow_system();
+    }
+
+    /// The filter's time, since the Unix epoch.
+    pub fn time(&self) -> Duration {
+        Duration::from_nanos(self.backend.clock.now())
+    }
+
+    /// The least time for which a key stays.
+    pub fn window(&self) -> Duration {
+        self.backend.clock.window()
+    }
+}
+
+impl Config {
+    /// The memory that a [`WindowFilter`] made from this takes, whatever its window.
+    ///
+    /// # Errors
+    ///
+    /// The reason why none can be made.
+    pub fn window_byte_count(&self) -> Result<u64, Error> {
+        Ok(table_shape(self)?.byte_count() * GENERATIONS as u64)
+    }
+}
+
+/// Each table has room for a whole window's keys, since they may come in one burst. Half the rate
+/// is enough: two neighbours span one window, so together they pass no more than one full table.
+fn table_shape(config: &Config) -> Result<Shape, Error> {
+    let (goal, choice) = config.ceiling()?;
+    let rate = goal.rate / 2.0;
+    Goal { rate, ..goal }.shape(choice)
+}
+
+fn inserts<M>(tables: &[Table<M>]) -> u64 {
+    let counts = tables.iter().map(|table| table.item_count);
+    counts.fold(0, u64::saturating_add)
+}
+
+impl<M: Bytes> Window<M> {
+    pub(crate) fn new(
+        tables: [Table<M>; GENERATIONS],
+        clock: Clock,
+        goal: Goal,
+        choice: Choice,
+    ) -> Self {
+        Self {
+            tables,
+            clock,
+            goal,
+            choice,
+            watermark: Watermark::default(),
+        }
+    }
+
+    /// The inserts in all the tables, expired or not.
+    pub(crate) fn inserts(&self) -> u64 {
+        inserts(&self.tables)
+    }
+
+    /// The tables that have not expired.
+    #[inline]
+    fn live(&self) -> &[Table<M>] {
+        let expired = self.clock.periods_ended(self.clock.now());
+        &self.tables[..GENERATIONS - expired.min(GENERATIONS as u64) as usize]
+    }
+
+    /// Looks in the live tables, if there are any. The newest stands in for those that have expired.
+    #[inline(always)]
+    fn finder(&self) -> Option<TestGenerations<'_>> {
+        let live = self.live();
+        let newest = live.first()?;
+        Some(TestGenerations(
+            [0, 1, 2].map(|age| &*live.get(age).unwrap_or(newest).cells),
+        ))
+    }
+}
+
+impl Window {
+    /// Moves on to the present, for `keys` inserts.
+    #[inline(always)]
+    fn inserter(&mut self, keys: usize) -> (&Shape, Renew<'_>) {
+        let periods = self.clock.advance();
+        if periods > 0 {
+            self.turn(periods);
+        }
+        let [newest, middle, oldest] = &mut self.tables;
+        newest.count(keys as u64);
+        let renew = Renew {
+            newest: &mut newest.cells,
+            older: [&middle.cells, &oldest.cells],
+        };
+        (&newest.shape, renew)
+    }
+
+    #[cold]
+    fn turn(&mut self, periods: u64) {
+        for _ in 0..periods.min(GENERATIONS as u64) {
+            self.tables.rotate_right(1);
+            // An unused table may not even have its pages yet.
+            if self.tables[0].item_count > 0 {
+                self.tables[0].clear();
+            }
+        }
+        self.watermark.reset();
+    }
+}
+
+impl<M: Bytes> Lookup for Window<M> {
+    fn kind(&self) -> Kind {
+        Kind::Window
+    }
+
+    fn config(&self) -> Config {
+        Config::chosen(self.goal, self.choice).window(self.clock.window())
+    }
+
+    #[inline(always)]
+    fn contains(&self, simd: Simd, digest: u64) -> bool {
+        let Some(finder) = self.finder() else {
+            return false;
+        };
+        visit_one(simd, &self.tables[0].shape, finder, digest)
+    }
+
+    fn contains_many(&self, simd: Simd, digests: &mut dyn Digests, answers: &mut [bool]) {
+        match self.finder() {
+            Some(finder) => visit_many(simd, &self.tables[0].shape, finder, digests, answers),
+            None => answers.fill(false),
+        }
+    }
+
+    /// Each single call reads the clock, which costs more than the lookup.
+    #[inline]
+    fn short_batch(&self) -> usize {
+        2
+    }
+
+    fn stats(&self) -> Stats {
+        type Line = Block<LINE_WORDS>;
+        let live = self.live();
+        let stats_of = |subset: u32, start: Line, combine: fn(Line, Line) -> Line| {
+            let chosen = (0..live.len()).filter(|index| subset >> index & 1 == 1);
+            let fill = self.tables[0].fill_of(|line| {
+                let lines = chosen.clone().map(|age| Block::all(&live[age].cells)[line]);
+                lines.fold(start, combine)
+            });
+            fill.stats(0)
+        };
+        let subsets = 1..1u32 << live.len();
+        // A key that keeps coming is in every table, with the same false positives. Inclusion and
+        // exclusion count those once: what passes several tables passes the bits that they share.
+        let rates = subsets.clone().map(|subset| {
+            let rate = stats_of(subset, !Line::EMPTY, |a, b| a & b).estimated_rate;
+            if subset.count_ones() % 2 == 1 {
+                rate
+            } else {
+                -rate
+            }
+        });
+        let estimated_rate = rates.fold(0.0, |sum, rate| sum + rate).clamp(0.0, 1.0);
+        let item_count = inserts(live);
+        Stats {
+            bit_count: self.tables[0].shape.bit_count() * GENERATIONS as u64,
+            set_bit_count: live.iter().map(|table| table.stats().set_bit_count).sum(),
+            byte_count: self.byte_count(),
+            item_count,
+            estimated_rate,
+            is_full: item_count > self.goal.capacity && estimated_rate > self.goal.rate,
+            ..stats_of(subsets.end - 1, Line::EMPTY, |a, b| a | b)
+        }
+    }
+
+    fn item_count(&self) -> u64 {
+        inserts(self.live())
+    }
+
+    fn byte_count(&self) -> u64 {
+        self.tables[0].shape.byte_count() * GENERATIONS as u64
+    }
+
+    fn is_full(&self) -> bool {
+        match self.live() {
+            live if inserts(live) <= self.goal.capacity => false,
+            live @ [_, _, _] => self.watermark.is_full(inserts(live), || self.stats()),
+            _ => self.stats().is_full,
+        }
+    }
+}
+
+impl Update for Window {
+    type Error = Infallible;
+
+    #[inline(always)]
+    fn insert(&mut self, simd: Simd, digest: u64) -> Result<bool, Infallible> {
+        let (shape, renew) = self.inserter(1);
+        Ok(visit_one(simd, shape, renew, digest))
+    }
+
+    fn insert_many(
+        &mut self,
+        simd: Simd,
+        digests: &mut dyn Digests,
+        was_new: &mut [bool],
+    ) -> Result<(), Infallible> {
+        let (shape, renew) = self.inserter(digests.count());
+        match was_new {
+            [] => visit_many(simd, shape, Set::<false>(renew.newest), digests, was_new),
+            _ => visit_many(simd, shape, renew, digests, was_new),
+        }
+        Ok(())
+    }
+
+    fn clear(&mut self) {
+        self.tables.iter_mut().for_each(Table::clear);
+        self.clock.reset();
+        self.watermark.reset();
+    }
+}
+
+/// Compares the window, and the keys that have not expired with their ages.
+impl<M: Bytes> PartialEq for Window<M> {
+    fn eq(&self, other: &Self) -> bool {
+        let (ours, theirs) = (self.live(), other.live());
+        let is_same = |age: usize| match (ours.iter().rev().nth(age), theirs.iter().rev().nth(age))
+        {
+            (Some(ours), Some(theirs)) => ours == theirs,
+            (ours, theirs) => ours.or(theirs).is_none_or(Table::is_clear),
+        };
+        (self.clock.window(), self.tables[0].shape) == (other.clock.window(), other.tables[0].shape)
+            && (0..GENERATIONS).all(is_same)
+    }
+}

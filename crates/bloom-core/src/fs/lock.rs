@@ -1,0 +1,193 @@
+//! One writer at a time for each file.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::thread::{self, ThreadId};
+use std::time::{Duration, Instant};
+use std::vec::Vec;
+
+use super::lock_file::LockFile;
+use super::replace::{Draft, beside, if_found, resolve};
+use crate::format::{Cause, Contents, FileError, Prefix, Save, naming};
+
+/// Waiters poll rather than block, since the holder may turn out to be a server that never lets go.
+const POLL_INTERVAL: Duration = Duration::from_millis(5);
+
+/// How long a caller waits for a lock that may be its own. A lock can move to another thread
+/// unseen, so only time tells a wait from a deadlock.
+const PATIENCE: Duration = Duration::from_secs(5);
+
+/// The sole right to replace a filter's file, among threads and processes. Readers need none.
+///
+/// Hold it from the load to the save, and no other writer's keys are lost:
+///
+/// ```
+/// # use bloom_core::{BloomFilter, file::Lock};
+/// # use bloom_xxhash::Xxh3;
+/// # let folder = tempfile::tempdir()?;
+/// # let path = &folder.path().join("seen.bloom");
+/// let lock = Lock::acquire(path)?;
+/// let mut seen = match lock.exists() {
+///     true => BloomFilter::load(path, Xxh3::default())?,
+///     false => BloomFilter::new(1_000, 0.01, Xxh3::default())?,
+/// };
+/// seen.insert("alice");
+/// lock.save(&seen)?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
+/// A filter's own `save` takes this lock, so while you hold it, save through it. It is released
+/// when dropped, or when its process dies.
+#[derive(Debug)]
+pub struct Lock {
+    /// The path as it was given, for messages.
+    pub(super) name: PathBuf,
+    pub(super) target: PathBuf,
+    /// Threads that share the lock take turns too, as all drafts of a file have one name.
+    held: Mutex<LockFile>,
+}
+
+/// What a lock is taken for.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Purpose {
+    /// One save, after which it is released at once.
+    Save,
+    Hold,
+    OwnLog,
+}
+
+impl Lock {
+    /// Waits for the file's other writers. The file need not exist, but its folder must.
+    ///
+    /// # Errors
+    ///
+    /// [`Cause::Logged`] if a log belongs to the file. [`Cause::LockedByThisThread`] after five
+    /// seconds of waiting for a lock that this thread took.
+    pub fn acquire(path: impl AsRef<Path>) -> Result<Self, FileError> {
+        Self::wait(path.as_ref(), Purpose::Hold)
+    }
+
+    /// Like [`acquire`](Self::acquire), but gives `None` rather than wait.
+    ///
+    /// # Errors
+    ///
+    /// [`Cause::Logged`] if a log belongs to the file.
+    pub fn try_acquire(path: impl AsRef<Path>) -> Result<Option<Self>, FileError> {
+        Self::attempt(path.as_ref(), Purpose::Hold)
+    }
+
+    /// Whether there is a file yet.
+    pub fn exists(&self) -> bool {
+        self.target.exists()
+    }
+
+    /// Replaces the file, atomically and durably: whatever happens, it holds the old filter or the
+    /// new one. It keeps its permissions, a symbolic link to it stays a link, and whoever has the
+    /// old file open or mapped keeps the old filter.
+    ///
+    /// # Errors
+    ///
+    /// If the system refuses a write, as when the disk is full.
+    pub fn save(&self, filter: &impl Save) -> Result<(), FileError> {
+        self.publish(&filter.contents(), |draft| Ok(draft.replace()?))
+    }
+
+    /// Like [`save`](Self::save), but never replaces a file.
+    ///
+    /// # Errors
+    ///
+    /// [`Cause::Exists`] if there is one, and those of `save`.
+    pub fn save_new(&self, filter: &impl Save) -> Result<(), FileError> {
+        if self.exists() {
+            return Err(Cause::Exists.at(Some(&self.name)));
+        }
+        self.publish(&filter.contents(), |draft| draft.create())
+    }
+
+    pub(super) fn wait(path: &Path, purpose: Purpose) -> Result<Self, FileError> {
+        let mut since = Instant::now();
+        loop {
+            if let Some(lock) = Self::attempt(path, purpose)? {
+                return Ok(lock);
+            }
+            let target = naming(path, || Ok(resolve(path)?))?;
+            let may_be_ours = holders().iter().any(|(held, taker)| {
+                *held == target && (purpose == Purpose::Save || *taker == thread::current().id())
+            });
+            if !may_be_ours {
+                since = Instant::now();
+            } else if since.elapsed() > PATIENCE {
+                return Err(Cause::LockedByThisThread.at(Some(path)));
+            }
+            thread::sleep(POLL_INTERVAL);
+        }
+    }
+
+    fn attempt(path: &Path, purpose: Purpose) -> Result<Option<Self>, FileError> {
+        naming(path, || {
+            let (target, takes_over_log) = (resolve(path)?, purpose == Purpose::OwnLog);
+            // Whoever holds the lock of a flagged file passes for its living owner.
+            if !takes_over_log && has_log(&target)? {
+                return Err(Cause::Logged);
+            }
+            let held = LockFile::try_lock(beside(&target, "lock"))?;
+            if !(takes_over_log && held.is_some()) && has_log(&target)? {
+                return Err(Cause::Logged);
+            }
+            if held.is_some() && purpose != Purpose::Save {
+                holders().push((target.clone(), thread::current().id()));
+            }
+            Ok(held.map(|held| Self {
+                name: path.into(),
+                target,
+                held: Mutex::new(held),
+            }))
+        })
+    }
+
+    pub(super) fn publish(
+        &self,
+        contents: &Contents<'_>,
+        put_in_place: impl FnOnce(Draft<'_>) -> Result<(), Cause>,
+    ) -> Result<(), FileError> {
+        let _turn = self.held.lock().unwrap_or_else(PoisonError::into_inner);
+        naming(&self.name, || {
+            put_in_place(Draft::write(&self.target, contents)?)
+        })
+    }
+}
+
+impl Drop for Lock {
+    fn drop(&mut self) {
+        holders().retain(|(held, _)| *held != self.target);
+    }
+}
+
+impl Contents<'_> {
+    /// Replaces the file at `path` as [`Lock::save`] does, after waiting for its other writers.
+    ///
+    /// # Errors
+    ///
+    /// Those of `Lock::save`. [`Cause::Logged`] if a log belongs to the file.
+    /// [`Cause::LockedByThisThread`] after five seconds of waiting for a [`Lock`] of this process.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<(), FileError> {
+        Lock::wait(path.as_ref(), Purpose::Save)?.publish(self, |draft| Ok(draft.replace()?))
+    }
+}
+
+/// The files whose locks this process holds, each with the thread that took it.
+fn holders() -> MutexGuard<'static, Vec<(PathBuf, ThreadId)>> {
+    static HOLDERS: Mutex<Vec<(PathBuf, ThreadId)>> = Mutex::new(Vec::new());
+    HOLDERS.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Looks at the flag alone, so that it also guards a file that is damaged or of a newer version.
+fn has_log(path: &Path) -> Result<bool, Cause> {
+    let mut start = Vec::new();
+    if let Some(file) = if_found(File::open(path))? {
+        file.take(Prefix::BYTES as u64).read_to_end(&mut start)?;
+    }
+    Ok(Prefix::decode(&start).is_ok_and(|prefix| prefix.has_log()))
+}

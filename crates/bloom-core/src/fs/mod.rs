@@ -1,0 +1,11 @@
+//! Locking, replacing and syncing files.
+
+mod lock;
+mod lock_file;
+mod log_owner;
+mod replace;
+mod sync;
+
+pub use lock::Lock;
+pub use log_owner::LogOwner;
+pub use sync::{sync_file, sync_folder};

@@ -1,0 +1,227 @@
+//! What the user asks of a filter.
+
+use core::time::Duration;
+
+use super::goal::{Choice, Goal};
+use super::shape::{Layout, Shape};
+use crate::error::Error;
+use crate::hash::HashStrategy;
+use crate::key::KeyRules;
+
+/// A filter's size and key rules. One `Config` serves every kind of filter.
+///
+/// It is checked when a filter is made from it, or by [`shape`](Self::shape), which also says what
+/// it will cost:
+///
+/// ```
+/// use bloom_core::Config;
+///
+/// let config = Config::new(1_000_000_000, 0.01).ignore_case();
+/// assert_eq!(config.shape()?.byte_count() / 1_000_000, 1_316);
+/// assert_eq!(config.compact().shape()?.byte_count() / 1_000_000, 1_199);
+/// # Ok::<(), bloom_core::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[must_use]
+pub struct Config {
+    sizing: Sizing,
+    rules: KeyRules,
+    growth: Option<u32>,
+    window: Option<Duration>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Sizing {
+    Ceiling(Goal, Choice),
+    Textbook(Goal),
+    Exact { bits: u64, hashes: u32 },
+    Settled(Shape, Option<Goal>),
+}
+
+impl Config {
+    /// Room for `capacity` distinct keys, with `rate` as a ceiling on false positives: given a
+    /// sound strategy, at least 99 filters in 100 are under it when they reach capacity.
+    ///
+    /// The layout is the fastest that is within 12% of the textbook size from a million keys, or
+    /// 17% from 10,000. It never depends on the CPU, but a later release may choose another.
+    pub fn new(capacity: u64, rate: f64) -> Self {
+        Self::chosen(Goal::new(capacity, rate), Choice::Fastest)
+    }
+
+    /// Like [`new`](Self::new), but in the [classic layout](Layout::Classic).
+    pub fn classic(capacity: u64, rate: f64) -> Self {
+        Self::new(capacity, rate).layout(Layout::Classic)
+    }
+
+    /// The classic layout with `m = ceil(-n ln p / ln² 2)` bits and `k = round(m / n ln 2)` hashes.
+    /// The rate is no ceiling here: about half of such filters exceed it.
+    pub fn textbook(capacity: u64, rate: f64) -> Self {
+        Self::sized(Sizing::Textbook(Goal::new(capacity, rate)))
+    }
+
+    /// The classic layout with exactly these counts (at most 256 hashes), and no capacity or rate.
+    pub fn exact(bits: u64, hashes: u32) -> Self {
+        Self::sized(Sizing::Exact { bits, hashes })
+    }
+
+    /// All the settings of `filter`, its layout and size included, so that the two can merge.
+    pub fn like(filter: impl Into<Self>) -> Self {
+        filter.into()
+    }
+
+    /// Takes the smallest layout rather than the fastest. That saves up to a tenth of the memory,
+    /// and is several times slower. An [`exact`](Self::exact) size stays as it is.
+    pub fn compact(self) -> Self {
+        self.choose(Choice::Smallest)
+    }
+
+    /// Takes this layout, whatever it costs. An [`exact`](Self::exact) size stays as it is.
+    pub fn layout(self, layout: Layout) -> Self {
+        self.choose(Choice::Only(layout))
+    }
+
+    /// Gives each stage of a scalable filter `factor` times the capacity of the one before, from 1
+    /// to 32,768. By default each stage doubles the capacity of the whole. Other kinds ignore it.
+    pub fn growth(mut self, factor: u32) -> Self {
+        self.growth = Some(factor);
+        self
+    }
+
+    /// Sets the window, for code that chooses the kind of filter at run time. Only a window filter
+    /// has one.
+    pub fn window(mut self, length: Duration) -> Self {
+        self.window = Some(length);
+        self
+    }
+
+    /// Makes texts that differ only in case or in Unicode composition one key: `STRASSE` and
+    /// `straße`, or `é` as one code point and as two. Bytes that are not UTF-8 keep their case.
+    pub fn ignore_case(mut self) -> Self {
+        self.rules.ignore_case = true;
+        self
+    }
+
+    /// Drops white space from both ends of each text. Bytes that are not UTF-8 lose ASCII white
+    /// space too, so wrap binary keys in `Binary`.
+    pub fn trim(mut self) -> Self {
+        self.rules.trim = true;
+        self
+    }
+
+    /// Makes a text that spells a decimal integer (within `i128`) the same key as that integer, so
+    /// `"42"` and `"042"` are `42u64`. Other texts stay texts.
+    pub fn integers(mut self) -> Self {
+        self.rules.integers = true;
+        self
+    }
+
+    /// Replaces all the key rules.
+    pub fn with_rules(self, rules: KeyRules) -> Self {
+        Self { rules, ..self }
+    }
+
+    /// Allows for the [width of `strategy`'s hash](HashStrategy::hash_bits), as every filter does
+    /// when it is made. Call it to learn the cost beforehand if that is under 64 bits.
+    pub fn for_strategy(self, strategy: &impl HashStrategy) -> Self {
+        let hash_bits = strategy.hash_bits().clamp(1, u64::BITS);
+        let fit = |goal| Goal { hash_bits, ..goal };
+        let sizing = match self.sizing {
+            Sizing::Ceiling(goal, choice) => Sizing::Ceiling(fit(goal), choice),
+            Sizing::Textbook(goal) => Sizing::Textbook(fit(goal)),
+            // The size came from a filter with a wider hash, which this one cannot merge with.
+            Sizing::Settled(shape, Some(goal)) if hash_bits < goal.hash_bits => {
+                Sizing::Ceiling(fit(goal), Choice::Only(shape.layout))
+            }
+            Sizing::Settled(shape, goal) => Sizing::Settled(shape, goal.map(fit)),
+            exact @ Sizing::Exact { .. } => exact,
+        };
+        Self { sizing, ..self }
+    }
+
+    /// The key rules.
+    pub fn rules(&self) -> KeyRules {
+        self.rules
+    }
+
+    /// The capacity asked for, unless the size is [`exact`](Self::exact).
+    pub fn capacity(&self) -> Option<u64> {
+        self.goal().map(|goal| goal.capacity)
+    }
+
+    /// The rate asked for, unless the size is [`exact`](Self::exact).
+    pub fn rate(&self) -> Option<f64> {
+        self.goal().map(|goal| goal.rate)
+    }
+
+    /// The [growth factor](Self::growth), if one was set.
+    pub fn growth_factor(&self) -> Option<u32> {
+        self.growth
+    }
+
+    /// The [window](Self::window), if one was set.
+    pub fn window_length(&self) -> Option<Duration> {
+        self.window
+    }
+
+    /// The shape of a plain filter made from this.
+    ///
+    /// # Errors
+    ///
+    /// If the rate is not between 0 and 1 or is below the digest floor, or a count is out of range.
+    pub fn shape(&self) -> Result<Shape, Error> {
+        match self.sizing {
+            Sizing::Ceiling(goal, choice) => goal.shape(choice),
+            Sizing::Textbook(goal) => goal.textbook_shape(),
+            Sizing::Exact { bits, hashes } => Shape::new(Layout::Classic, bits, hashes),
+            Sizing::Settled(shape, _) => Ok(shape),
+        }
+    }
+
+    pub(crate) fn chosen(goal: Goal, choice: Choice) -> Self {
+        Self::sized(Sizing::Ceiling(goal, choice))
+    }
+
+    /// The size of a table that exists already.
+    pub(crate) fn settled(shape: Shape, goal: Option<Goal>) -> Self {
+        Self::sized(Sizing::Settled(shape, goal))
+    }
+
+    pub(crate) fn goal(&self) -> Option<Goal> {
+        match self.sizing {
+            Sizing::Ceiling(goal, _) | Sizing::Textbook(goal) => Some(goal),
+            Sizing::Exact { .. } => None,
+            Sizing::Settled(_, goal) => goal,
+        }
+    }
+
+    /// A goal that can be met and the layouts to meet it with, for kinds that size their own tables.
+    pub(crate) fn ceiling(&self) -> Result<(Goal, Choice), Error> {
+        let (goal, choice) = match self.sizing {
+            Sizing::Ceiling(goal, choice) => (goal, choice),
+            Sizing::Settled(shape, Some(goal)) => (goal, Choice::Only(shape.layout)),
+            _ => return Err(Error::NeedsCapacity),
+        };
+        goal.budget().map(|_| (goal, choice))
+    }
+
+    fn choose(self, choice: Choice) -> Self {
+        let sizing = (self.goal()).map_or(self.sizing, |goal| Sizing::Ceiling(goal, choice));
+        Self { sizing, ..self }
+    }
+
+    fn sized(sizing: Sizing) -> Self {
+        Self {
+            sizing,
+            rules: KeyRules::default(),
+            growth: None,
+            window: None,
+        }
+    }
+}
+
+impl Default for Config {
+    /// 10,000 keys at 1%.
+    fn default() -> Self {
+        Self::new(10_000, 0.01)
+    }
+}

@@ -1,0 +1,20 @@
+//! How large a filter must be, where a digest's bits fall in it, and how full it is.
+
+mod config;
+mod goal;
+mod headroom;
+mod model;
+mod probe;
+mod schedule;
+mod shape;
+mod stats;
+
+pub use config::Config;
+pub(crate) use goal::{Choice, Goal};
+pub use headroom::Headroom;
+pub(crate) use headroom::Watermark;
+pub(crate) use probe::{Narrow, Probe, SALTS, Wide};
+pub(crate) use schedule::Schedule;
+pub(crate) use shape::{LINE_BYTES, LINE_WORDS, MAX_CLASSIC_HASHES, SPLIT_WORDS};
+pub use shape::{Layout, Shape};
+pub use stats::{Fill, Stats};

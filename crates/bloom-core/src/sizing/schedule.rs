@@ -1,0 +1,140 @@
+//! The capacity and rate of each stage of a scalable filter. Stored filters go on growing by it,
+//! so a test pins it.
+
+use super::config::Config;
+use super::goal::{Choice, Goal};
+use super::model::digest_floor;
+use crate::error::{Error, ensure_in_range};
+
+/// Smaller stages would leave most of their cache lines unused.
+const LEAST_CAPACITY: u64 = 64;
+
+/// The part of the unspent rate that a stage's bits take. Stages that share alike need less memory
+/// than under the usual halving: at 1% the twentieth has 19 bits a key rather than 39.
+const SHARE: f64 = 1.0 / 32.0;
+
+/// Above this rate a stage would do better in the slow classic layout.
+const HIGHEST_STAGE_RATE: f64 = 0.015;
+
+/// Only a growth factor of 1 gets here. That many stages still fit a file's header.
+const MAX_STAGES: u32 = 1024;
+
+const MAX_GROWTH: u64 = 1 << 15;
+
+/// The stages of a filter whose first capacity and whole rate are `goal`. Their rates add up to less
+/// than the whole. Their capacities grow until the digest floor gets in the way.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Schedule {
+    pub(crate) goal: Goal,
+    pub(crate) choice: Choice,
+    /// Each stage's capacity over that of the one before. Without it, each doubles the whole.
+    pub(crate) growth: Option<u32>,
+    /// The capacity of the stages so far.
+    pub(crate) capacity: u64,
+    next_capacity: u64,
+    stages: u32,
+    unspent_rate: f64,
+}
+
+impl Schedule {
+    pub(crate) fn new(config: &Config) -> Result<Self, Error> {
+        let ((goal, choice), growth) = (config.ceiling()?, config.growth_factor());
+        ensure_in_range("growth factor", growth.unwrap_or(1).into(), MAX_GROWTH)?;
+        Ok(Self {
+            goal,
+            choice,
+            growth,
+            capacity: 0,
+            next_capacity: goal.capacity.max(growth.map_or(LEAST_CAPACITY, |_| 1)),
+            stages: 0,
+            unspent_rate: goal.rate,
+        })
+    }
+
+    pub(crate) fn config(&self) -> Config {
+        let config = Config::chosen(self.goal, self.choice);
+        self.growth.map_or(config, |factor| config.growth(factor))
+    }
+
+    /// The goal of the next stage.
+    pub(crate) fn advance(&mut self) -> Result<Goal, Error> {
+        let (hash_bits, wanted) = (self.goal.hash_bits, self.next_capacity);
+        // Shared digests may take half of the unspent rate, so the last stages shrink.
+        let affordable = self.unspent_rate / 2.0 / digest_floor(1.0, hash_bits);
+        let capacity = match self.stages {
+            0 => wanted,
+            _ => wanted.min(affordable as u64),
+        };
+        if capacity < (wanted / 16).max(1) || self.stages == MAX_STAGES {
+            return Err(Error::CannotGrow {
+                capacity: self.capacity,
+                rate: self.goal.rate,
+                hash_bits,
+            });
+        }
+        let mut stage = Goal {
+            capacity,
+            rate: self.unspent_rate,
+            hash_bits,
+        };
+        stage.budget()?;
+        let floor = digest_floor(capacity as f64, hash_bits);
+        stage.rate = floor + ((stage.rate - floor) * SHARE).min(HIGHEST_STAGE_RATE);
+
+        self.stages += 1;
+        self.unspent_rate -= stage.rate;
+        self.capacity = self.capacity.saturating_add(capacity);
+        self.next_capacity = match self.growth {
+            Some(factor) => capacity.saturating_mul(factor.into()),
+            None => self.capacity,
+        };
+        Ok(stage)
+    }
+
+    /// The memory of the further stages that bring the capacity up to `keys`.
+    pub(crate) fn bytes_until(mut self, keys: u64) -> Result<u64, Error> {
+        let mut bytes = 0;
+        while self.capacity < keys {
+            bytes += self.advance()?.shape(self.choice)?.byte_count();
+        }
+        Ok(bytes)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use alloc::vec::Vec;
+
+    use super::*;
+
+    fn stages(capacity: u64, rate: f64) -> Vec<Goal> {
+        let mut schedule = Schedule::new(&Config::new(capacity, rate)).unwrap();
+        core::iter::from_fn(|| schedule.advance().ok()).collect()
+    }
+
+    #[test]
+    fn it_is_pinned() {
+        let stages = stages(1000, 1e-9);
+        let chosen = [0, 1, 2, 23, stages.len() - 1]
+            .map(|index| (stages[index].capacity, stages[index].rate));
+        let expected = [
+            (1000, 3.125005251604273e-11),
+            (1000, 3.0273488374916394e-11),
+            (2000, 2.9327494379242987e-11),
+            (2_473_795_991, 1.382955228052621e-10),
+            (580_399_889, 3.24467766877274e-11),
+        ];
+        assert_eq!((stages.len(), chosen), (26, expected));
+    }
+
+    #[test]
+    fn the_rates_of_all_the_stages_add_up_to_less_than_the_whole() {
+        for rate in [0.999, 0.01, 1e-9, 1e-15] {
+            for capacity in [0, 100, 10_000] {
+                let stages = stages(capacity, rate);
+                assert!(stages.iter().map(|stage| stage.rate).sum::<f64>() < rate);
+                assert!(stages.iter().all(|stage| stage.budget().is_ok()));
+            }
+        }
+    }
+}
