@@ -22,7 +22,9 @@ fn saving_loading_mapping_and_locking() -> Outcome {
     seen.save(path)?;
     assert!(BloomFilter::load(path, Xxh3::default())?.contains(&8));
 
-    let mapped = MappedFilter::open(path, Xxh3::default())?;
+    // SAFETY: the file is only ever replaced by a save.
+    #[allow(unsafe_code)]
+    let mapped = unsafe { MappedFilter::open(path, Xxh3::default()) }?;
     assert!(mapped.contains("alice")?);
     mapped.verify()?;
 

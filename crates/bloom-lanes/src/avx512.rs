@@ -5,7 +5,7 @@
 
 use core::arch::{asm, x86_64::*};
 
-use bloom_core::{Level, Simd};
+use bloom_core::cpu::{Level, Simd};
 use bytemuck::cast;
 
 use crate::secret::{BLOCK, SHORT, Secret, Words};

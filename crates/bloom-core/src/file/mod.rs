@@ -52,7 +52,6 @@ pub use {mapped::MappedFilter, on_demand::FileFilter};
 
 pub use crate::format::{Cause, FileError, Kind};
 #[cfg(feature = "std")]
-pub use crate::{
-    format::{Contents, Save},
-    fs::{Lock, LogOwner, sync_file, sync_folder},
-};
+pub use crate::format::{Contents, Save};
+#[cfg(feature = "std")]
+pub use crate::fs::{Lock, LogOwner, sync_file, sync_folder};

@@ -132,8 +132,11 @@ impl OnDemand {
             parts.forget();
         }
         for part in missing(&cache.view) {
-            if let Some(section) = cache.view.section_mut(part.section) {
-                self.read(parts, part, &mut section[part.offset as usize..])?;
+            match cache.view.section_mut(part.section) {
+                Some(section) => {
+                    _ = self.read(parts, part, &mut section[part.offset as usize..])?
+                }
+                None => _ = self.read(parts, part, &mut vec![0; PART_BYTES])?,
             }
             parts.set_ready(part);
         }

@@ -189,10 +189,7 @@ mod tests {
 
             let loaded = Clock::from_words(clock.to_words()).unwrap();
             assert!(loaded.periods_ended(loaded.now()) <= 1);
-            assert!(
-                loaded.now() - loaded.system_time().unwrap().min(loaded.now())
-                    <= clock.period_nanos
-            );
+            assert!(loaded.now() <= loaded.system_time().unwrap() + clock.period_nanos);
         }
     }
 }

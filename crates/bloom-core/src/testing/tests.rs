@@ -1,7 +1,8 @@
 //! Each check catches the fault that it is there for.
 
 use super::{Noise, check_seeded, check_strategy, check_values};
-use crate::{HashStrategy, Level, Simd};
+use crate::cpu::{Level, Simd};
+use crate::hash::HashStrategy;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Fault {

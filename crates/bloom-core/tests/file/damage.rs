@@ -1,7 +1,7 @@
 use std::fs;
 
 use bloom_core::file::{self, Cause, Header, Reader};
-use bloom_core::{Config, MappedFilter, ScalableFilter, WindowFilter};
+use bloom_core::{Config, ScalableFilter, WindowFilter};
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
@@ -60,7 +60,7 @@ fn zeroed_swapped_and_stale_parts_fail() -> Outcome {
         fs::write(&path, bytes)?;
         assert_says(Plain::load(&path, xxh3()), "damaged");
         assert_says(file::verify(&path), "damaged");
-        let mapped = MappedFilter::open(&path, xxh3());
+        let mapped = crate::map(&path);
         assert_says(mapped.and_then(|mapped| mapped.verify()), "damaged");
     }
     Ok(())
@@ -71,7 +71,8 @@ fn zeroed_swapped_and_stale_parts_fail() -> Outcome {
 fn a_header_is_not_trusted_for_an_allocation() -> Outcome {
     let (_folder, path) = scratch()?;
     for (bits, complaint) in [(1u64 << 60, "bit count"), (1 << 55, "cut short")] {
-        let bytes = patched(80, &bits.to_le_bytes())?;
+        let words = [bits / 8, 1 | 3 << 32, bits].map(u64::to_le_bytes);
+        let bytes = patched(80, words.as_flattened())?;
         fs::write(&path, &bytes)?;
         assert_says(Plain::read_from(&bytes[..], xxh3()), complaint);
         assert_says(Reader::new(&bytes[..]).and_then(Reader::verify), complaint);
@@ -84,11 +85,11 @@ fn a_header_is_not_trusted_for_an_allocation() -> Outcome {
 #[test]
 fn what_a_newer_release_writes_is_refused_by_name() -> Outcome {
     for (offset, value, needs) in [
-        (8, 2, "format version 2"),
+        (8, 3, "format version 3"),
         (12, 4, "flags 4"),
         (20, 9, "filter kind 9"),
         (21, 8, "key rules 8"),
-        (72, 2, "layout 2"),
+        (88, 3, "layout 3"),
     ] {
         let error = Plain::read_from(&patched(offset, &[value])?[..], xxh3()).unwrap_err();
         assert!(matches!(error.cause(), Cause::Unsupported(_)), "{error}");
@@ -100,13 +101,16 @@ fn what_a_newer_release_writes_is_refused_by_name() -> Outcome {
 #[test]
 fn impossible_contents_are_refused_despite_their_checksums() -> Outcome {
     let (nan, last_line) = (f64::NAN.to_le_bytes(), 128);
-    let patches: [(usize, &[u8]); 7] = [
-        (22, &[0]),
+    let patches: [(usize, &[u8]); 10] = [
+        (22, &[8]),
         (24, &[1]),
         (56, &nan),
         (72, &[0]),
-        (76, &[0]),
+        (74, &[2]),
+        (78, &[1]),
         (80, &[0]),
+        (92, &[0]),
+        (96, &[0]),
         (last_line + 12, &[0x10]),
     ];
     for (offset, patch) in patches {
@@ -139,7 +143,8 @@ fn forged_headers_give_an_error_or_a_working_filter() -> Outcome {
         for _ in 0..600 {
             let mut bytes = sample.clone();
             let length = [1, 1, 2, 8][random.random_range(0..4)];
-            let offset = (random.random_range(20..176) / length * length).max(20);
+            let offset =
+                (random.random_range(20..216.min(bytes.len() - 8)) / length * length).max(20);
             let value = [0, 1, 0xff, random.random()][random.random_range(0..4)];
             bytes[offset..][..length].fill(value);
             loaded += u32::from(exercise(&reseal(&bytes).ok_or("no header")?, &path));
@@ -152,7 +157,7 @@ fn forged_headers_give_an_error_or_a_working_filter() -> Outcome {
 #[test]
 fn a_capacity_that_the_stages_are_too_small_for_is_refused() -> Outcome {
     let mut bytes = bytes_of(&ScalableFilter::new(100, 0.01, xxh3())?)?;
-    for offset in [48, 88] {
+    for offset in [48, 104] {
         bytes[offset..][..8].copy_from_slice(&1_000_000_000u64.to_le_bytes());
     }
     let bytes = reseal(&bytes).ok_or("no header")?;
@@ -166,8 +171,8 @@ fn a_capacity_that_the_stages_are_too_small_for_is_refused() -> Outcome {
 #[test]
 fn verifying_refuses_the_times_that_loading_does() -> Outcome {
     let window = WindowFilter::new(100, 0.01, HOUR, xxh3())?;
-    // No window, a time past the last, and a period past the time.
-    for (offset, value) in [(144, 0), (152, u64::MAX), (160, 1)] {
+    // No window, a time past the last, a period past the time, and an unknown clock.
+    for (offset, value) in [(176, 0), (184, u64::MAX), (192, 1), (200, 2)] {
         let mut bytes = bytes_of(&window)?;
         bytes[offset..][..8].copy_from_slice(&value.to_le_bytes());
         let bytes = reseal(&bytes).ok_or("no header")?;

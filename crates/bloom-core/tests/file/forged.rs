@@ -3,16 +3,17 @@
 use std::fs;
 use std::path::Path;
 
-use bloom_core::file::{self, Header, Kind, Reader, Save};
+use bloom_core::file::{self, Header, Kind, Reader};
 use bloom_core::{
-    BloomFilter, CountingFilter, Identity, MappedFilter, ScalableFilter, Stats, WindowFilter,
+    BloomFilter, CountingFilter, FileFilter, FilterView, Identity, MappedFilter, ScalableFilter,
+    Stats, WindowFilter,
 };
 use bloom_xxhash::Xxh3;
 use twox_hash::XxHash3_64;
 
-const MAX_TABLE_BYTES: u64 = 200_000;
+const MAX_SECTION_BYTES: u64 = 200_000;
 
-/// `bytes` with a right checksum on its header, the tables that the header claims (repeating the
+/// `bytes` with a right checksum on its header, the sections that the header claims (repeating the
 /// bytes that followed it, unless they would be large), and right checksums on those.
 pub(crate) fn reseal(bytes: &[u8]) -> Option<Vec<u8>> {
     let length = u32::from_le_bytes(*bytes.get(16..)?.first_chunk()?) as usize;
@@ -21,13 +22,29 @@ pub(crate) fn reseal(bytes: &[u8]) -> Option<Vec<u8>> {
     file.extend(XxHash3_64::oneshot(&file).to_le_bytes());
     let (seed, mut checksums) = (XxHash3_64::oneshot(&file), Vec::new());
 
-    let line_bytes = if header[20] == 2 { 256 } else { 64 };
-    for table in header[72..].chunks_exact(24).take(header[22].into()) {
-        let bits = u64::from_le_bytes(*table[8..].first_chunk()?);
-        let size = (bits.div_ceil(512) * line_bytes).min(MAX_TABLE_BYTES) as usize;
+    let words = header[80..]
+        .as_chunks()
+        .0
+        .iter()
+        .map(|&word| u64::from_le_bytes(word));
+    let sections: Vec<_> = if header[8] == 1 {
+        let line_bytes = if header[20] == 2 { 256 } else { 64 };
+        let bit_counts = words.step_by(3).take(header[22].into());
+        bit_counts
+            .map(|bits| bits.div_ceil(512) * line_bytes)
+            .collect()
+    } else {
+        words.take(header[72].into()).collect()
+    };
+    for size in sections {
         let start = file.len();
         let offset = (start - length).checked_rem(body.len())?;
-        file.extend(body.iter().cycle().skip(offset).take(size));
+        file.extend(
+            body.iter()
+                .cycle()
+                .skip(offset)
+                .take(size.min(MAX_SECTION_BYTES) as usize),
+        );
         for part in file[start..].chunks(64 << 10) {
             checksums.extend(XxHash3_64::oneshot(part).to_le_bytes());
         }
@@ -47,11 +64,20 @@ pub(crate) fn exercise(bytes: &[u8], path: &Path) -> bool {
     assert_eq!(Header::from_bytes(&header.to_bytes()).unwrap(), header);
     let (mut answers, xxh3) = (vec![false; keys.len()], Xxh3::default());
 
+    // Time passes between two looks at a window that follows the clock.
+    let keeps_still = header
+        .window()
+        .is_none_or(|window| window.as_secs() > 1 << 20);
+
     // Loads as `$kind`, notes what it says, and uses it.
     macro_rules! load {
         ($kind:ident) => {
             reader.load::<$kind<_>>(xxh3).ok().map(|mut filter| {
-                assert_writes(&filter, &header, bytes);
+                let copy = $kind::read_from(&filter.to_bytes().unwrap()[..], xxh3).unwrap();
+                assert!(
+                    copy == filter || !keeps_still,
+                    "{header:?} is written differently"
+                );
                 filter.contains_many(&keys, &mut answers);
                 let stats = filter.stats();
                 let _ = filter.insert_many(&keys);
@@ -68,6 +94,7 @@ pub(crate) fn exercise(bytes: &[u8], path: &Path) -> bool {
         Kind::Scalable => load!(ScalableFilter),
         Kind::Counting => load!(CountingFilter),
         Kind::Window => load!(WindowFilter),
+        kind => panic!("no test loads a {kind} filter"),
     };
 
     // Overwriting would make ext4 wait for the disk.
@@ -75,24 +102,20 @@ pub(crate) fn exercise(bytes: &[u8], path: &Path) -> bool {
     fs::write(path, bytes).unwrap();
     let is_verified = file::verify(path).is_ok();
     assert_eq!(is_verified, Reader::new(bytes).unwrap().verify().is_ok());
-    let mapped = MappedFilter::open(path, xxh3).and_then(|mapped| {
-        let mut answers = vec![false; keys.len()];
-        mapped.contains_many(&keys, &mut answers)?;
-        Ok((mapped.stats()?, answers))
-    });
-    if matches!(header.kind(), Kind::Plain | Kind::Scalable) {
-        assert_eq!(mapped.ok(), stats.map(|stats| (stats, answers)));
+    // SAFETY: the map is gone before the file is written again.
+    let mapped = unsafe { MappedFilter::open(path, xxh3) };
+    let (file, view) = (FileFilter::open(path, xxh3), FilterView::new(bytes, xxh3));
+    for found in [
+        mapped.and_then(|mapped| Ok((mapped.contains_each(&keys)?, mapped.stats()?))),
+        file.and_then(|file| Ok((file.contains_each(&keys)?, file.stats()?))),
+        view.map(|view| (view.contains_each(&keys), view.stats())),
+    ] {
+        assert_eq!(found.is_ok(), stats.is_some());
+        assert!(found.ok() == stats.map(|stats| (answers.clone(), stats)) || !keeps_still);
     }
     let is_ours = *header.identity() == Identity::of(&xxh3);
     assert_eq!(stats.is_some(), is_verified && is_ours, "{header:?}");
     stats.inspect(assert_sane).is_some()
-}
-
-fn assert_writes(filter: &impl Save, header: &Header, bytes: &[u8]) {
-    let mut written = Vec::new();
-    filter.contents().write_to(&mut written).unwrap();
-    assert_eq!(header.file_bytes(), written.len() as u64);
-    assert!(written == bytes, "{header:?} is written differently");
 }
 
 fn assert_sane(stats: &Stats) {

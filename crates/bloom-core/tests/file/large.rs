@@ -1,7 +1,7 @@
 use std::fs::File;
 use std::io::{Seek, SeekFrom, Write};
 
-use bloom_core::{Config, MappedFilter, file};
+use bloom_core::{Config, file};
 
 use crate::{Outcome, Plain, assert_says, plain, scratch, xxh3};
 
@@ -33,15 +33,12 @@ fn a_file_over_4_gib_works_with_one_copy_in_memory() -> Outcome {
     assert_whole(Plain::load(&path, xxh3())?);
     assert_whole(Plain::read_from(File::open(&path)?, xxh3())?);
     assert!(peak_memory().is_none_or(|peak| peak < shape.byte_count() / 10 * 11));
-    assert!(MappedFilter::open(&path, xxh3())?.contains(&far_key)?);
+    assert!(crate::map(&path)?.contains(&far_key)?);
 
     let mut file = File::options().write(true).open(&path)?;
     file.seek(SeekFrom::Start(128 + far_byte))?;
     file.write_all(&[0])?;
-    assert_says(
-        MappedFilter::open(&path, xxh3())?.contains(&far_key),
-        "damaged",
-    );
+    assert_says(crate::map(&path)?.contains(&far_key), "damaged");
     assert_says(file::verify(&path), "damaged");
     Ok(())
 }

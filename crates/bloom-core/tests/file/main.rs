@@ -1,21 +1,22 @@
-//! Saving, loading and mapping.
+//! Saving, loading and reading in place.
+#![allow(unsafe_code)]
 #![cfg(feature = "std")]
 
 mod damage;
 mod forged;
+mod in_place;
 #[cfg(unix)]
 mod interrupted;
 mod large;
-mod mapped;
 mod round_trip;
 mod writers;
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use bloom_core::file::{FileError, Save};
-use bloom_core::{BloomFilter, Config, CountingFilter, ScalableFilter, WindowFilter};
+use bloom_core::{BloomFilter, Config, CountingFilter, MappedFilter, ScalableFilter, WindowFilter};
 use bloom_xxhash::Xxh3;
 use tempfile::TempDir;
 
@@ -30,6 +31,11 @@ const FUTURE: Duration = Duration::from_secs(3_000_000 * HOUR.as_secs());
 
 fn xxh3() -> Xxh3 {
     Xxh3::default()
+}
+
+fn map(path: &Path) -> Result<MappedFilter<Xxh3>, FileError> {
+    // SAFETY: no test writes into a file while it has it mapped.
+    unsafe { MappedFilter::open(path, xxh3()) }
 }
 
 /// A folder that goes when it is dropped, and a free path in it.
@@ -66,7 +72,7 @@ fn samples() -> Outcome<Vec<Vec<u8>>> {
     let mut scalable = ScalableFilter::new(64, 0.01, xxh3())?;
     scalable.try_extend(0..200)?;
     let mut counting = CountingFilter::with_config(Config::exact(100, 3), xxh3())?;
-    counting.extend(0..20);
+    counting.extend((0..20).chain([7; 20]));
     let mut window = WindowFilter::new(20, 0.01, HOUR, xxh3())?;
     window.set_time(FUTURE)?;
     window.extend(0..20);

@@ -3,7 +3,7 @@ use std::io::{self, Read};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
 use std::thread;
 
-use bloom_core::file::{self, Header, Kind};
+use bloom_core::file::{self, Header, Kind, Reader};
 use bloom_core::{
     AtomicFilter, BloomFilter, Config, CountingFilter, Error, HashStrategy, Identity,
     ScalableFilter, Simd, WindowFilter,
@@ -98,10 +98,10 @@ fn a_loaded_scalable_filter_grows_as_the_original_does() -> Outcome {
 fn a_loaded_counting_filter_has_its_counts() -> Outcome {
     let (_folder, path) = scratch()?;
     let mut original = CountingFilter::new(100_000, 0.01, xxh3())?;
-    original.insert_many(&["alice"; 11]);
+    original.insert_many(&["alice"; 19]);
     original.save(&path)?;
     let mut loaded = CountingFilter::load(&path, xxh3())?;
-    assert_eq!((0..20).filter(|_| loaded.remove("alice")).count(), 11);
+    assert_eq!((0..20).filter(|_| loaded.remove("alice")).count(), 19);
     Ok(())
 }
 
@@ -182,18 +182,17 @@ fn the_wrong_strategy_or_kind_is_told_what_the_file_needs() -> Outcome {
 fn a_name_is_stored_as_it_is_or_not_at_all() -> Outcome {
     for name in [
         "",
-        "å\0b",
-        &"n".repeat(24),
-        &"n".repeat(25),
+        "å\0b\0",
+        &"n".repeat(8),
+        &"n".repeat(9),
         &"n".repeat(60_000),
     ] {
         let bytes = bytes_of(&BloomFilter::new(10, 0.01, Named(name))?)?;
         BloomFilter::read_from(&bytes[..], Named(name))?;
     }
-    for name in ["a\0", &"n".repeat(70_000)] {
-        let filter = BloomFilter::new(10, 0.01, Named(name))?;
-        assert_says(filter.write_to(io::sink()), "name cannot be stored");
-    }
+    let name = "n".repeat(70_000);
+    let filter = BloomFilter::new(10, 0.01, Named(&name))?;
+    assert_says(filter.write_to(io::sink()), "name cannot be stored");
     Ok(())
 }
 
@@ -211,7 +210,7 @@ fn settings_and_bits_can_travel_apart() -> Outcome {
             bits.copy_from_slice(filter.bits());
             Ok::<_, Error>(())
         })?;
-        assert!(bytes_of(&copy)? == bytes_of(&filter)?);
+        assert!(copy == filter && copy.stats() == filter.stats());
     }
     let full = Plain::from_bits(Config::exact(100, 3), xxh3(), 0, |bits| {
         bits.fill(0xff);
@@ -257,5 +256,21 @@ fn a_loaded_window_filter_takes_its_time_from_where_the_saved_one_did() -> Outco
 
     loaded.follow_system_clock();
     assert!(!reload(&loaded)?.contains("alice") && !loaded.contains("alice"));
+    Ok(())
+}
+
+#[test]
+fn a_filter_can_be_followed_by_other_bytes() -> Outcome {
+    let filter = plain(Config::default(), 100)?;
+    let bytes = [&bytes_of(&filter)?[..], b"footer"].concat();
+    assert_says(Plain::read_from(&bytes[..], xxh3()), "bytes follow its end");
+    let mut stream = Trickle(&bytes);
+    let reader = Reader::new(&mut stream)?.allow_trailing_bytes();
+    assert_eq!(reader.load::<Plain>(xxh3())?, filter);
+    assert_eq!(stream.0, b"footer");
+    assert_eq!(
+        Header::from_prefix(&bytes)?.file_bytes(),
+        bytes.len() as u64 - 6
+    );
     Ok(())
 }

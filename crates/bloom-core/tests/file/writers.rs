@@ -1,8 +1,8 @@
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::{fs, thread};
 
+use bloom_core::Config;
 use bloom_core::file::{self, Cause, FileError, Header, Lock, LogOwner};
-use bloom_core::{Config, MappedFilter};
 
 use crate::{Outcome, Plain, assert_says, names_in, plain, scratch, xxh3};
 
@@ -78,7 +78,7 @@ fn only_its_owner_reads_or_replaces_a_file_with_a_log() -> Outcome {
     let (copy, filter) = (folder.path().join("copy"), holding(5)?);
     let assert_refused = |path| {
         assert_says(Plain::load(path, xxh3()), "a log belongs");
-        assert_says(MappedFilter::open(path, xxh3()), "a log belongs");
+        assert_says(crate::map(path), "a log belongs");
         assert_says(file::verify(path), "a log belongs");
         assert_says(Lock::acquire(path), "a log belongs");
         assert_says(filter.save(path), "a log belongs");
@@ -132,17 +132,54 @@ fn refused_writers_do_not_pass_for_a_living_owner() -> Outcome {
 }
 
 #[test]
-fn a_thread_does_not_wait_for_its_own_lock() -> Outcome {
+fn a_caller_that_may_hold_the_lock_itself_gets_an_error_and_not_a_deadlock() -> Outcome {
     let (folder, path) = scratch()?;
     let (lock, filter) = (Lock::acquire(&path)?, holding(1)?);
-    assert_says(
-        filter.save(folder.path().join("./seen.bloom")),
-        "this thread",
-    );
-    assert_says(LogOwner::acquire(&path), "this thread");
     filter.save(folder.path().join("other"))?;
+    let lock = thread::scope(|scope| {
+        let moved = scope.spawn(|| {
+            assert_says(
+                filter.save(folder.path().join("./seen.bloom")),
+                "this thread",
+            );
+            lock
+        });
+        assert_says(LogOwner::acquire(&path), "this thread");
+        moved.join().unwrap()
+    });
     drop(lock);
     Ok(filter.save(&path)?)
+}
+
+#[test]
+fn a_thread_waits_for_a_lock_that_it_gave_to_another() -> Outcome {
+    let (_folder, path) = scratch()?;
+    let (lock, filter) = (Lock::acquire(&path)?, holding(1)?);
+    let moved = thread::spawn(move || {
+        thread::sleep(std::time::Duration::from_millis(50));
+        lock.save(&filter).unwrap();
+    });
+    assert!(Lock::acquire(&path)?.exists());
+    moved.join().unwrap();
+    Ok(())
+}
+
+#[test]
+fn an_owner_never_overwrites_a_file_that_was_put_in_its_place() -> Outcome {
+    let (folder, path) = scratch()?;
+    let (owner, other) = (LogOwner::acquire(&path)?, folder.path().join("other"));
+    owner.save(&holding(1)?, Some(1))?;
+    fs::remove_file(&path)?;
+    assert!(owner.ensure_owned().unwrap_err().is_not_found());
+    owner.save(&holding(1)?, Some(1))?;
+    owner.ensure_owned()?;
+
+    holding(2)?.save(&other)?;
+    fs::rename(&other, &path)?;
+    assert_says(owner.ensure_owned(), "replaced");
+    assert_says(owner.save(&holding(3)?, None), "replaced");
+    assert_eq!(Plain::load(&path, xxh3())?, holding(2)?);
+    Ok(())
 }
 
 #[test]
@@ -188,6 +225,40 @@ mod unix {
             holding(1)?.save(&path)?;
             assert_eq!(mode(&path)?, wanted);
         }
+        Ok(())
+    }
+
+    #[test]
+    fn a_second_owner_is_refused_even_without_the_lock_file() -> Outcome {
+        let (folder, path) = scratch()?;
+        let owner = LogOwner::acquire(&path)?;
+        owner.save(&holding(1)?, Some(1))?;
+        fs::remove_file(folder.path().join(".seen.bloom.lock"))?;
+        assert_says(LogOwner::acquire(&path), "a log belongs");
+        Ok(owner.save(&holding(2)?, None)?)
+    }
+
+    #[test]
+    fn whoever_may_write_to_the_folder_may_open_the_lock_for_writing() -> Outcome {
+        for (folder_mode, lock_mode) in [(0o755, 0o644), (0o775, 0o664), (0o777, 0o666)] {
+            let (folder, path) = scratch()?;
+            fs::set_permissions(&folder, PermissionsExt::from_mode(folder_mode))?;
+            let _lock = Lock::acquire(&path)?;
+            let lock_file = fs::metadata(folder.path().join(".seen.bloom.lock"))?;
+            assert_eq!(lock_file.permissions().mode() & 0o777, lock_mode);
+        }
+        Ok(())
+    }
+
+    /// Root may read any folder, so `.ci/checks/files.sh` also runs this without that right.
+    #[test]
+    fn a_save_works_in_a_folder_that_cannot_be_read() -> Outcome {
+        let (folder, path) = scratch()?;
+        fs::set_permissions(&folder, PermissionsExt::from_mode(0o333))?;
+        let outcome = holding(1)?.save(&path);
+        fs::set_permissions(&folder, PermissionsExt::from_mode(0o700))?;
+        outcome?;
+        assert_eq!(Plain::load(&path, xxh3())?, holding(1)?);
         Ok(())
     }
 

@@ -9,10 +9,12 @@ mod rate;
 mod reference;
 mod stats;
 
-use bloom_core::{BloomFilter, Config};
+use bloom_core::{BloomFilter, Config, Layout};
 use bloom_xxhash::Xxh3;
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
+
+const BLOCKED: [Layout; 2] = [Layout::Split, Layout::Lines];
 
 fn filter(config: Config) -> BloomFilter<Xxh3> {
     BloomFilter::with_config(config, Xxh3::default()).unwrap()

@@ -80,7 +80,7 @@ fn textbook_exact_and_default_sizes() {
 
 /// Filters merge only at equal size, so a change here breaks merging with stored ones.
 #[test]
-fn sizes_are_pinned() {
+fn the_sizes_of_format_1_are_pinned() {
     let pinned = [
         (1, 0.5, Layout::Classic, 3, 1),
         (1, 1e-9, Layout::Lines, 512, 8),
@@ -102,25 +102,65 @@ fn sizes_are_pinned() {
         (5_000_000_000, 1e-9, Layout::Lines, 230_480_710_656, 32),
     ];
     for (capacity, rate, layout, bits, hashes) in pinned {
+        let shape = Config::new(capacity, rate).layout(layout).shape().unwrap();
+        assert_eq!((shape.bit_count(), shape.hash_count()), (bits, hashes));
+    }
+}
+
+#[test]
+fn the_chosen_layouts_and_sizes_are_pinned() {
+    let pinned = [
+        (1, 1e-9, Layout::Lines, 512, 8),
+        (100, 0.01, Layout::Split, 1_536, 8),
+        (10_000, 0.5, Layout::Classic, 14_756, 1),
+        (10_000, 0.03, Layout::Split, 84_992, 8),
+        (10_000, 0.01, Layout::Split, 109_056, 8),
+        (1_000_000, 0.05, Layout::Classic, 6_257_285, 4),
+        (1_000_000, 0.03, Layout::Lines, 7_987_200, 8),
+        (1_000_000, 0.01, Layout::Split, 10_570_752, 8),
+        (1_000_000, 1e-3, Layout::Lines, 15_785_984, 8),
+        (1_000_000, 1e-4, Layout::Split, 21_115_392, 16),
+        (1_000_000, 1e-6, Layout::Lines, 31_534_080, 16),
+        (5_000_000_000, 0.01, Layout::Split, 52_671_909_888, 8),
+        (5_000_000_000, 1e-9, Layout::Lines, 240_465_968_640, 24),
+    ];
+    let found = pinned.map(|(capacity, rate, ..)| {
         let shape = Config::new(capacity, rate).shape().unwrap();
-        assert_eq!(
-            (shape.layout(), shape.bit_count(), shape.hash_count()),
-            (layout, bits, hashes)
-        );
+        (
+            capacity,
+            rate,
+            shape.layout(),
+            shape.bit_count(),
+            shape.hash_count(),
+        )
+    });
+    assert_eq!(found, pinned);
+}
+
+#[test]
+fn a_compact_filter_is_no_larger_than_one_of_any_layout() {
+    for capacity in [1, 100, 10_000, 3_000_000] {
+        for rate in [0.3, 0.01, 1e-6] {
+            let config = Config::new(capacity, rate);
+            let bytes = |config: Config| config.shape().unwrap().byte_count();
+            let sizes = [Layout::Split, Layout::Lines, Layout::Classic]
+                .map(|layout| bytes(config.layout(layout)));
+            assert_eq!(Some(bytes(config.compact())), sizes.into_iter().min());
+        }
     }
 }
 
 #[test]
 fn memory_stays_near_the_textbook_size() {
     let capacities = [
-        (10_000, 1.15),
-        (999_999, 1.15),
-        (1_000_000, 1.1),
-        (7_000_000, 1.1),
-        (1 << 30, 1.1),
+        (10_000, 1.17),
+        (999_999, 1.17),
+        (1_000_000, 1.12),
+        (7_000_000, 1.12),
+        (1 << 30, 1.12),
     ];
     for (capacity, allowance) in capacities {
-        let rates = std::iter::successors(Some(0.03), |rate| Some(rate * 0.95));
+        let rates = std::iter::successors(Some(0.5), |rate| Some(rate * 0.95));
         for rate in rates.take_while(|&rate| rate >= 1e-9) {
             let [ours, textbook] =
                 [Config::new, Config::textbook].map(|make| make(capacity, rate).shape().unwrap());

@@ -1,6 +1,6 @@
 //! The rate is a ceiling.
 
-use bloom_core::{BloomFilter, Config, Digest, HashStrategy, Key};
+use bloom_core::{BloomFilter, Config, Digest, HashStrategy, Key, Layout, Shape};
 use bloom_fnv::Fnv1a;
 use bloom_polynomial::Polynomial;
 use bloom_xxhash::Xxh3;
@@ -122,11 +122,49 @@ fn weak_hashes_of_sequential_keys_keep_the_rate() {
 
 #[test]
 fn one_shard_of_a_partitioned_set_keeps_the_rate() {
-    for shift in [0, 16, 28, 32, 56] {
-        let in_shard = |word: u64| Digest::from_bits(word & !(0xff << shift) | 0x5a << shift);
+    for fixed in [
+        0xff,
+        0xffff,
+        0xff << 16,
+        0xff << 28,
+        0xff << 32,
+        0xff << 56,
+        0xffff << 48,
+    ] {
+        let in_shard = |word: u64| Digest::from_bits(word & !fixed | 0x5a5a_5a5a_5a5a_5a5a & fixed);
         let shard: Vec<_> = random_words(3).take(1_000_000).map(in_shard).collect();
         for rate in [0.1, 0.01, 1e-4] {
             assert_within_rate(100_000, rate, Xxh3::default(), &shard);
         }
+    }
+}
+
+/// Such a filter takes terabytes, so this fills just a few of its blocks, with digests that are
+/// made to fall there.
+#[test]
+fn a_filter_of_far_more_than_two_to_the_32_blocks_keeps_the_rate() {
+    const BLOCKS: u64 = 4_096;
+    // The inverse, modulo 2^64, of the multiplier that spreads a digest.
+    const GATHER: u64 = 0xf1de_83e1_9937_733d;
+    for capacity in [1 << 37, 1 << 40, 3 << 42] {
+        let shape: Shape = Config::new(capacity, 0.01).shape().unwrap();
+        let blocks = shape.bit_count() / 256;
+        assert!(shape.layout() == Layout::Split && blocks > 1 << 32);
+        let span = u64::MAX / blocks * BLOCKS;
+        let digest = |word: u64| Digest::from_bits((word % span).wrapping_mul(GATHER));
+        let (mut digests, mut bits) = (
+            random_words(4).map(digest),
+            vec![false; 256 * BLOCKS as usize],
+        );
+        for digest in digests.by_ref().take((capacity * BLOCKS / blocks) as usize) {
+            shape
+                .bits_of(digest)
+                .for_each(|bit| bits[bit as usize] = true);
+        }
+        // So few blocks vary by chance, which the 0.2% margin of the whole filter does not cover.
+        let ceiling = 0.01 * (1.0 + 4.0 * 1.2 / (BLOCKS as f64).sqrt());
+        let absent = digests.take(300_000);
+        let hits = absent.filter(|&digest| shape.bits_of(digest).all(|bit| bits[bit as usize]));
+        assert!(hits.count() <= most_hits(300_000, ceiling));
     }
 }

@@ -4,7 +4,11 @@ use bloom_core::{BloomFilter, Config, Digest, HashStrategy, Key, Layout, Shape, 
 use bloom_fnv::Fnv1a;
 use bloom_xxhash::Xxh3;
 
-use crate::{filter, random_words};
+use crate::{BLOCKED, filter, random_words};
+
+const SALTS: [u32; 8] = [
+    0x47b6137b, 0x44974d91, 0x8824ad5b, 0xa2b7289d, 0x705495c7, 0x2df1424b, 0x9efc4947, 0x5c6bfb31,
+];
 
 /// The probe arithmetic, written again in the plainest way.
 fn reference_bits(shape: &Shape, digest: u64) -> Vec<u64> {
@@ -15,6 +19,20 @@ fn reference_bits(shape: &Shape, digest: u64) -> Vec<u64> {
         let place = draw.wrapping_mul(0x9e37_79b9_7f4a_7c15);
         if shape.layout() == Layout::Classic {
             bits.push(scale(place, shape.bit_count()));
+        } else if shape.layout() == Layout::Split {
+            let range = if bits.is_empty() {
+                shape.bit_count() / 256
+            } else {
+                2 * region_lines
+            };
+            let block = region * range + scale(place, range);
+            region = block / 2 / region_lines;
+            let pattern = (place.wrapping_mul(range) >> 32) as u32;
+            for (lane, salt) in (0..).zip(SALTS) {
+                bits.push(
+                    block * 256 + lane * 32 + 31 - u64::from(pattern.wrapping_mul(salt) >> 27),
+                );
+            }
         } else {
             let line = if bits.is_empty() {
                 let line = scale(place, shape.bit_count() / 512);
@@ -123,13 +141,14 @@ fn repeating_words(count: usize) -> Vec<u64> {
 
 #[test]
 fn every_level_sets_the_reference_bits_at_every_batch_length() {
-    let lines = [0.01, 1e-4, 1e-9, 1e-12, 1e-15].map(|rate| Config::new(300, rate));
+    let blocked = [0.01, 1e-4, 1e-9, 1e-12, 1e-15]
+        .map(|rate| BLOCKED.map(|layout| Config::new(300, rate).layout(layout)));
     let classic = [
         Config::exact(20, 3),
         Config::exact(70_001, 256),
-        Config::new(100, 0.2),
+        Config::classic(100, 0.2),
     ];
-    for config in lines.into_iter().chain(classic) {
+    for config in blocked.into_iter().flatten().chain(classic) {
         for length in (0..20).chain([41, 42, 43, 63, 64, 65, 127, 128, 129, 193, 500]) {
             check(config, &Xxh3::default(), &repeating_words(2 * length));
         }
@@ -140,9 +159,28 @@ fn every_level_sets_the_reference_bits_at_every_batch_length() {
 #[test]
 fn every_level_sets_the_reference_bits_across_regions() {
     for (capacity, rate) in [(8_000_000, 0.01), (4_000_000, 1e-4), (2_000_000, 1e-9)] {
-        for config in [capacity, 2 * capacity].map(|capacity| Config::new(capacity, rate)) {
-            assert!(config.shape().unwrap().region_count() > 1);
-            check(config, &Xxh3::default(), &repeating_words(3_000));
+        for layout in BLOCKED {
+            for capacity in [capacity, 2 * capacity] {
+                let config = Config::new(capacity, rate).layout(layout);
+                assert!(config.shape().unwrap().region_count() > 1);
+                check(config, &Xxh3::default(), &repeating_words(3_000));
+            }
+        }
+    }
+}
+
+/// Keys wait in a ring for their memory, and a batch may end anywhere in it.
+#[test]
+fn every_level_sets_the_reference_bits_while_it_prefetches() {
+    let sized = |rate| Config::new(1_000_000, rate);
+    for config in [
+        sized(0.01),
+        sized(1e-4),
+        sized(1e-9),
+        Config::exact(9_000_001, 100),
+    ] {
+        for length in [17, 64, 65, 129] {
+            check(config, &Xxh3::default(), &repeating_words(2 * length));
         }
     }
 }
@@ -180,7 +218,7 @@ fn every_kind_of_key_gives_the_same_bits_in_batches() {
 
 #[test]
 fn shapes_of_any_size_name_the_reference_bits() {
-    for layout in [Layout::Lines, Layout::Classic] {
+    for layout in [Layout::Split, Layout::Lines, Layout::Classic] {
         for bit_count in [1, 20, 1 << 20, (1 << 33) + 5, 1 << 45] {
             let shape = Shape::new(layout, bit_count, 24).unwrap();
             assert_eq!(

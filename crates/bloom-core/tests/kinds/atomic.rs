@@ -4,7 +4,7 @@ use std::thread;
 use bloom_core::{AtomicFilter, BloomFilter, Config, Error, Simd};
 use bloom_xxhash::Xxh3;
 
-use crate::{answers, assert_near, batches, configs, each};
+use crate::{answers, assert_near, batches, configs, each, large_configs};
 
 fn pair(config: Config) -> (AtomicFilter<Xxh3>, BloomFilter<Xxh3>) {
     let atomic = AtomicFilter::with_config(config, Xxh3::default()).unwrap();
@@ -17,7 +17,11 @@ fn pair(config: Config) -> (AtomicFilter<Xxh3>, BloomFilter<Xxh3>) {
 #[test]
 fn every_call_gives_the_bits_and_answers_of_a_plain_filter() {
     for simd in Simd::available() {
-        for config in configs(3000).into_iter().chain([Config::exact(100, 3)]) {
+        for config in configs(3000)
+            .into_iter()
+            .chain(large_configs())
+            .chain([Config::exact(100, 3), Config::new(15_000_000, 0.01)])
+        {
             let (mut batched, mut plain) = pair(config);
             batched.set_simd(simd);
             let (single, mut silent) = (batched.clone(), batched.clone());

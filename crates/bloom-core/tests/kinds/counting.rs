@@ -1,7 +1,9 @@
+use std::collections::BTreeMap;
+
 use bloom_core::{BloomFilter, Config, CountingFilter, Error, Simd};
 use bloom_xxhash::Xxh3;
 
-use crate::{answers, assert_within, batches, configs, each, hits};
+use crate::{answers, assert_within, batches, configs, each, hits, large_configs};
 
 fn filter(config: Config) -> CountingFilter<Xxh3> {
     CountingFilter::with_config(config, Xxh3::default()).unwrap()
@@ -10,13 +12,13 @@ fn filter(config: Config) -> CountingFilter<Xxh3> {
 /// One number for each bit.
 struct Reference {
     plain: BloomFilter<Xxh3>,
-    counts: Vec<u8>,
+    counts: BTreeMap<usize, u32>,
 }
 
 impl Reference {
     fn new(config: Config) -> Self {
         let plain = BloomFilter::with_config(config, Xxh3::default()).unwrap();
-        let counts = vec![0; plain.bits().len() * 8];
+        let counts = BTreeMap::new();
         Self { plain, counts }
     }
 
@@ -27,37 +29,40 @@ impl Reference {
     }
 
     fn contains(&self, key: &u64) -> bool {
-        self.places(key).iter().all(|&place| self.counts[place] > 0)
+        self.places(key)
+            .iter()
+            .all(|place| self.counts.contains_key(place))
     }
 
     fn insert(&mut self, key: &u64) -> bool {
         let is_new = !self.contains(key);
         for place in self.places(key) {
-            self.counts[place] = (self.counts[place] + 1).min(15);
+            *self.counts.entry(place).or_default() += 1;
         }
         is_new
     }
 
     fn remove(&mut self, key: &u64) {
         for place in self.places(key) {
-            self.counts[place] -= u8::from(self.counts[place] < 15);
+            let count = self.counts.remove(&place).unwrap() - 1;
+            self.counts.extend((count > 0).then_some((place, count)));
         }
     }
 
     fn bits(&self) -> Vec<u8> {
-        let byte = |counts: &[u8]| {
-            counts
-                .iter()
-                .rfold(0, |byte, &n| byte << 1 | u8::from(n > 0))
-        };
-        self.counts.chunks(8).map(byte).collect()
+        let mut bytes = self.plain.bits().to_vec();
+        (self.counts.keys()).for_each(|place| bytes[place / 8] |= 1 << (place % 8));
+        bytes
     }
 }
 
 #[test]
 fn every_call_agrees_with_a_counter_for_each_bit() {
-    // The smaller capacity saturates many counters.
-    let configs = configs(500).into_iter().chain(configs(5000));
+    // The smaller capacity takes many counters past 15.
+    let configs = configs(500)
+        .into_iter()
+        .chain(configs(5000))
+        .chain(large_configs());
     for (simd, config) in configs.flat_map(|config| Simd::available().map(move |s| (s, config))) {
         let (mut batched, mut reference) = (filter(config), Reference::new(config));
         batched.set_simd(simd);
@@ -110,14 +115,15 @@ fn a_key_inserted_300_times_and_removed_299_takes_no_key_with_it() {
 }
 
 #[test]
-fn a_key_leaves_after_as_many_removals_as_inserts_up_to_14() {
-    for inserts in 1..=15 {
+fn a_key_leaves_after_as_many_removals_as_inserts() {
+    for inserts in (1..=18).chain([300]) {
         let mut filter = filter(Config::default());
         filter.extend(std::iter::repeat_n("alice", inserts));
         assert!((0..inserts).all(|_| filter.remove("alice")));
-        assert_eq!(filter.contains("alice"), inserts == 15);
+        assert!(filter.is_empty());
+        filter.extend(std::iter::repeat_n("alice", inserts));
         filter.clear();
-        assert!(!filter.contains("alice"));
+        assert!(filter.insert("alice") && filter.remove("alice") && !filter.contains("alice"));
     }
 }
 
@@ -137,10 +143,12 @@ fn removing_a_key_that_is_reported_absent_changes_nothing() {
 #[test]
 fn the_rate_holds_after_every_key_has_been_replaced_many_times() {
     let mut filter = filter(Config::new(10_000, 0.01));
-    for round in 0..100 {
+    for round in 0..40 {
         let keys: Vec<u64> = (round * 10_000..).take(10_000).collect();
+        // Repeats take counters past 15, from where they must come back.
+        let keys = keys.repeat(4);
         filter.insert_many(&keys);
-        if round < 99 {
+        if round < 39 {
             answers(&keys, |k, a| filter.remove_many(k, a));
         }
     }
@@ -165,15 +173,24 @@ fn stats_are_those_of_a_plain_filter_in_four_times_the_memory() {
 }
 
 #[test]
-fn merging_adds_counts_up_to_saturation() {
-    for (here, there) in [(0, 1), (3, 5), (7, 7), (8, 7), (9, 9), (15, 15)] {
+fn merging_adds_counts() {
+    for (here, there) in [
+        (0, 1),
+        (3, 5),
+        (7, 7),
+        (8, 7),
+        (9, 9),
+        (15, 15),
+        (20, 3),
+        (30, 40),
+    ] {
         let (mut ours, mut theirs) = (filter(Config::default()), filter(Config::default()));
         ours.extend(std::iter::repeat_n("alice", here));
         theirs.extend(std::iter::repeat_n("alice", there));
         ours.merge(&theirs).unwrap();
         assert_eq!(ours.item_count(), (here + there) as u64);
         let removals = (0..100).take_while(|_| ours.remove("alice")).count();
-        assert_eq!(removals, if here + there < 15 { here + there } else { 100 });
+        assert_eq!(removals, here + there);
     }
     for unlike in [Config::new(5, 0.01), Config::default().trim()] {
         let merged = filter(Config::default()).merge(&filter(unlike));

@@ -4,18 +4,46 @@ mod atomic;
 mod counting;
 mod narrow_hash;
 mod scalable;
+mod surface;
 mod window;
 
-use bloom_core::Config;
+use bloom_core::{Config, Layout};
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 /// Batch lengths on both sides of each point where the method changes.
 const LENGTHS: [usize; 12] = [0, 1, 16, 17, 63, 64, 65, 257, 1023, 1024, 1025, 2500];
 
-/// The classic layout, and the lines layout with one, two and several probes.
-fn configs(capacity: u64) -> [Config; 4] {
-    [0.2, 0.01, 1e-4, 1e-9].map(|rate| Config::new(capacity, rate))
+/// The classic layout, and the others with one, two and several probes.
+fn configs(capacity: u64) -> [Config; 7] {
+    let (split, lines) = (Layout::Split, Layout::Lines);
+    let choices = [
+        (0.2, Layout::Classic),
+        (0.01, split),
+        (1e-4, split),
+        (1e-9, split),
+        (0.01, lines),
+        (1e-4, lines),
+        (1e-9, lines),
+    ];
+    choices.map(|(rate, layout)| Config::new(capacity, rate).layout(layout))
+}
+
+/// Sizes whose batches prefetch, into L1 and into L2, and sizes of several regions.
+fn large_configs() -> [Config; 4] {
+    let regions = Config::new(3_400_000, 1e-4);
+    let configs = [
+        Config::new(1_000_000, 0.01),
+        Config::classic(1_000_000, 0.01),
+        regions,
+        regions.layout(Layout::Lines),
+    ];
+    assert!(
+        configs[2..]
+            .iter()
+            .all(|config| config.shape().unwrap().region_count() > 1)
+    );
+    configs
 }
 
 /// A batch of each length, with repeats within and between them.

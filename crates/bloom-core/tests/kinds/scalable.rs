@@ -1,6 +1,6 @@
 use std::cell::Cell;
 
-use bloom_core::{Config, Error, HashStrategy, ScalableFilter, Simd};
+use bloom_core::{Config, Error, HashStrategy, Layout, ScalableFilter, Simd};
 use bloom_xxhash::Xxh3;
 
 use crate::{answers, assert_near, assert_within, batches, configs, each, hits};
@@ -184,4 +184,78 @@ fn bad_settings_are_refused() {
             .contains(&u64::MAX.to_string())
     );
     assert_eq!(error(Config::exact(100, 3)), Error::NeedsCapacity);
+}
+
+#[test]
+fn a_growth_factor_sets_each_stage_and_keeps_the_rate() {
+    for (factor, capacities) in [(1, [10, 20, 30, 40]), (4, [10, 50, 210, 850])] {
+        let mut filter = filter(Config::new(10, 0.01).growth(factor));
+        let mut seen = Vec::new();
+        for key in 0..2_000u64 {
+            filter.insert(&key).unwrap();
+            seen.push(filter.current_capacity());
+        }
+        seen.dedup();
+        assert_eq!(seen[..4], capacities);
+        assert_within(0.01, |k, a| filter.contains_many(k, a));
+    }
+}
+
+#[test]
+fn reserving_allocates_what_it_said_and_changes_no_bit() {
+    let (mut reserved, mut plain) = (
+        filter(Config::new(100, 0.01)),
+        filter(Config::new(100, 0.01)),
+    );
+    let (before, bytes) = (reserved.byte_count(), reserved.growth_bytes(800).unwrap());
+    reserved.reserve(800).unwrap();
+    assert_eq!(
+        (reserved.growth_bytes(800), reserved.stage_count()),
+        (Ok(0), 1)
+    );
+    reserved.try_extend(0..800u64).unwrap();
+    plain.try_extend(0..800u64).unwrap();
+    assert_eq!(reserved, plain);
+    assert_eq!(reserved.byte_count(), before + bytes);
+    assert!(matches!(
+        filter(Config::new(100, 1e-16)).reserve(3_000),
+        Err(Error::CannotGrow { .. })
+    ));
+}
+
+#[test]
+fn filters_merge_while_their_keys_fit_one_stage() {
+    let holding = |keys| {
+        let mut filter = filter(Config::new(1_000, 0.01));
+        filter.try_extend::<u64>(keys).map(|()| filter).unwrap()
+    };
+    let mut ours = holding(0..600);
+    ours.merge(&holding(100..700)).unwrap();
+    assert_eq!(hits(0..700, |k, a| ours.contains_many(k, a)), 700);
+    let before = ours.clone();
+    for too_many in [700..1_400, 0..2_000] {
+        assert!(matches!(
+            ours.merge(&holding(too_many)),
+            Err(Error::Unsupported { .. })
+        ));
+        assert_eq!(ours, before);
+    }
+}
+
+#[test]
+fn stages_keep_the_layout_that_was_asked_for() {
+    for layout in [Layout::Split, Layout::Lines, Layout::Classic] {
+        let config = Config::new(100_000, 0.01).layout(layout);
+        let stage = Config::new(100_000, 0.01 / 32.0)
+            .layout(layout)
+            .shape()
+            .unwrap();
+        assert_eq!(filter(config).stats().hash_count, stage.hash_count());
+        assert_eq!(filter(config).byte_count(), stage.byte_count());
+        let table = Config::new(100_000, 0.005).layout(layout).shape().unwrap();
+        assert_eq!(config.window_byte_count(), Ok(3 * table.byte_count()));
+    }
+    let textbook = Config::textbook(100, 0.01);
+    assert_eq!(textbook.scalable_byte_count(1), Err(Error::NeedsCapacity));
+    assert_eq!(textbook.window_byte_count(), Err(Error::NeedsCapacity));
 }

@@ -6,7 +6,7 @@ use bloom_xxhash::Xxh3;
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
-use crate::{answers, assert_near, assert_within, batches, configs, each, hits};
+use crate::{answers, assert_near, assert_within, batches, configs, each, hits, large_configs};
 
 const WINDOW: Duration = Duration::from_secs(100);
 
@@ -47,7 +47,7 @@ fn a_key_stays_a_window_after_its_last_insert_and_is_gone_in_one_and_a_half() {
 #[test]
 fn batches_give_the_answers_and_state_of_a_loop() {
     for simd in Simd::available() {
-        for config in configs(2000) {
+        for config in configs(2000).into_iter().chain(large_configs()) {
             let mut batched = filter(config);
             batched.set_simd(simd);
             let (mut single, mut silent) = (filter(config), batched.clone());
@@ -60,8 +60,11 @@ fn batches_give_the_answers_and_state_of_a_loop() {
                 let new = each(&keys, |key| single.insert(key));
                 assert_eq!(answers(&keys, |k, a| batched.insert_many_new(k, a)), new);
                 silent.extend(&keys);
-                assert_eq!(batched.stats(), single.stats());
-                assert_eq!(silent.stats(), single.stats());
+                assert_eq!(
+                    [batched.item_count(), silent.item_count()],
+                    [single.item_count(); 2]
+                );
+                assert!(batched == single && silent == single);
             }
         }
     }
@@ -110,7 +113,7 @@ fn an_overfilled_filter_says_so_until_the_keys_expire() {
 }
 
 #[test]
-fn time_never_runs_backwards() {
+fn time_runs_backwards_only_after_a_clear() {
     let mut filter = filter(Config::default());
     at(&mut filter, 1000).insert("old");
     assert!(!at(&mut filter, 1150).contains("old"));
@@ -120,7 +123,7 @@ fn time_never_runs_backwards() {
     assert!(at(&mut filter, 1250).contains("late"));
     filter.clear();
     assert!(!filter.contains("late"));
-    assert_eq!(filter.time(), Duration::from_secs(1250));
+    assert_eq!(at(&mut filter, 10).time(), Duration::from_secs(10));
 }
 
 #[test]
@@ -148,7 +151,7 @@ fn it_takes_at_most_five_times_the_memory_of_a_plain_filter() {
                 "{config:?}"
             );
             assert_eq!(filter(config).stats().byte_count, bytes);
-            assert_eq!(Config::like(&filter(config)), config);
+            assert_eq!(Config::like(&filter(config)), config.window(WINDOW));
         }
     }
 }
@@ -194,5 +197,17 @@ fn a_filter_with_keys_does_not_leave_the_system_clock_for_the_past() {
     let mut filter = WindowFilter::new(100, 1e-6, WINDOW, Xxh3::default()).unwrap();
     filter.insert("alice");
     let time = filter.time();
-    assert_eq!(at(&mut filter, 1000).time(), time);
+    assert!(at(&mut filter, 1000).time() >= time);
+}
+
+#[test]
+#[cfg_attr(target_family = "wasm", ignore = "needs a clock")]
+fn a_filter_from_the_future_resumes_at_the_present_with_its_keys() {
+    let now = UNIX_EPOCH.elapsed().unwrap();
+    let mut filter = filter(Config::default());
+    at(&mut filter, now.as_secs() + 365 * 86_400).insert("alice");
+    filter.follow_system_clock();
+    assert!(filter.contains("alice") && filter.time() < now + 2 * WINDOW);
+    filter.set_time(filter.time() + 2 * WINDOW).unwrap();
+    assert!(!filter.contains("alice"));
 }

@@ -1,31 +1,33 @@
-//! Files that every later release must open. `docs/format.md` has the command that writes them.
+//! Files that every later release must open: those of format 1 in `golden`, and those of format 2
+//! in `golden/2`. `docs/format.md` has the command that writes the files of a new strategy.
+
+use std::io::Read;
 
 use bloom_core::file::{Cause, Kind, Reader};
-use bloom_core::{Config, Key};
-use bloom_strategies::{ALL, AnyFilter, AnyStrategy, Entry};
+use bloom_core::{Config, HashStrategy, Key, Layout};
+use bloom_strategies::{ALL, AnyFilter, AnyStrategy};
 
-use crate::{DAY, KINDS, Outcome, START, bytes_of, empty};
+use crate::{DAY, KINDS, Outcome, START, empty};
 
-/// The committed bytes, after replacing them by `fresh` if that was asked for.
+/// The strategies that came after format 1.
+const WITHOUT_FORMAT_1: [&str; 1] = ["rapidhash"];
+
 #[cfg(not(target_family = "wasm"))]
-fn golden(name: &str, fresh: &[u8]) -> Outcome<Vec<u8>> {
-    let path = format!("{}/tests/golden/{name}.bloom", env!("CARGO_MANIFEST_DIR"));
-    if std::env::var_os("BLOOM_WRITE_GOLDEN").is_some() {
-        std::fs::write(&path, fresh)?;
-    }
-    let missing = |error| format!("{name}: {error}; docs/format.md says how to write golden files");
-    Ok(std::fs::read(path).map_err(missing)?)
+fn path_of(name: &str) -> String {
+    format!("{}/tests/golden/{name}", env!("CARGO_MANIFEST_DIR"))
 }
 
-/// The committed bytes, built in for a target that has no files.
+#[cfg(not(target_family = "wasm"))]
+fn golden(name: &str) -> Outcome<Vec<u8>> {
+    let missing = |error| format!("{name}: {error}; docs/format.md says how to write golden files");
+    Ok(std::fs::read(path_of(name)).map_err(missing)?)
+}
+
+/// The files are built in for a target that has none.
 #[cfg(target_family = "wasm")]
-fn golden(name: &str, _fresh: &[u8]) -> Outcome<Vec<u8>> {
+fn golden(name: &str) -> Outcome<Vec<u8>> {
     let files = include_dir::include_dir!("$CARGO_MANIFEST_DIR/tests/golden");
-    Ok(files
-        .get_file(format!("{name}.bloom"))
-        .ok_or(name)?
-        .contents()
-        .into())
+    Ok(files.get_file(name).ok_or(name)?.contents().into())
 }
 
 /// Enough for a second stage, of every encoding and of lengths that hashes treat differently.
@@ -56,26 +58,73 @@ fn filled(kind: Kind, config: Config, strategy: AnyStrategy) -> Outcome<AnyFilte
     Ok(filter)
 }
 
-fn check(name: &str, kind: Kind, config: Config, strategy: AnyStrategy) -> Outcome {
-    let fresh = filled(kind, config, strategy)?;
-    let stored = golden(name, &bytes_of(&fresh)?)?;
-    let loaded = AnyFilter::read_from(&stored[..])?;
-    assert_eq!(loaded.kind(), kind, "{name}");
+fn assert_same(loaded: &AnyFilter, fresh: &AnyFilter, name: &str) {
     assert!(keys().iter().all(|key| loaded.contains(key)), "{name}");
+    assert_eq!(loaded, fresh, "{name}");
     assert_eq!(loaded.stats(), fresh.stats(), "{name}");
-    assert!(bytes_of(&fresh)? == stored, "{name} is written differently");
+}
+
+fn check_format_2(name: &str, kind: Kind, config: Config, strategy: AnyStrategy) -> Outcome {
+    let (name, fresh) = (&format!("2/{name}.bloom"), filled(kind, config, strategy)?);
+    #[cfg(not(target_family = "wasm"))]
+    if std::env::var_os("BLOOM_WRITE_GOLDEN").is_some() && golden(name).is_err() {
+        fresh.save(path_of(name))?;
+    }
+    let stored = golden(name)?;
+    assert_same(&AnyFilter::read_from(&stored[..])?, &fresh, name);
+    assert!(fresh.to_bytes()? == stored, "{name} is written differently");
     Ok(())
 }
 
-/// The strategies that files of format 1 can hold.
-fn released() -> impl Iterator<Item = &'static Entry> {
-    let is_newer = |entry: &Entry| ["rapidhash", "rounds"].contains(&entry.name());
-    ALL.iter().filter(move |entry| !is_newer(entry))
+/// `config` must name the layout that the file has.
+fn check_format_1(name: &str, kind: Kind, config: Config, strategy: AnyStrategy) -> Outcome {
+    let stored = golden(&format!("{name}.bloom"))?;
+    let (mut loaded, mut fresh) = (
+        AnyFilter::read_from(&stored[..])?,
+        filled(kind, config, strategy)?,
+    );
+    let view = bloom_strategies::view(&stored)?;
+    assert!(keys().iter().all(|key| view.contains(key)), "{name}");
+    // Format 1 lost the counts past 15, which weak strategies reach.
+    if kind != Kind::Counting || !loaded.digester().strategy().is_baseline() {
+        assert_same(&loaded, &fresh, name);
+        let more = Vec::from_iter(0..300u64);
+        loaded.insert_many(&more)?;
+        fresh.insert_many(&more)?;
+        assert_eq!(loaded.stats(), fresh.stats(), "{name}");
+    }
+    assert_lives_on(AnyFilter::read_from(&stored[..])?, &keys())
+}
+
+/// A stored filter takes more keys, merges with one that is like it, and is saved with them all.
+fn assert_lives_on(mut filter: AnyFilter, keys: &[impl Key]) -> Outcome {
+    filter.insert("added")?;
+    let mut like = AnyFilter::new(
+        filter.kind(),
+        filter.config(),
+        filter.digester().strategy().clone(),
+    )?;
+    like.insert("merged")?;
+    if filter.table_count() == 1 {
+        filter.merge(&like)?;
+        assert!(filter.contains("merged"));
+    }
+    let saved = AnyFilter::read_from(&filter.to_bytes()?[..])?;
+    assert!(saved == filter && saved.config() == filter.config() && saved.key_types().unknown);
+    assert!(saved.contains("added") && !saved.contains_each(keys).contains(&false));
+    Ok(())
+}
+
+fn check(name: &str, kind: Kind, config: Config, strategy: AnyStrategy) -> Outcome {
+    if !WITHOUT_FORMAT_1.contains(&strategy.name()) {
+        check_format_1(name, kind, config.layout(Layout::Lines), strategy.clone())?;
+    }
+    check_format_2(name, kind, config, strategy)
 }
 
 #[test]
 fn each_kind_with_each_strategy() -> Outcome {
-    for entry in released() {
+    for entry in ALL {
         for kind in KINDS {
             let capacity = if kind == Kind::Scalable { 64 } else { 100 };
             let name = format!("{kind}-{}", entry.name());
@@ -87,7 +136,7 @@ fn each_kind_with_each_strategy() -> Outcome {
 
 #[test]
 fn each_strategy_that_takes_a_seed() -> Outcome {
-    for entry in released().filter(|entry| entry.max_seed() > 0) {
+    for entry in ALL.iter().filter(|entry| entry.max_seed() > 0) {
         let strategy = entry.with_seed(entry.max_seed() - 7)?;
         let name = format!("seeded-{}", entry.name());
         check(&name, Kind::Plain, Config::new(100, 0.01), strategy)?;
@@ -96,10 +145,8 @@ fn each_strategy_that_takes_a_seed() -> Outcome {
 }
 
 #[test]
-fn other_layouts_and_key_rules() -> Outcome {
+fn several_probes_and_key_rules() -> Outcome {
     for (name, config) in [
-        ("classic", Config::classic(100, 0.01)),
-        ("exact", Config::exact(1_000, 3)),
         ("several-probes", Config::new(100, 1e-9)),
         ("ignore-case", Config::new(100, 0.01).ignore_case()),
         ("trim", Config::new(100, 0.01).trim()),
@@ -111,24 +158,87 @@ fn other_layouts_and_key_rules() -> Outcome {
 }
 
 #[test]
-fn a_file_that_a_log_belongs_to() -> Outcome {
-    let filter = filled(Kind::Plain, Config::new(100, 0.01), AnyStrategy::default())?;
-    #[cfg(target_family = "wasm")]
-    let stored = golden("logged", &[])?;
-    #[cfg(not(target_family = "wasm"))]
-    let stored = {
-        let folder = tempfile::tempdir()?;
-        let path = folder.path().join("logged.bloom");
-        bloom_core::file::LogOwner::acquire(&path)?.save(&filter, Some(0x1234))?;
-        let fresh = std::fs::read(path)?;
-        assert!(golden("logged", &fresh)? == fresh);
-        fresh
-    };
+fn other_layouts_and_settings() -> Outcome {
+    for (name, config) in [
+        ("classic", Config::classic(100, 0.01)),
+        ("exact", Config::exact(1_000, 3)),
+    ] {
+        check_format_1(name, Kind::Plain, config, AnyStrategy::default())?;
+        check_format_2(name, Kind::Plain, config, AnyStrategy::default())?;
+    }
+    let sized = |rate, layout| Config::new(100, rate).layout(layout);
+    for (name, kind, config) in [
+        ("lines", Kind::Plain, sized(0.01, Layout::Lines)),
+        ("split-probes", Kind::Plain, sized(1e-9, Layout::Split)),
+        ("growth", Kind::Scalable, Config::new(10, 0.01).growth(3)),
+        ("overflow", Kind::Counting, Config::exact(16, 3)),
+    ] {
+        check_format_2(name, kind, config, AnyStrategy::default())?;
+    }
+    Ok(())
+}
 
-    let refusal = AnyFilter::read_from(&stored[..]).unwrap_err();
-    assert!(matches!(refusal.cause(), Cause::Logged));
+#[test]
+fn files_of_several_regions() -> Outcome {
+    for name in ["regions-plain.bloom.gz", "regions-scalable.bloom.gz"] {
+        let mut stored = Vec::new();
+        flate2::read::GzDecoder::new(&golden(name)?[..]).read_to_end(&mut stored)?;
+        assert_lives_on(
+            AnyFilter::read_from(&stored[..])?,
+            &Vec::from_iter(0..300u64),
+        )?;
+    }
+    Ok(())
+}
+
+#[test]
+fn a_fresh_filter_is_told_how_to_merge_with_one_of_format_1() -> Outcome {
+    let stored = AnyFilter::read_from(&golden("plain-xxh3.bloom")?[..])?;
+    let mut fresh = empty(Kind::Plain, Config::new(100, 0.01), AnyStrategy::default())?;
+    assert!(
+        fresh
+            .merge(&stored)
+            .unwrap_err()
+            .to_string()
+            .contains("`like`")
+    );
+    Ok(())
+}
+
+#[test]
+fn counters_that_stuck_at_15_never_lose_their_keys() -> Outcome {
+    let loaded = AnyFilter::read_from(&golden("stuck-counters.bloom")?[..])?;
+    let mut filter = AnyFilter::read_from(&loaded.to_bytes()?[..])?;
+    for _ in 0..39 {
+        assert!(filter.remove("alice")?);
+    }
+    assert!(filter.contains("alice"));
+    assert_lives_on(filter, &Vec::from_iter(0..50u64))
+}
+
+#[test]
+#[cfg_attr(target_family = "wasm", ignore = "needs a clock")]
+fn a_window_from_the_future_resumes_at_the_present() -> Outcome {
+    let filter = AnyFilter::read_from(&golden("future-window.bloom")?[..])?;
+    assert!(filter.time() < Some(std::time::UNIX_EPOCH.elapsed()? + DAY));
+    assert_lives_on(filter, &Vec::from_iter(0..50u64))
+}
+
+#[test]
+fn a_file_that_a_log_belongs_to() -> Outcome {
+    let config = Config::new(100, 0.01).layout(Layout::Lines);
+    let (filter, stored) = (
+        filled(Kind::Plain, config, AnyStrategy::default())?,
+        golden("logged.bloom")?,
+    );
+    for refusal in [
+        AnyFilter::read_from(&stored[..]).unwrap_err(),
+        bloom_strategies::view(&stored).unwrap_err(),
+    ] {
+        assert!(matches!(refusal.cause(), Cause::Logged));
+    }
     let reader = Reader::new(&stored[..])?.accept_log();
     assert_eq!(reader.header().log_id(), Some(0x1234));
-    assert_eq!(AnyFilter::from_reader(reader)?.stats(), filter.stats());
+    assert_same(&AnyFilter::from_reader(reader)?, &filter, "logged");
     Ok(())
 }

@@ -1,8 +1,8 @@
-use bloom_core::file::{Cause, Header, Kind};
+use bloom_core::file::{Header, Kind};
 use bloom_core::{BloomFilter, Config, HashStrategy};
 use bloom_strategies::{AnyFilter, AnyStrategy};
 
-use crate::{KINDS, Outcome, bytes_of, empty};
+use crate::{KINDS, Outcome, empty};
 
 #[test]
 fn a_file_gives_its_kind_strategy_and_settings() -> Outcome {
@@ -23,17 +23,13 @@ fn a_file_gives_its_kind_strategy_and_settings() -> Outcome {
             let strategy = loaded.digester().strategy();
             assert_eq!((strategy.name(), strategy.seed()), (name, seed));
             assert_eq!((loaded.kind(), loaded.item_count()), (kind, 3));
-            assert_eq!(bytes_of(&loaded)?, bytes_of(&filter)?);
+            assert_eq!(loaded.to_bytes()?, filter.to_bytes()?);
 
             let header = Header::read(path)?;
             assert_eq!(Config::like(&header), Config::like(&filter));
             assert_eq!(header.byte_count(), filter.stats().byte_count);
-            match (kind, bloom_strategies::map(path)) {
-                (Kind::Plain | Kind::Scalable, mapped) => assert!(mapped?.contains("BOB")?),
-                (_, mapped) => {
-                    assert!(matches!(mapped.unwrap_err().cause(), Cause::NotMappable(_)));
-                }
-            }
+            assert!(bloom_strategies::open(path)?.contains("BOB")?);
+            assert!(bloom_strategies::view(&filter.to_bytes()?)?.contains("BOB"));
         }
     }
     Ok(())
@@ -80,7 +76,34 @@ fn serde_keeps_the_kind_and_the_seed() -> Outcome {
         let mut filter = empty(kind, Config::new(10, 0.01), AnyStrategy::new("xxh64", 9)?)?;
         filter.insert("alice")?;
         let copy: AnyFilter = serde_json::from_str(&serde_json::to_string(&filter)?)?;
-        assert_eq!(bytes_of(&copy)?, bytes_of(&filter)?);
+        assert_eq!(copy.to_bytes()?, filter.to_bytes()?);
     }
+    Ok(())
+}
+
+#[test]
+fn each_kind_does_what_it_can_and_says_why_not() -> Outcome {
+    for kind in KINDS {
+        let mut filter = empty(kind, Config::new(100, 0.01), AnyStrategy::default())?;
+        let mut twin = AnyFilter::new(kind, filter.config(), AnyStrategy::default())?;
+        assert!(filter.is_empty() && twin == filter);
+        filter.insert("alice")?;
+        assert_eq!(twin.merge(&filter).is_ok(), kind != Kind::Window);
+        assert_eq!(twin.contains_each(&["alice"]), [kind != Kind::Window]);
+        assert_eq!(twin.intersect(&filter).is_ok(), kind == Kind::Plain);
+        assert_eq!(
+            twin.remove("alice").ok(),
+            (kind == Kind::Counting).then_some(true)
+        );
+        filter.clear()?;
+        assert!(filter.is_empty() && !filter.contains("alice"));
+    }
+    let [mut plain, counting] = [Kind::Plain, Kind::Counting]
+        .map(|kind| empty(kind, Config::default(), AnyStrategy::default()).unwrap());
+    let refusal = plain.merge(&counting).unwrap_err().to_string();
+    assert_eq!(
+        refusal,
+        "the filters differ in kind: plain against counting"
+    );
     Ok(())
 }
