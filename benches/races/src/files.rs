@@ -7,7 +7,7 @@ use std::{
 
 use anyhow::{Result, ensure};
 use bench_kit::{bytes, keys, seconds};
-use bloom_core::{BloomFilter, MappedFilter, file};
+use bloom_core::{BloomFilter, FileFilter, file};
 use bloom_xxhash::Xxh3;
 
 use crate::{Race, Row};
@@ -51,11 +51,11 @@ fn one_size(race: &mut Race, count: u64) -> Result<()> {
             .peer("`fs::read`", || millis(|| fs::read(&path))),
     )?;
 
-    let map = || MappedFilter::open(&path, Xxh3::default());
+    let map = || FileFilter::open(&path, Xxh3::default());
     race.time(
         row(format!("Open {size} and look up one key"), "ms")
             .headline(is_large)
-            .ours("`MappedFilter`", || millis(|| map()?.contains(&7))),
+            .ours("`FileFilter`", || millis(|| map()?.contains(&7))),
     )?;
 
     let mut wanted = keys::integers(race.size(1_000_000, 1_000), 1);
@@ -71,10 +71,10 @@ fn one_size(race: &mut Race, count: u64) -> Result<()> {
     let mapped = map()?;
     race.time(
         row(format!("Batch lookups in {size}"), "ns a key")
-            .ours("`MappedFilter`", || {
+            .ours("`FileFilter`", || {
                 batch(&|out| Ok(mapped.contains_many(&wanted, out)?))
             })
-            .ours("`MappedFilter`, first use", || {
+            .ours("`FileFilter`, first use", || {
                 batch(&|out| Ok(map()?.contains_many(&wanted, out)?))
             })
             .peer("loaded", || {

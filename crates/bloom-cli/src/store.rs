@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail, ensure};
 use bloom_core::file::{self, Cause, Header, Kind, Lock, Reader};
-use bloom_core::{Key, MappedFilter, Stats};
+use bloom_core::{FileFilter, Key, Stats};
 use bloom_redis::{Address, RedisFilter};
 use bloom_strategies::{AnyFilter, AnyStrategy};
 use same_file::Handle;
@@ -109,7 +109,7 @@ impl Location {
             self.file().is_some() && matches!(header.kind(), Kind::Plain | Kind::Scalable);
         let bits = if is_mappable && header.byte_count() >= LEAST_BYTES_TO_MAP {
             let strategy = AnyStrategy::of_file(&reader)?;
-            Bits::Mapped(reader.map(strategy)?)
+            Bits::Mapped(reader.on_demand(strategy)?)
         } else {
             Bits::Loaded(AnyFilter::from_reader(reader)?)
         };
@@ -206,7 +206,7 @@ pub(crate) struct Opened {
 }
 
 enum Bits {
-    Mapped(MappedFilter<AnyStrategy>),
+    Mapped(FileFilter<AnyStrategy>),
     Loaded(AnyFilter),
     Shared(Box<RedisFilter<AnyStrategy>>),
 }

@@ -85,8 +85,8 @@ fn test_bits(probes: &[Probe], lines: &[u8], answers: &mut [bool]) {
 fn probes(generation: &Generation, digests: &[Digest]) -> Vec<Probe> {
     let shape = &generation.shape;
     let bits_per_probe = match shape.layout() {
-        Layout::Lines => 8,
         Layout::Classic => 1,
+        _ => 8,
     };
     let per_key = shape.hash_count() as usize / bits_per_probe;
     let (mut probes, mut bits) = (Vec::with_capacity(digests.len() * per_key), Vec::new());

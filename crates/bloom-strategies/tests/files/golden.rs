@@ -10,7 +10,7 @@ use bloom_strategies::{ALL, AnyFilter, AnyStrategy};
 use crate::{DAY, KINDS, Outcome, START, empty};
 
 /// The strategies that came after format 1.
-const WITHOUT_FORMAT_1: [&str; 1] = ["rapidhash"];
+const WITHOUT_FORMAT_1: [&str; 2] = ["rapidhash", "rounds"];
 
 #[cfg(not(target_family = "wasm"))]
 fn path_of(name: &str) -> String {

@@ -102,7 +102,7 @@ fn others_refuse_the_file_and_its_copies_while_it_is_served_and_after_a_crash() 
         for path in [&folder.file, &copy] {
             let (load, map) = (
                 AnyFilter::load(path).err(),
-                bloom_strategies::map(path).err(),
+                bloom_strategies::open(path).err(),
             );
             for error in [load, map, other.save(path).err()] {
                 assert!(matches!(error.unwrap().cause(), Cause::Logged));
