@@ -137,7 +137,7 @@ impl<'a> Race<'a> {
             let cost = |line: &Line| format!("{} {}", figure(line.costs.median()), outcome.unit);
             let peer = outcome.fastest(|line| line.side == Side::Peer).map(|peer| {
                 let ratio = peer.costs.median() / ours.costs.median();
-                [peer.name.clone(), cost(peer), figure(ratio)]
+                [peer.name.clone(), cost(peer), ratio_text(ratio)]
             });
             let start = [outcome.title.clone(), cost(ours)];
             table.row(start.into_iter().chain(peer.unwrap_or_default()));
@@ -156,6 +156,14 @@ impl<'a> Race<'a> {
             }
         }
         table
+    }
+}
+
+/// The other side's cost over ours. A loss is in bold.
+pub(crate) fn ratio_text(ratio: f64) -> String {
+    match ratio {
+        ..0.995 => format!("**{}**", figure(ratio)),
+        _ => figure(ratio),
     }
 }
 

@@ -4,6 +4,7 @@
 
 #[cfg(boost)]
 mod boost;
+mod chart;
 mod fields;
 mod heat;
 mod keys;
@@ -23,11 +24,11 @@ mod boost {
     }
 }
 
-use std::{env, hint::black_box};
+use std::{env, hint::black_box, process::Command};
 
 use anyhow::{Result, ensure};
 use bench_kit::{keys::integers, seconds};
-use bloom_core::BloomFilter;
+use bloom_core::{BloomFilter, Simd};
 use bloom_xxhash::Xxh3;
 
 use self::{fields::Field, heat::Size, keys::Keys};
@@ -76,7 +77,20 @@ pub(crate) fn run(race: &mut Race) -> Result<()> {
     })?;
     is_full(race, more.1.min(limit) as u64)?;
     memory_limit(race)?;
-    summary::publish(race)
+    summary::publish(race)?;
+    if race.options.write && summary::is_best_level() {
+        Simd::available().skip(1).try_for_each(run_again_at)?;
+    }
+    Ok(())
+}
+
+/// A process keeps the level that it started with, so each lower one gets its own.
+fn run_again_at(level: Simd) -> Result<()> {
+    let mut command = Command::new(env::current_exe()?);
+    command.args(env::args_os().skip(1));
+    let status = command.env("BLOOM_SIMD", level.to_string()).status()?;
+    ensure!(status.success(), "the race at the level {level} failed");
+    Ok(())
 }
 
 /// Races each of `fields` that is wanted on one set of keys.
@@ -92,6 +106,10 @@ fn heats<K: Copy>(
             .iter()
             .any(|title| race.wants(title))
     });
+    if race.options.write && !summary::is_best_level() {
+        // The largest filter waits for memory at any level, and takes most of the time.
+        fields.retain(|field| summary::is_headline(field.name) && key_set != INTEGERS[2].0);
+    }
     if fields.is_empty() {
         return Ok(());
     }

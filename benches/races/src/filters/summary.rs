@@ -1,11 +1,13 @@
 //! The tables of ratios: the other side's time over ours.
 
 use anyhow::Result;
-use bench_kit::{Machine, Table, crate_version, escape, figure, level_name};
+use bench_kit::{Machine, Table, crate_version, docs_dir, escape, figure, level_name, write_page};
 use bloom_core::Simd;
 
-use super::{ACCENTED, CYRILLIC, INTEGERS, STRUCTS, URLS, WORDS, boost, heat, heat_name, peers};
-use crate::{Line, Outcome, Race, Side};
+use super::{
+    ACCENTED, CYRILLIC, INTEGERS, STRUCTS, URLS, WORDS, boost, chart, heat, heat_name, peers,
+};
+use crate::{Line, Outcome, Race, Side, race::ratio_text};
 
 pub(super) const COMMON_KEYS: [&str; 5] =
     [WORDS, URLS, INTEGERS[0].0, INTEGERS[1].0, INTEGERS[2].0];
@@ -19,9 +21,11 @@ pub(super) enum Who {
     AnyOfOurs(&'static str),
     AnyPeer,
     AnyPeerOfOurSize,
+    /// Boost's single calls, in any shape.
+    BoostSingly,
 }
 
-use Who::{AnyOfOurs, AnyPeer, AnyPeerOfOurSize, Named};
+use Who::{AnyOfOurs, AnyPeer, AnyPeerOfOurSize, BoostSingly, Named};
 
 impl Who {
     /// The median cost.
@@ -31,6 +35,7 @@ impl Who {
             AnyOfOurs(end) => line.side == Side::Ours && line.name.ends_with(end),
             AnyPeer => line.side == Side::Peer,
             AnyPeerOfOurSize => line.side == Side::Peer && !line.name.ends_with(heat::LARGER),
+            BoostSingly => line.name.starts_with("Boost") && line.name.contains("single"),
         };
         outcome.fastest(is_meant).map(|line| line.costs.median())
     }
@@ -57,58 +62,77 @@ const HEADLINES: &[Comparison] = &[
 
 #[rustfmt::skip]
 const OTHER_KINDS: &[Comparison] = &[
-    ("Classic layout, single calls : `fastbloom`",       "classic",  SINGLE, AnyPeer),
-    ("Atomic, batches : `fastbloom`",                    "atomic",   BATCH,  AnyPeer),
     ("Scalable, batches : `growable-bloom-filter`",      "scalable", BATCH,  AnyPeer),
     ("Scalable, single calls : `growable-bloom-filter`", "scalable", SINGLE, AnyPeer),
     ("Counting, batches : `qfilter`",                    "counting", BATCH,  AnyPeer),
     ("Counting, single calls : `qfilter`",               "counting", SINGLE, AnyPeer),
-    ("Window, batches : our plain filter",               "window",   Named("Xxh3 window batch"), BATCH),
+    ("Window, batches : plain filter",                   "window",   Named("Xxh3 window batch"), BATCH),
+];
+
+#[rustfmt::skip]
+const HARDEST: &[Comparison] = &[
+    ("Single calls, best strategy : Boost's",            "plain",   AnyOfOurs("single"), BoostSingly),
+    ("Batches at 1e-4, best strategy : any peer",        "1e-4",    AnyOfOurs("batch"),  AnyPeer),
+    ("Classic layout, single calls : `fastbloom`",       "classic", SINGLE,              AnyPeer),
+    ("Lines layout, single calls : `sbbf-rs-safe`",      "lines",   SINGLE,              SBBF),
 ];
 
 /// These are printed, and stay off the page.
 #[rustfmt::skip]
 const DETAILS: &[Comparison] = &[
-    ("`Rapidhash`, batches : fastest peer",         "plain",   Named("Rapidhash batch"),    AnyPeer),
-    ("`Lanes`, batches : fastest peer",             "plain",   Named("Lanes batch"),        AnyPeer),
-    ("Single calls : Boost's",                      "plain",   SINGLE,                      Named("Boost 8x32 single")),
-    ("Lines layout, batches : `sbbf-rs-safe`",      "lines",   BATCH,                       SBBF),
-    ("Lines layout, single calls : `sbbf-rs-safe`", "lines",   SINGLE,                      SBBF),
-    ("Strategy by name, batches : by type",         "by-name", Named("Xxh3 by name batch"), BATCH),
-    ("Batches of 4 : single calls",                 "short",   Named("Xxh3 batches of 4"),  SINGLE),
+    ("`Rapidhash`, batches : fastest peer",    "plain",   Named("Rapidhash batch"),    AnyPeer),
+    ("`Lanes`, batches : fastest peer",        "plain",   Named("Lanes batch"),        AnyPeer),
+    ("Lines layout, batches : `sbbf-rs-safe`", "lines",   BATCH,                       SBBF),
+    ("Atomic, batches : `fastbloom`",          "atomic",  BATCH,                       AnyPeer),
+    ("Strategy by name, batches : by type",    "by-name", Named("Xxh3 by name batch"), BATCH),
+    ("Batches of 4 : single calls",            "short",   Named("Xxh3 batches of 4"),  SINGLE),
 ];
 
 pub(super) fn publish(race: &Race) -> Result<()> {
     let (machine, level) = (Machine::detect(), Simd::detect());
     let corner = format!("On {}", escape(&machine.cpu));
-    let print_or_write = |region: Option<&str>, table: Table| match region {
-        _ if table.is_empty() => Ok(()),
-        Some(region) => race.publish(region, &table.to_string()),
-        None => {
-            println!("\n{table}");
-            Ok(())
-        }
+    let publish = |region: &str, table: Table| match table.is_empty() {
+        true => Ok(()),
+        false => race.publish(region, &table.to_string()),
     };
-    // The rest of the page shows the level that users of this CPU get.
-    let at_best = |region| Some(region).filter(|_| Simd::available().next() == Some(level));
-
-    print_or_write(None, ratios(race, &corner, DETAILS))?;
-    print_or_write(at_best("kinds"), ratios(race, &corner, OTHER_KINDS))?;
-    print_or_write(at_best("keys"), dear_keys(race, &corner))?;
+    if is_best_level() {
+        let details = ratios(race, &corner, DETAILS);
+        if !details.is_empty() {
+            println!("\n{details}");
+        }
+        publish("kinds", ratios(race, &corner, OTHER_KINDS))?;
+        publish("keys", dear_keys(race, &corner))?;
+        publish("hardest", ratios(race, &corner, HARDEST))?;
+    }
     println!("\nAt {}, as insert/lookup:", level_name(level));
-    print_or_write(
-        Some(&format!("filters-{level}")),
+    publish(
+        &format!("filters-{level}"),
         ratios(race, &corner, HEADLINES),
     )?;
-    if let Some(region) = at_best("machine").filter(|_| race.options.write) {
+
+    if is_best_level() && race.options.write {
+        write_page(
+            docs_dir().join("speed/lookups.svg"),
+            &chart::lookups(race, &machine.cpu),
+        )?;
         let version = |name: &&str| Some(format!("`{name}` {}", crate_version(name)?));
-        let versions = boost::version()
-            .into_iter()
-            .chain(peers::CRATES.iter().filter_map(version));
-        let versions = Vec::from_iter(versions).join(", ");
-        race.publish(region, &format!("Measured on {machine}, with {versions}."))?;
+        let crates = peers::CRATES.iter().filter_map(version);
+        let versions = Vec::from_iter(boost::version().into_iter().chain(crates)).join(", ");
+        race.publish(
+            "machine",
+            &format!("Measured on {machine}, with {versions}."),
+        )?;
     }
     Ok(())
+}
+
+pub(super) fn is_headline(field: &str) -> bool {
+    HEADLINES.iter().any(|comparison| comparison.1 == field)
+}
+
+/// Whether this is the level that users of this CPU get. Any other has only its headline table.
+pub(super) fn is_best_level() -> bool {
+    Simd::available().next() == Some(Simd::detect())
 }
 
 /// The insert and the lookup of one heat, where they were timed.
@@ -179,14 +203,5 @@ fn cell(pair: [Option<f64>; 2], show: fn(f64) -> String) -> String {
     match pair {
         [None, None] => String::new(),
         _ => pair.map(|value| value.map_or("-".into(), show)).join("/"),
-    }
-}
-
-/// A loss is in bold.
-fn ratio_text(ratio: f64) -> String {
-    if ratio < 0.995 {
-        format!("**{}**", figure(ratio))
-    } else {
-        figure(ratio)
     }
 }
