@@ -13,6 +13,13 @@ PYTHON=/usr/bin/python3 "${tests[@]}" --include-ignored --skip large:: --skip a_
 # Alone, as it measures its process's memory.
 "${tests[@]}" --ignored large::
 
+# Root may read any folder, so this test runs again without that right.
+if [ "$(id -u)" = 0 ]; then
+    rights=-dac_override,-dac_read_search
+    setpriv --bounding-set=$rights --inh-caps=$rights bash -c 'source .ci/tools.sh && "$@"' bash \
+        "${tests[@]}" a_save_works_in_a_folder_that_cannot_be_read
+fi
+
 # The small disk is mounted where only this test sees it. Without the right to do that, the test
 # with a limit on file size, which ran above, stands in for it.
 mkdir "$scratch/disk"

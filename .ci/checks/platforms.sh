@@ -5,7 +5,7 @@
 set -euo pipefail
 source .ci/tools.sh
 
-packages='bloom-core bloom-lanes bloom-xxhash bloom-strategies'
+packages='bloom-core bloom-lanes bloom-rapidhash bloom-rounds bloom-xxhash bloom-strategies'
 library=($(printf -- '-p %s ' $packages))
 
 # at_level LEVEL CPU-FLAG...

@@ -7,7 +7,7 @@ use std::{
 
 use anyhow::{Result, ensure};
 use bench_kit::{bytes, keys, seconds};
-use bloom_core::{BloomFilter, FileFilter, file};
+use bloom_core::{BloomFilter, FileFilter, MappedFilter, file};
 use bloom_xxhash::Xxh3;
 
 use crate::{Race, Row};
@@ -41,21 +41,31 @@ fn one_size(race: &mut Race, count: u64) -> Result<()> {
             .ours("`save`", || millis(|| filter.save(&path)))
             .peer("write and sync", || millis(write)),
     )?;
+    let (unit, scale) = if is_large { ("ms", 1.0) } else { ("µs", 1e3) };
     race.time(
-        row(format!("Load {size}"), "ms")
+        row(format!("Load {size}"), unit)
             .headline(true)
             .ours("`load`", || {
-                millis(|| BloomFilter::load(&path, Xxh3::default()))
+                Ok(scale * millis(|| BloomFilter::load(&path, Xxh3::default()))?)
             })
-            .ours("`verify`", || millis(|| file::verify(&path)))
-            .peer("`fs::read`", || millis(|| fs::read(&path))),
+            .ours("`verify`", || Ok(scale * millis(|| file::verify(&path))?))
+            .peer("`fs::read`", || Ok(scale * millis(|| fs::read(&path))?)),
     )?;
 
-    let map = || FileFilter::open(&path, Xxh3::default());
+    let open = || FileFilter::open(&path, Xxh3::default());
+    #[allow(unsafe_code)]
+    // SAFETY: nothing else knows of the file, and it is not saved again.
+    let map = || unsafe { MappedFilter::open(&path, Xxh3::default()) };
     race.time(
-        row(format!("Open {size} and look up one key"), "ms")
+        row(format!("Open {size} and look up one key"), "µs")
             .headline(is_large)
-            .ours("`FileFilter`", || millis(|| map()?.contains(&7))),
+            .ours(
+                "`FileFilter`",
+                || Ok(1e3 * millis(|| open()?.contains(&7))?),
+            )
+            .ours("`MappedFilter`", || {
+                Ok(1e3 * millis(|| map()?.contains(&7))?)
+            }),
     )?;
 
     let mut wanted = keys::integers(race.size(1_000_000, 1_000), 1);
@@ -68,13 +78,19 @@ fn one_size(race: &mut Race, count: u64) -> Result<()> {
         ensure!(answers == expected, "the answers differ");
         Ok(time * 1e6 / wanted.len() as f64)
     };
-    let mapped = map()?;
+    let (opened, mapped) = (open()?, map()?);
     race.time(
         row(format!("Batch lookups in {size}"), "ns a key")
             .ours("`FileFilter`", || {
-                batch(&|out| Ok(mapped.contains_many(&wanted, out)?))
+                batch(&|out| Ok(opened.contains_many(&wanted, out)?))
             })
             .ours("`FileFilter`, first use", || {
+                batch(&|out| Ok(open()?.contains_many(&wanted, out)?))
+            })
+            .ours("`MappedFilter`", || {
+                batch(&|out| Ok(mapped.contains_many(&wanted, out)?))
+            })
+            .ours("`MappedFilter`, first use", || {
                 batch(&|out| Ok(map()?.contains_many(&wanted, out)?))
             })
             .peer("loaded", || {

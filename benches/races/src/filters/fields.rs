@@ -3,9 +3,12 @@
 use std::{hint::black_box, time::Duration};
 
 use bloom_core::{
-    AtomicFilter, BloomFilter, Config, CountingFilter, HashStrategy, ScalableFilter, WindowFilter,
+    AtomicFilter, BloomFilter, Config, CountingFilter, HashStrategy, Layout, ScalableFilter,
+    WindowFilter,
 };
 use bloom_lanes::Lanes;
+use bloom_rapidhash::Rapidhash;
+use bloom_rounds::Rounds;
 use bloom_strategies::AnyStrategy;
 use bloom_xxhash::Xxh3;
 
@@ -118,9 +121,9 @@ fn threads<K: RaceKey>(size: Size) -> Vec<Entry<K>> {
 
 /// The layout of the first release, which its files keep.
 fn lines<K: RaceKey>(size: Size) -> Vec<Entry<K>> {
-    let mut entries = every_strategy(BOTH, config(size));
-    entries.push(peers::sbbf(size));
-    entries
+    let config = config(size).layout(Layout::Lines);
+    let lanes = with_strategy("Lanes", BOTH, config, Lanes::default());
+    vec![xxh3("Xxh3", BOTH, config), lanes, peers::sbbf(size)]
 }
 
 fn classic<K: RaceKey>(size: Size) -> Vec<Entry<K>> {
@@ -176,6 +179,8 @@ fn short_batches<K: RaceKey>(size: Size) -> Vec<Entry<K>> {
 fn every_strategy<K: RaceKey>(calls: &'static [Calls], config: Config) -> Vec<Entry<K>> {
     vec![
         xxh3("Xxh3", calls, config),
+        with_strategy("Rounds", calls, config, Rounds::default()),
+        with_strategy("Rapidhash", calls, config, Rapidhash::default()),
         with_strategy("Lanes", calls, config, Lanes::default()),
     ]
 }

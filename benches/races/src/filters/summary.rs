@@ -80,6 +80,7 @@ const HARDEST: &[Comparison] = &[
 /// These are printed, and stay off the page.
 #[rustfmt::skip]
 const DETAILS: &[Comparison] = &[
+    ("`Rounds`, batches : fastest peer",       "plain",   Named("Rounds batch"),       AnyPeer),
     ("`Rapidhash`, batches : fastest peer",    "plain",   Named("Rapidhash batch"),    AnyPeer),
     ("`Lanes`, batches : fastest peer",        "plain",   Named("Lanes batch"),        AnyPeer),
     ("Lines layout, batches : `sbbf-rs-safe`", "lines",   BATCH,                       SBBF),
