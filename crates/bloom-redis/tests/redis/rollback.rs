@@ -80,6 +80,9 @@ fn with_replicas_only_the_loss_of_a_confirmed_key_is_an_error() {
     let mut primary = Server::start(&["--repl-diskless-sync-delay", "0"]);
     let mut replica = Server::start(&["--replicaof", "127.0.0.1", &primary.port().to_string()]);
     let writer = create(&address_with(&primary, "replicas=1&timeout=60"), small());
+    redis_testbed::wait_until("the replica's snapshot is done", || {
+        primary.info("rdb_bgsave_in_progress").unwrap() == "0"
+    });
     primary.run::<()>("SAVE");
     writer.insert("confirmed").unwrap();
     replica.kill();
