@@ -7,9 +7,7 @@ debian libxml2-utils
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
-# With these options, `cargo test --workspace` has compiled nearly everything already.
-cargo build -q --locked --workspace --bin bloom-bench --example own_hash
-programs=$(realpath "${CARGO_TARGET_DIR:-target}/debug")
+build -p bloom-bench --bins --examples
 docs=$PWD/docs
 cd "$scratch"
 

@@ -95,8 +95,8 @@ pub enum Error {
 
     /// The classic layout cannot be split into shards.
     #[error(
-        "a classic filter of {0} bytes is larger than a shard (under 8 MiB): \
-         ask for a rate of 3% or less, whose layout can be split"
+        "a classic filter of {0} bytes cannot be split into Redis shards of 8 MiB: a compact filter \
+         is classic, and so is one with a rate above 3%, so ask for neither"
     )]
     ClassicTooLarge(u64),
 

@@ -6,7 +6,8 @@ use std::time::{Duration, Instant};
 
 use bloom_core::file::Header;
 use bloom_core::{
-    BloomFilter, Config, Digest, Digester, HashStrategy, Identity, Key, Shape, Stats,
+    BloomFilter, Config, Contains, Digest, Digester, HashStrategy, Identity, Key, KeyTypes, Shape,
+    Stats,
 };
 
 use crate::error::{Error, Result};
@@ -68,7 +69,8 @@ pub fn exists(address: &Address) -> Result<bool> {
 
 impl<S: HashStrategy> RedisFilter<S> {
     /// Opens the filter at `address`, first making an empty one if there is none. Clients that do
-    /// this at once all end up on one filter.
+    /// this at once all end up on one filter. With [`Config::new`], a filter that is there keeps its
+    /// layout, even if this release would choose another.
     ///
     /// # Errors
     ///
@@ -81,9 +83,7 @@ impl<S: HashStrategy> RedisFilter<S> {
             Err(Error::Exists(_)) => Head::of(&router).current()?,
             published => published?,
         };
-        let stored = current.settings.config().shape()?;
-        let wanted = config.for_strategy(&strategy).shape()?;
-        wanted.ensure_same(&stored)?;
+        ensure_same_size(config, &strategy, &current.settings)?;
         Self::new(router, Digester::new(strategy, config.rules()), current)
     }
 
@@ -201,6 +201,15 @@ impl<S: HashStrategy> RedisFilter<S> {
         })
     }
 
+    /// The answers of [`contains_many`](Self::contains_many), in a new vector.
+    ///
+    /// # Errors
+    ///
+    /// [Those of any call](Self#errors).
+    pub fn contains_each<K: Key>(&self, keys: &[K]) -> Result<Vec<bool>> {
+        Contains::contains_each(self, keys)
+    }
+
     /// The filter's size and state. This fetches every bit, a few shards at a time.
     ///
     /// # Errors
@@ -259,6 +268,11 @@ impl<S: HashStrategy> RedisFilter<S> {
     /// The filter's size and layout, as last seen.
     pub fn shape(&self) -> Shape {
         self.last_view().generation.shape
+    }
+
+    /// Always [unknown](KeyTypes::unknown), since Redis keeps no record of what clients insert.
+    pub fn key_types(&self) -> KeyTypes {
+        self.last_view().generation.settings.key_types()
     }
 
     /// The strategy and key rules, which turn keys into digests.
@@ -391,6 +405,22 @@ impl<S: HashStrategy + Clone> RedisFilter<S> {
             )
         })
     }
+}
+
+fn ensure_same_size(config: Config, strategy: &impl HashStrategy, stored: &Header) -> Result<()> {
+    let stored = stored.config().shape()?;
+    let leaves_the_layout_open =
+        (config.capacity().zip(config.rate())).is_some_and(|(capacity, rate)| {
+            config == Config::new(capacity, rate).with_rules(config.rules())
+        });
+    let wanted = match leaves_the_layout_open {
+        true => config.layout(stored.layout()),
+        false => config,
+    };
+    Ok(wanted
+        .for_strategy(strategy)
+        .shape()?
+        .ensure_same(&stored)?)
 }
 
 fn ensure_same_digests(digester: &Digester<impl HashStrategy>, stored: &Header) -> Result<()> {

@@ -19,7 +19,7 @@ pub(crate) const COUNT_BYTES: u64 = 8;
 pub(crate) const LINE_BYTES: u64 = 64;
 pub(crate) const LINE_BITS: u64 = 512;
 const MARKER_BYTES: u64 = 8;
-/// The largest region of the lines layout.
+/// The largest region of a layout that has several.
 const MAX_REGION_BYTES: u64 = (8 << 20) - 4096;
 pub(crate) const MAX_SHARDS: u32 = 1 << 20;
 

@@ -34,6 +34,7 @@ mod net;
 mod publish;
 mod reservation;
 mod room;
+mod traits;
 mod watermarks;
 
 pub use address::Address;

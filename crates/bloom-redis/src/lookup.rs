@@ -84,9 +84,10 @@ fn test_bits(probes: &[Probe], lines: &[u8], answers: &mut [bool]) {
 
 fn probes(generation: &Generation, digests: &[Digest]) -> Vec<Probe> {
     let shape = &generation.shape;
+    // A split block lies within one line, so both blocked layouts are read by the line.
     let bits_per_probe = match shape.layout() {
-        Layout::Classic => 1,
-        _ => 8,
+        Layout::Split | Layout::Lines => 8,
+        _ => 1,
     };
     let per_key = shape.hash_count() as usize / bits_per_probe;
     let (mut probes, mut bits) = (Vec::with_capacity(digests.len() * per_key), Vec::new());

@@ -2,7 +2,8 @@
 //!
 //! Every insert's reply holds its shard's item count, so a client sees the filter fill whoever fills
 //! it. That is enough for a few keys at a time; more are first reserved on the server. Only when the
-//! count nears the capacity must a client tell new keys from repeats.
+//! count nears the capacity must a client tell new keys from repeats, and ask the bits for their
+//! [room](bloom_core::Stats::room).
 
 use std::sync::Mutex;
 use std::thread::sleep;
@@ -38,8 +39,11 @@ struct Gauge {
     /// The latest item count seen of each shard, and their sum.
     counts: Vec<u64>,
     items: u64,
-    /// How many of those items are known to be repeats.
-    repeats: u64,
+    /// The item count up to which the bits, as last read, leave room. Each item is at most one new
+    /// key, so this holds whichever client inserts them.
+    limit: u64,
+    /// About how many distinct keys the filter held then.
+    distinct: u64,
     /// The fewest new keys that have been refused. Room never grows.
     refused: Option<u64>,
     /// The keys of this client's inserts that have not returned.
@@ -99,7 +103,7 @@ impl Room {
         if !has_counts {
             self.read_counts(router, generation)?;
         }
-        let fits = |new_keys| self.distinct_with(new_keys) <= capacity;
+        let fits = |new_keys| self.fits(new_keys, capacity);
         if in_flight <= capacity.div_ceil(UNRESERVED_SHARE) && fits(in_flight) {
             return Ok(admission);
         }
@@ -140,16 +144,25 @@ impl Room {
         capacity: u64,
     ) -> Result<()> {
         let new_keys = count_absent(router, generation, digests)?;
-        let fits = || self.distinct_with(new_keys) <= capacity;
-        if new_keys == 0 || fits() {
+        if new_keys == 0 || self.fits(new_keys, capacity) {
             return Ok(());
         }
         self.ensure_not_refused(new_keys, capacity)?;
-        self.count_repeats(router, generation)?;
-        if fits()
-            || generation.shape.byte_count() <= MAX_TRIAL_BYTES
-                && !contents::stats(router, generation, digests)?.is_full
-        {
+        // In this order, what others insert meanwhile is counted at least once.
+        let items = self.read_counts(router, generation)?;
+        let distinct = contents::estimated_distinct(router, generation)?;
+        self.gauge.lock().unwrap().distinct = distinct;
+        let room_left = match capacity.checked_sub(distinct.saturating_add(new_keys)) {
+            None if generation.shape.byte_count() <= MAX_TRIAL_BYTES => {
+                // The last key of the room is the one that makes the filter full.
+                contents::stats(router, generation, digests)?
+                    .room()
+                    .and_then(|room| room.checked_sub(1))
+            }
+            by_capacity => by_capacity,
+        };
+        if let Some(room) = room_left {
+            self.gauge.lock().unwrap().limit = items.saturating_add(new_keys).saturating_add(room);
             return Ok(());
         }
         self.gauge.lock().unwrap().refused = Some(new_keys);
@@ -165,15 +178,14 @@ impl Room {
     }
 
     fn full(&self, new_keys: u64, capacity: u64) -> Error {
-        let needed = self.distinct_with(new_keys);
+        let needed = self.gauge.lock().unwrap().distinct.saturating_add(new_keys);
         Error::Full { capacity, needed }
     }
 
-    /// The most distinct keys that the filter holds after `new_keys` more.
-    fn distinct_with(&self, new_keys: u64) -> u64 {
+    /// Whether the counts alone show that there is room for `new_keys` more.
+    fn fits(&self, new_keys: u64, capacity: u64) -> bool {
         let gauge = self.gauge.lock().unwrap();
-        let distinct = gauge.items.saturating_sub(gauge.repeats);
-        distinct.saturating_add(new_keys)
+        gauge.items.saturating_add(new_keys) <= capacity.max(gauge.limit)
     }
 
     fn read_counts(&self, router: &Router, generation: &Generation) -> Result<u64> {
@@ -184,14 +196,6 @@ impl Room {
             gauge.observe(shard, count);
         }
         Ok(gauge.items)
-    }
-
-    fn count_repeats(&self, router: &Router, generation: &Generation) -> Result<()> {
-        // In this order, what others insert meanwhile is not taken for repeats.
-        let items = self.read_counts(router, generation)?;
-        let distinct = contents::estimated_distinct(router, generation)?;
-        self.gauge.lock().unwrap().repeats = items.saturating_sub(distinct);
-        Ok(())
     }
 }
 

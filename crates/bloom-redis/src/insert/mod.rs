@@ -145,7 +145,7 @@ impl<'a> Group<'a> {
             self.bitfields().collect()
         } else if bits as u64 * BYTES_PER_BIT >= self.generation.shard_bytes() {
             vec![((self, Method::Shard), shard::request(self, wants_answers))]
-        } else if self.generation.shape.layout() == Layout::Lines {
+        } else if self.generation.shape.layout() != Layout::Classic {
             let write = |group| {
                 let (places, request) = lines::request(group);
                 ((group, Method::Lines(places)), request)

@@ -1,4 +1,5 @@
 use bloom_core::Error::Mismatch;
+use bloom_core::{Contains, Insert, Layout};
 use bloom_redis::Error;
 use bloom_xxhash::Xxh64;
 
@@ -10,7 +11,10 @@ use crate::*;
 fn answers_and_bits_are_those_of_a_local_filter() {
     let server = Server::start(&[]);
     for config in [
-        Config::new(200_000, 0.01),
+        Config::new(200_000, 0.01).layout(Layout::Split),
+        Config::new(200_000, 1e-6).layout(Layout::Split),
+        Config::new(200_000, 0.01).layout(Layout::Lines),
+        Config::new(200_000, 0.01).compact(),
         Config::new(200_000, 1e-9),
         Config::new(200_000, 0.2),
         Config::exact(100, 3),
@@ -87,6 +91,8 @@ fn other_settings_are_refused() {
         (small(), Xxh3::with_seed(1), "seed"),
         (small().trim(), Xxh3::default(), "trim"),
         (three_shards(), Xxh3::default(), "size"),
+        (small().compact(), Xxh3::default(), "size"),
+        (small().layout(Layout::Lines), Xxh3::default(), "size"),
     ] {
         let error = Shared::create(&address, config, strategy).unwrap_err();
         assert_eq!(difference(error), what);
@@ -100,6 +106,8 @@ fn filters_that_cannot_be_sharded_are_refused() {
     let create = |config| Shared::create(&address(&server), config, Xxh3::default());
     let classic = Config::classic(10_000_000, 0.01);
     assert_fails!(create(classic), Error::ClassicTooLarge(_));
+    let compact = create(Config::new(10_000_000, 0.01).compact()).unwrap_err();
+    assert!(compact.to_string().contains("a compact filter is classic"));
     assert_fails!(create(Config::new(1 << 44, 0.01)), Error::TooLarge(_));
     assert_fails!(create(Config::new(10, 2.0)), Error::Filter(_));
     assert_eq!(server.keys(), [""; 0]);
@@ -132,4 +140,46 @@ fn names_and_databases_are_apart() {
     for url in [&a, &b, &a.replace("/0?", "/5?")] {
         assert_eq!(create(&url.parse().unwrap(), small()).insert("k"), Ok(true));
     }
+}
+
+#[test]
+fn every_rate_up_to_three_percent_can_be_sharded() {
+    for capacity in [1_000_000, 10_000_000, 100_000_000_000] {
+        for rate in [0.03, 0.02, 0.01, 3e-3, 1e-3, 1e-4, 1e-5, 1e-6, 1e-7] {
+            let shape = Config::new(capacity, rate).shape().unwrap();
+            assert_ne!(shape.layout(), Layout::Classic, "{capacity} keys at {rate}");
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs redis-server"]
+fn generic_code_gets_the_answers_of_a_local_filter() {
+    fn answers<F: Insert + Contains>(filter: &mut F) -> Vec<bool> {
+        let mut answers = vec![filter.insert(&0u64).unwrap(), false, false];
+        filter.insert_many(&keys(1..3)).unwrap();
+        filter
+            .insert_many_new(&keys(2..4), &mut answers[1..])
+            .unwrap();
+        answers.push(filter.contains(&9u64).unwrap());
+        answers.extend(filter.contains_each(&keys(3..5)).unwrap());
+        answers
+    }
+    let server = Server::start(&[]);
+    let expected = [true, false, true, false, true, false];
+    assert_eq!(answers(&mut create(&address(&server), small())), expected);
+    assert_eq!(answers(&mut local(small(), 0..0)), expected);
+}
+
+/// Any client may insert any type of key after an upload.
+#[test]
+#[ignore = "needs redis-server"]
+fn the_types_of_its_keys_are_unknown() {
+    let server = Server::start(&[]);
+    let integers = local(small(), 0..10);
+    assert!(!integers.key_types().unknown);
+    let filter = Shared::upload(&address(&server), &integers).unwrap();
+    filter.insert("alice").unwrap();
+    assert!(filter.key_types().unknown);
+    assert!(filter.download().unwrap().key_types().unknown);
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use bloom_core::{Layout, file::Header};
 use bloom_redis::Error;
 
 use crate::*;
@@ -40,14 +41,23 @@ fn shard(generation: &str) -> (String, Vec<u8>) {
 #[ignore = "needs redis-server"]
 fn writes_version_1() {
     let server = Server::start(&[]);
-    let filter = create(&address(&server), Config::new(10, 0.01));
+    let filter = create(
+        &address(&server),
+        Config::new(10, 0.01).layout(Layout::Lines),
+    );
     filter.insert("alice").unwrap();
 
     let generation: String = server.run(("HGET", "bloom:f", "generation"));
     let (key, bytes) = shard(&generation);
     assert_eq!(server.keys(), ["bloom:f", &key]);
-    let stored: BTreeMap<String, Vec<u8>> = server.run(("HGETALL", "bloom:f"));
-    assert_eq!(stored, head(&generation));
+    let mut stored: BTreeMap<String, Vec<u8>> = server.run(("HGETALL", "bloom:f"));
+    let mut pinned = head(&generation);
+    // The settings are a file's header, which is written in the latest version of that format.
+    let [ours, theirs] = [&mut stored, &mut pinned].map(|head| {
+        let header = Header::from_bytes(&head.remove("settings").unwrap()).unwrap();
+        (header.config(), header.identity().clone())
+    });
+    assert_eq!((ours, stored), (theirs, pinned));
     assert_eq!(server.run::<Vec<u8>>(("GET", key)), bytes);
 }
 
