@@ -72,18 +72,30 @@ impl Masks {
     #[inline(always)]
     pub(super) fn hash_17_to_128(&self, key: &[u8]) -> u64 {
         let mut sum = (key.len() as u64).wrapping_mul(PRIME64_1);
-        for step in 0..4 {
-            if key.len() <= 32 * step {
-                break;
-            }
-            for (end, at) in [(0, 16 * step), (1, key.len() - 16 * (step + 1))] {
-                let [low, high] = self.to_128[2 * step + end];
-                let product = folded_product(word(key, at) ^ low, word(key, at + 8) ^ high);
-                sum = sum.wrapping_add(product);
+        sum = self.add_ends(sum, key, 0);
+        if key.len() > 32 {
+            sum = self.add_ends(sum, key, 1);
+            if key.len() > 64 {
+                sum = self.add_ends(sum, key, 2);
+                if key.len() > 96 {
+                    sum = self.add_ends(sum, key, 3);
+                }
             }
         }
         avalanche(sum)
     }
+
+    #[inline(always)]
+    fn add_ends(&self, sum: u64, key: &[u8], step: usize) -> u64 {
+        let front = mix_block(key, 16 * step, self.to_128[2 * step]);
+        let back = mix_block(key, key.len() - 16 * (step + 1), self.to_128[2 * step + 1]);
+        sum.wrapping_add(front).wrapping_add(back)
+    }
+}
+
+#[inline(always)]
+fn mix_block(key: &[u8], at: usize, [low, high]: [u64; 2]) -> u64 {
+    folded_product(word(key, at) ^ low, word(key, at + 8) ^ high)
 }
 
 #[inline(always)]
