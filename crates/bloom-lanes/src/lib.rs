@@ -33,6 +33,7 @@ mod avx512;
 mod scalar;
 mod secret;
 
+use bloom_core::cpu::Level;
 use bloom_core::{HashStrategy, Simd};
 
 use secret::Secret;
@@ -131,6 +132,11 @@ impl HashStrategy for Lanes {
     #[inline]
     fn is_well_mixed(&self) -> bool {
         true
+    }
+
+    #[inline]
+    fn prefers_batches(&self, simd: Simd) -> bool {
+        simd.level() == Level::Avx512
     }
 
     fn hash_many(&self, simd: Simd, keys: &[&[u8]], hashes: &mut [u64]) {
