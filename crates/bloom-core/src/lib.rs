@@ -30,6 +30,7 @@
 //! | `derive` | yes | `#[derive(Key)]`. |
 //! | `rayon` | no | `par_insert_many` and `par_contains_many`. |
 //! | `serde` | no | `Serialize` and `Deserialize` for every filter, as the bytes of its file. |
+//! | `bytes`, `uuid` | no | `Bytes` and `Uuid` as keys. |
 //! | `testing` | no | The conformance test for authors of strategies, and `set_simd`. |
 #![no_std]
 
@@ -75,5 +76,7 @@ pub use filter::{
     WindowFilter,
 };
 pub use hash::{Digest, Digester, HashStrategy, Identity, mix};
-pub use key::{Encoder, Key, KeyRules, KeyTypes};
+#[doc(hidden)]
+pub use key::Form;
+pub use key::{Binary, Encoder, Hashed, Key, KeyRules, KeyTypes};
 pub use sizing::{Config, Fill, Headroom, Layout, Shape, Stats};

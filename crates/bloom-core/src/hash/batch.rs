@@ -103,7 +103,7 @@ impl<'a, K: Key, S: HashStrategy> Keys<'a, K, S> {
         let is_bare = match self.keys.first().map(Key::form) {
             // AVX-512 multiplies eight words at once, which needs them side by side.
             Some(Form::Word(_) | Form::Digest(..)) => simd.level() != Level::Avx512,
-            Some(Form::Bytes(_)) => true,
+            Some(Form::Bytes(_) | Form::Binary(_)) => true,
             Some(Form::Encoded) | None => false,
         };
         is_bare && !self.digester.has_rules && !strategy.prefers_batches(*simd)
@@ -132,7 +132,7 @@ impl<'a, K: Key, S: HashStrategy> Keys<'a, K, S> {
                             origin.assert_is(ours);
                             *word = bits;
                         }
-                        Form::Bytes(_) | Form::Encoded => {}
+                        Form::Bytes(_) | Form::Binary(_) | Form::Encoded => {}
                     }
                 }
             },
@@ -203,13 +203,13 @@ impl<K: Key, S: HashStrategy> Digests for Keys<'_, K, S> {
             digester.strategy.hash_words(simd, digests);
         } else if let Some(chunk) = keys.first_chunk()
             && !digester.has_rules
-            && all(|form| matches!(form, Form::Bytes(_)))
+            && all(|form| matches!(form, Form::Bytes(_) | Form::Binary(_)))
         {
             simd.vectorize(
                 #[inline(always)]
                 || self.hash_in_place(chunk, upcoming, digests),
             );
-        } else if all(|form| matches!(form, Form::Bytes(_) | Form::Encoded)) {
+        } else if all(|form| matches!(form, Form::Bytes(_) | Form::Binary(_) | Form::Encoded)) {
             prefetch_bytes(upcoming);
             simd.vectorize(
                 #[inline(always)]
@@ -231,7 +231,7 @@ impl<K: Key, S: HashStrategy> Digests for Keys<'_, K, S> {
 #[inline(always)]
 fn bytes_of(key: &(impl Key + ?Sized)) -> Option<&[u8]> {
     match key.form() {
-        Form::Bytes(bytes) => Some(bytes),
+        Form::Bytes(bytes) | Form::Binary(bytes) => Some(bytes),
         _ => None,
     }
 }

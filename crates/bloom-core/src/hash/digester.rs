@@ -95,6 +95,7 @@ impl<S: HashStrategy> Digester<S> {
             Form::Word(word) => self.strategy.hash(&word.to_le_bytes()),
             Form::Bytes(bytes) if !has_rules => self.strategy.hash_varied(bytes),
             Form::Bytes(bytes) => self.hash_text(bytes),
+            Form::Binary(bytes) => self.strategy.hash_varied(bytes),
             Form::Encoded => self.hash_in_slot(key),
         };
         if self.strategy.is_well_mixed() {

@@ -1,10 +1,17 @@
 //! Lowering the case of short ASCII keys with no branch that is hard to guess.
 #![allow(unsafe_code)]
 
+use core::hint::select_unpredictable;
+
+use bytemuck::cast;
+
 use crate::cpu::Simd;
 
 /// The longest text that is lowered here: two 512-bit vectors.
 const LONGEST: usize = 128;
+
+/// The bytes of the narrowest vector.
+const BLOCK: usize = 16;
 
 /// Room for the bytes of one ordinary key.
 #[derive(Clone, Copy)]
@@ -22,7 +29,7 @@ impl Slot {
                 // SAFETY: `simd` proves the features.
                 #[cfg(target_arch = "x86_64")]
                 crate::cpu::Level::Avx512 => unsafe { self.lower_masked(text) },
-                _ => self.lower_by_words(text),
+                _ => self.lower_by_blocks(text),
             }
     }
 
@@ -39,7 +46,7 @@ impl Slot {
             let from_a = _mm512_sub_epi8(bytes, _mm512_set1_epi8(b'A' as i8));
             let capitals = _mm512_cmplt_epu8_mask(from_a, _mm512_set1_epi8(26));
             let small = _mm512_mask_add_epi8(bytes, capitals, bytes, _mm512_set1_epi8(0x20));
-            *lowered = bytemuck::cast(small);
+            *lowered = cast(small);
             _mm512_movepi8_mask(bytes) == 0
         };
         let [front, back] = bytemuck::cast_mut::<_, [[u8; 64]; 2]>(&mut self.0);
@@ -48,38 +55,82 @@ impl Slot {
         lower(text, front) && (text.len() <= 24 || lower(&text[text.len().min(64)..], back))
     }
 
+    /// As [`lower`](Self::lower), 16 bytes at a time, on any CPU.
     #[inline(always)]
-    fn lower_by_words(&mut self, text: &[u8]) -> bool {
-        let length = text.len();
-        let seen = match super::covering_quads(length) {
-            Some(places) => places
-                .into_iter()
-                .fold(0, |seen, at| seen | self.lower_at::<4>(text, at)),
-            None if length < 4 => {
-                (0..length).fold(0, |seen, at| seen | self.lower_at::<1>(text, at))
-            }
-            None => {
-                let places = (0..length - 8).step_by(8).chain([length - 8]);
-                places.fold(0, |seen, at| seen | self.lower_at::<8>(text, at))
-            }
+    pub(super) fn lower_by_blocks(&mut self, text: &[u8]) -> bool {
+        let seen = if text.len() <= BLOCK {
+            self.lower_block(padded(text), BLOCK)
+        } else if text.len() <= 3 * BLOCK {
+            self.lower_blocks::<3>(text)
+        } else if text.len() <= LONGEST {
+            self.lower_blocks::<{ LONGEST / BLOCK }>(text)
+        } else {
+            return false;
         };
         seen & HIGH_BITS == 0
     }
 
-    /// Lowers `N` bytes as one word, and returns them as they were.
+    /// Blocks that would pass the end overlap instead, since a loop's exit would be mispredicted.
     #[inline(always)]
-    fn lower_at<const N: usize>(&mut self, text: &[u8], at: usize) -> u64 {
-        let mut word = [0; 8];
-        word[..N].copy_from_slice(&text[at..][..N]);
-        let word = u64::from_le_bytes(word);
-        let reaches = |limit: u8| word.wrapping_add(u64::from_le_bytes([0x80 - limit; 8]));
-        let capitals = (reaches(b'A') ^ reaches(b'Z' + 1)) & HIGH_BITS;
-        self.0[at..][..N].copy_from_slice(&(word | capitals >> 2).to_le_bytes()[..N]);
-        word
+    fn lower_blocks<const COUNT: usize>(&mut self, text: &[u8]) -> u64 {
+        let mut seen = 0;
+        for index in 0..COUNT {
+            let end = text.len().min(BLOCK * (index + 1));
+            let block = text[..end].last_chunk::<BLOCK>();
+            seen |= self.lower_block(cast(*block.expect("the text fills a block")), end);
+        }
+        seen
+    }
+
+    /// Puts `block` in lower case just before `end`, and returns the OR of its two words.
+    #[inline(always)]
+    fn lower_block(&mut self, block: [u64; 2], end: usize) -> u64 {
+        self.0[end - BLOCK..end].copy_from_slice(&lowered(block));
+        block[0] | block[1]
     }
 }
 
 const HIGH_BITS: u64 = 0x8080_8080_8080_8080;
+
+#[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+#[inline(always)]
+fn lowered(block: [u64; 2]) -> [u8; BLOCK] {
+    use core::arch::x86_64::*;
+
+    // SAFETY: the target has SSE2.
+    cast(unsafe {
+        // The sum makes `A` the least signed byte.
+        let from_a = _mm_add_epi8(cast(block), _mm_set1_epi8((0x80 - b'A') as i8));
+        let capitals = _mm_cmplt_epi8(from_a, _mm_set1_epi8(i8::MIN + 26));
+        _mm_or_si128(cast(block), _mm_and_si128(capitals, _mm_set1_epi8(0x20)))
+    })
+}
+
+/// Right for ASCII, where no sum carries into the next byte.
+#[cfg(not(all(target_arch = "x86_64", target_feature = "sse2")))]
+#[inline(always)]
+fn lowered(block: [u64; 2]) -> [u8; BLOCK] {
+    cast(block.map(|word| {
+        let reaches = |limit: u8| word.wrapping_add(u64::from_ne_bytes([0x80 - limit; 8]));
+        word | ((reaches(b'A') ^ reaches(b'Z' + 1)) & HIGH_BITS) >> 2
+    }))
+}
+
+/// At most a block of text, followed by zeros. It is put together in registers, since a load that
+/// spans several recent stores has to wait for them.
+#[inline(always)]
+fn padded(text: &[u8]) -> [u64; 2] {
+    let length = text.len();
+    let quad = |bytes: Option<&[u8; 4]>| bytes.map(|&bytes| u64::from(u32::from_le_bytes(bytes)));
+    let head = &text[..length.min(8)];
+    let low = match (quad(head.first_chunk()), quad(head.last_chunk())) {
+        (Some(first), Some(last)) => first | last << (8 * (head.len() - 4)),
+        _ => (head.iter()).rfold(0, |word, &byte| word << 8 | u64::from(byte)),
+    };
+    let tail = select_unpredictable(length > 8, text, &[0; 8]).last_chunk();
+    let high = u64::from_le_bytes(*tail.expect("both have 8 bytes"));
+    [low, high >> (8 * (length.wrapping_neg() % 8))].map(u64::to_le)
+}
 
 #[cfg(test)]
 mod tests {

@@ -1,6 +1,7 @@
 //! The bytes of keys that have several fields.
 
-use super::{Key, KeyRules, covering_quads};
+use super::folding::with_folded;
+use super::{Key, KeyRules, Slot};
 
 // No UTF-8 text holds these bytes, so no record equals a string.
 const WORD: u8 = 0xf8;
@@ -46,19 +47,19 @@ impl Encoder<'_> {
     }
 
     /// Writes the fields that `write` encodes as one record, as a tuple of them would.
-    #[inline]
+    #[inline(always)]
     pub fn record(&mut self, write: impl FnOnce(&mut Encoder<'_>)) {
         self.field(&[OPEN], &[]);
         write(self);
         self.field(&[CLOSE], &[]);
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn word(&mut self, word: u64) {
         self.field(&[WORD], &word.to_le_bytes());
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn signed(&mut self, integer: i128) {
         if (i128::from(i64::MIN)..=i128::from(u64::MAX)).contains(&integer) {
             self.word(integer as u64);
@@ -67,7 +68,7 @@ impl Encoder<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn unsigned(&mut self, integer: u128) {
         match u64::try_from(integer) {
             Ok(word) => self.word(word),
@@ -76,15 +77,28 @@ impl Encoder<'_> {
     }
 
     /// Writes bytes that the key rules apply to.
-    #[inline]
+    #[inline(always)]
     pub(super) fn text(&mut self, text: &[u8]) {
         if self.rules.any() {
-            self.ruled_text(text);
+            self.out_of_line(|encoder| encoder.ruled_text(text));
         } else {
             self.bytes(text);
         }
     }
 
+    /// Runs `write` on a copy. If any call were given this encoder's address, its fields would have
+    /// to stay in memory on the usual path too.
+    #[inline(always)]
+    fn out_of_line(&mut self, write: impl FnOnce(&mut Encoder<'_>)) {
+        let mut copy = Encoder {
+            buffer: self.buffer,
+            ..*self
+        };
+        write(&mut copy);
+        (self.length, self.last_field) = (copy.length, copy.last_field);
+    }
+
+    #[inline(never)]
     fn ruled_text(&mut self, text: &[u8]) {
         let text = self.rules.trimmed(text);
         if let Some(integer) = self.rules.integer_in(text) {
@@ -93,23 +107,30 @@ impl Encoder<'_> {
         if !self.rules.ignore_case {
             return self.bytes(text);
         }
-        if text.is_ascii() {
+        let mut slot = Slot::EMPTY;
+        if slot.lower_by_blocks(text) {
+            self.bytes(&slot.0[..text.len()]);
+        } else if text.len() > slot.0.len() && text.is_ascii() {
             self.bytes(text);
             let written = self.buffer.get_mut(self.last_field.1..self.length);
-            return written.unwrap_or_default().make_ascii_lowercase();
-        }
-        match core::str::from_utf8(text) {
-            Ok(text) => self.bytes(super::rules::fold_case(text).as_bytes()),
-            Err(_) => self.bytes(text),
+            written.unwrap_or_default().make_ascii_lowercase();
+        } else {
+            with_folded(text, |folded| self.bytes(folded));
         }
     }
 
     /// Writes bytes as they are, after their length in LEB128.
-    #[inline]
+    #[inline(always)]
     pub(super) fn bytes(&mut self, bytes: &[u8]) {
         if bytes.len() < 0x80 {
-            return self.field(&[BYTES, bytes.len() as u8], bytes);
+            self.field(&[BYTES, bytes.len() as u8], bytes);
+        } else {
+            self.out_of_line(|encoder| encoder.long_bytes(bytes));
         }
+    }
+
+    #[inline(never)]
+    fn long_bytes(&mut self, bytes: &[u8]) {
         let (mut head, mut used, mut length) = ([BYTES; 11], 1, bytes.len());
         while length >= 0x80 {
             head[used] = length as u8 | 0x80;
@@ -135,10 +156,13 @@ impl Encoder<'_> {
 /// Names of mixed lengths would mispredict the branches of `memcpy`.
 #[inline(always)]
 fn copy(from: &[u8], to: &mut [u8]) {
-    match covering_quads(from.len()) {
-        Some(places) => places
-            .into_iter()
-            .for_each(|at| to[at..][..4].copy_from_slice(&from[at..][..4])),
-        None => to.copy_from_slice(from),
+    let to = &mut to[..from.len()];
+    if (4..=16).contains(&from.len()) {
+        // Four overlapping runs of four cover any of these lengths.
+        for end in [4, from.len().min(8), from.len().min(12), from.len()] {
+            to[end - 4..end].copy_from_slice(&from[end - 4..end]);
+        }
+    } else {
+        to.copy_from_slice(from);
     }
 }

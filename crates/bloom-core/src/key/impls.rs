@@ -3,19 +3,21 @@
 use alloc::borrow::{Cow, ToOwned};
 use alloc::{boxed::Box, rc::Rc, string::String, vec::Vec};
 use core::marker::PhantomData;
-use core::net::{IpAddr, Ipv4Addr, Ipv6Addr};
+use core::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, SocketAddrV4, SocketAddrV6};
+use core::num::NonZero;
+use core::time::Duration;
 
 use super::{Encoder, Form, Key};
 
 macro_rules! word_keys {
     ($($integer:ty $({ $($extra:tt)* })?),*) => {$(
         impl Key for $integer {
-            #[inline]
+            #[inline(always)]
             fn encode(&self, fields: &mut Encoder<'_>) {
                 fields.word(*self as u64);
             }
 
-            #[inline]
+            #[inline(always)]
             fn form(&self) -> Form<'_> {
                 Form::Word(*self as u64)
             }
@@ -27,49 +29,67 @@ macro_rules! word_keys {
 
 word_keys!(bool, i8, i16, i32, i64, isize, u16, u32, u64, usize);
 word_keys!(u8 {
-    #[inline]
+    #[inline(always)]
     fn slice_as_bytes(slice: &[u8]) -> Option<&[u8]> {
         Some(slice)
     }
 });
 
+macro_rules! non_zero_keys {
+    ($($integer:ty),*) => {$(
+        impl Key for NonZero<$integer> {
+            #[inline(always)]
+            fn encode(&self, fields: &mut Encoder<'_>) {
+                self.get().encode(fields);
+            }
+
+            #[inline(always)]
+            fn form(&self) -> Form<'_> {
+                Form::Word(self.get() as u64)
+            }
+        }
+    )*};
+}
+
+non_zero_keys!(i8, i16, i32, i64, isize, u8, u16, u32, u64, usize);
+
 impl Key for i128 {
-    #[inline]
+    #[inline(always)]
     fn encode(&self, fields: &mut Encoder<'_>) {
         fields.signed(*self);
     }
 }
 
 impl Key for u128 {
-    #[inline]
+    #[inline(always)]
     fn encode(&self, fields: &mut Encoder<'_>) {
         fields.unsigned(*self);
     }
 }
 
 impl Key for char {
-    #[inline]
+    #[inline(always)]
     fn encode(&self, fields: &mut Encoder<'_>) {
         fields.text(self.encode_utf8(&mut [0; 4]).as_bytes());
     }
 }
 
 impl Key for Ipv4Addr {
-    #[inline]
+    #[inline(always)]
     fn encode(&self, fields: &mut Encoder<'_>) {
         fields.bytes(&self.octets());
     }
 }
 
 impl Key for Ipv6Addr {
-    #[inline]
+    #[inline(always)]
     fn encode(&self, fields: &mut Encoder<'_>) {
         fields.bytes(&self.octets());
     }
 }
 
 impl Key for IpAddr {
-    #[inline]
+    #[inline(always)]
     fn encode(&self, fields: &mut Encoder<'_>) {
         match self {
             Self::V4(address) => address.encode(fields),
@@ -78,8 +98,30 @@ impl Key for IpAddr {
     }
 }
 
+/// Each of these types is encoded as the value on the right.
+macro_rules! encoded_as {
+    ($($owner:ty: |$this:ident| $value:expr;)*) => {$(
+        impl Key for $owner {
+            #[inline]
+            fn encode(&self, fields: &mut Encoder<'_>) {
+                let $this = self;
+                $value.encode(fields);
+            }
+        }
+    )*};
+}
+
+encoded_as! {
+    SocketAddr: |address| (address.ip(), address.port());
+    SocketAddrV4: |address| (address.ip(), address.port());
+    SocketAddrV6: |address| (address.ip(), address.port());
+    Duration: |duration| (duration.as_secs(), duration.subsec_nanos());
+    NonZero<i128>: |integer| integer.get();
+    NonZero<u128>: |integer| integer.get();
+}
+
 impl<T: Key> Key for [T] {
-    #[inline]
+    #[inline(always)]
     fn encode(&self, fields: &mut Encoder<'_>) {
         match T::slice_as_bytes(self) {
             Some(bytes) => fields.text(bytes),
@@ -87,21 +129,21 @@ impl<T: Key> Key for [T] {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn form(&self) -> Form<'_> {
         T::slice_as_bytes(self).map_or(Form::Encoded, Form::Bytes)
     }
 }
 
 impl<T: ?Sized> Key for PhantomData<T> {
-    #[inline]
+    #[inline(always)]
     fn encode(&self, fields: &mut Encoder<'_>) {
         ().encode(fields);
     }
 }
 
 impl<T: Key> Key for Option<T> {
-    #[inline]
+    #[inline(always)]
     fn encode(&self, fields: &mut Encoder<'_>) {
         fields.record(|fields| self.iter().for_each(|item| item.encode(fields)));
     }
@@ -112,13 +154,13 @@ macro_rules! same_key_as {
     ($($(#[$condition:meta])? [$($generics:tt)*] $owner:ty: |$this:ident| $view:expr;)*) => {$(
         $(#[$condition])?
         impl<$($generics)*> Key for $owner {
-            #[inline]
+            #[inline(always)]
             fn encode(&self, fields: &mut Encoder<'_>) {
                 let $this = self;
                 Key::encode($view, fields);
             }
 
-            #[inline]
+            #[inline(always)]
             fn form(&self) -> Form<'_> {
                 let $this = self;
                 Key::form($view)
@@ -139,6 +181,31 @@ same_key_as! {
     #[cfg(target_has_atomic = "ptr")]
     [T: Key + ?Sized] alloc::sync::Arc<T>: |pointer| &**pointer;
     [T: Key + ToOwned + ?Sized] Cow<'_, T>: |pointer| &**pointer;
+    #[cfg(feature = "std")]
+    [] std::ffi::OsStr: |text| text.as_encoded_bytes();
+    #[cfg(feature = "std")]
+    [] std::ffi::OsString: |text| text.as_os_str();
+    #[cfg(feature = "std")]
+    [] std::path::Path: |path| path.as_os_str();
+    #[cfg(feature = "std")]
+    [] std::path::PathBuf: |path| path.as_os_str();
+    #[cfg(feature = "bytes")]
+    [] bytes::Bytes: |bytes| &bytes[..];
+    #[cfg(feature = "bytes")]
+    [] bytes::BytesMut: |bytes| &bytes[..];
+}
+
+#[cfg(feature = "uuid")]
+impl Key for uuid::Uuid {
+    #[inline(always)]
+    fn encode(&self, fields: &mut Encoder<'_>) {
+        fields.bytes(self.as_bytes());
+    }
+
+    #[inline(always)]
+    fn form(&self) -> Form<'_> {
+        Form::Binary(self.as_bytes())
+    }
 }
 
 macro_rules! tuple_keys {
@@ -151,11 +218,11 @@ macro_rules! tuple_keys {
     };
     ($first:ident $($rest:ident)*) => {
         impl<$first: Key, $($rest: Key),*> Key for ($first, $($rest),*) {
-            #[inline]
+            #[inline(always)]
             #[allow(non_snake_case)]
             fn encode(&self, fields: &mut Encoder<'_>) {
                 let ($first, $($rest),*) = self;
-                fields.record(|fields| {
+                fields.record(#[inline(always)] |fields| {
                     $first.encode(fields);
                     $($rest.encode(fields);)*
                 });

@@ -2,16 +2,19 @@
 
 mod ascii;
 mod encoder;
+mod folding;
 mod impls;
 mod origin;
 mod rules;
 mod types;
+mod wrappers;
 
 pub(crate) use ascii::Slot;
 pub use encoder::Encoder;
 pub(crate) use origin::Origin;
 pub use rules::KeyRules;
 pub use types::KeyTypes;
+pub use wrappers::{Binary, Hashed};
 
 use crate::cpu::Simd;
 
@@ -26,8 +29,15 @@ use crate::cpu::Simd;
 /// - Tuples, slices, arrays and derived structs are records of delimited fields: `("ab", "c")` is
 ///   not `("a", "bc")`. An `Option` is a record of none or one. A derived enum is the record of its
 ///   variant's name and fields.
-/// - An IP address is its octets. References and smart pointers are what they point to.
+/// - A `Path` or an `OsStr` is its text as written, so `a/b` is not `a//b`. One that is not valid
+///   Unicode is a portable key only between systems of one family.
+/// - An IP address is its octets, a socket address the record of its IP address and port, and a
+///   `Duration` the record of its seconds and nanoseconds.
+/// - References, smart pointers and `NonZero` integers are what they hold.
+/// - With the features `bytes` and `uuid`, `Bytes` is its bytes and a `Uuid` is [`Binary`] of its 16.
 /// - Floats are not keys, since equal ones may have different bits.
+///
+/// Wrap bytes in [`Binary`] to keep the key rules off them, and any other type in [`Hashed`].
 ///
 /// Use `#[derive(Key)]`, or write the fields that identify a value:
 ///
@@ -70,13 +80,13 @@ pub trait Key {
 }
 
 /// How a key reaches the hash function. It is constant for most types, so matching on it is free.
+/// Outside this crate, only `#[derive(Key)]` may name it.
+#[doc(hidden)]
 #[derive(Clone, Copy)]
-#[allow(
-    unreachable_pub,
-    reason = "public for `Key::form`, but only this crate may name it"
-)]
 pub enum Form<'a> {
     Bytes(&'a [u8]),
+    /// Bytes that the key rules leave alone.
+    Binary(&'a [u8]),
     Word(u64),
     Digest(u64, Origin),
     Encoded,
@@ -92,6 +102,9 @@ impl Slot {
         rules: KeyRules,
         simd: Simd,
     ) -> Result<&'a [u8], usize> {
+        if let Form::Binary(bytes) = key.form() {
+            return Ok(bytes);
+        }
         if let Form::Bytes(text) = key.form()
             && rules.only_case_matters(text)
         {
@@ -104,12 +117,4 @@ impl Slot {
         }
         Encoder::write(key, rules, &mut self.0)
     }
-}
-
-/// For 4 to 16 bytes, the starts of four overlapping runs of four that cover them: a way to take
-/// any of these lengths with no branch.
-#[inline(always)]
-fn covering_quads(length: usize) -> Option<[usize; 4]> {
-    let last = length.wrapping_sub(4);
-    (last <= 12).then(|| [0, last.min(4), last.min(8), last])
 }

@@ -23,7 +23,7 @@ impl KeyTypes {
     #[inline(always)]
     pub(crate) fn add(&mut self, key: &(impl Key + ?Sized)) {
         match key.form() {
-            Form::Bytes(_) => self.text = true,
+            Form::Bytes(_) | Form::Binary(_) => self.text = true,
             Form::Word(_) => self.integers = true,
             Form::Digest(..) | Form::Encoded => self.unknown = true,
         }
