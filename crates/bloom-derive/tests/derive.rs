@@ -147,3 +147,39 @@ fn a_marker_asks_nothing_of_its_type() {
         digest(&(7, ()))
     );
 }
+
+#[test]
+#[allow(dead_code, reason = "skipped fields are never read")]
+fn a_skipped_field_is_left_out_and_need_not_be_a_key() {
+    #[derive(Key)]
+    struct Row<T>(u8, #[key(skip)] T, &'static str);
+    #[derive(Key)]
+    enum Event {
+        Click {
+            #[key(skip)]
+            pressure: f32,
+            button: u8,
+        },
+    }
+
+    assert_eq!(digest(&Row(1, 0.5, "a")), digest(&(1, "a")));
+    let (pressure, button) = (0.5, 2);
+    assert_eq!(
+        digest(&Event::Click { pressure, button }),
+        digest(&("Click", 2))
+    );
+}
+
+#[test]
+#[allow(dead_code, reason = "skipped fields are never read")]
+fn a_transparent_struct_is_its_field_alone_and_in_a_record() {
+    #[derive(Key)]
+    #[key(transparent)]
+    struct Wrapper<T>(#[key(skip)] f32, T);
+
+    assert_eq!(digest(&Wrapper(0.5, 7)), digest(&7));
+    assert_eq!(digest(&Wrapper(0.5, "a")), digest("a"));
+    assert_eq!(digest(&Wrapper(0.5, (1, 2))), digest(&(1, 2)));
+    assert_eq!(digest(&Wrapper(0.5, digest("a"))), digest("a"));
+    assert_eq!(digest(&(Wrapper(0.5, "a"), 1)), digest(&("a", 1)));
+}
