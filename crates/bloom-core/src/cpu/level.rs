@@ -110,6 +110,21 @@ impl Simd {
         work()
     }
 
+    /// Whether 64-bit products, built from 32-bit ones if need be, are faster in vectors than one
+    /// by one.
+    #[inline]
+    pub(crate) fn multiplies_in_vectors(self) -> bool {
+        match self.0 {
+            Level::Avx512 => true,
+            #[cfg(all(target_arch = "x86_64", feature = "std"))]
+            Level::Avx2 => {
+                static IS_ZEN_1: std::sync::LazyLock<bool> = std::sync::LazyLock::new(is_zen_1);
+                !*IS_ZEN_1
+            }
+            level => level == Level::Avx2,
+        }
+    }
+
     /// This level, but with vectors of at most 256 bits.
     pub(crate) fn narrowed(self) -> Self {
         match self.0 {
@@ -135,6 +150,17 @@ impl fmt::Display for Simd {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(self.0.name())
     }
+}
+
+/// AMD's CPUs up to Zen+ run each 256-bit instruction as two halves, on a single multiplier.
+#[cfg(all(target_arch = "x86_64", feature = "std"))]
+fn is_zen_1() -> bool {
+    // SAFETY: every x86-64 CPU has this leaf of CPUID.
+    #[allow(unused_unsafe, reason = "Rust 1.89 needs it")]
+    let signature = unsafe { core::arch::x86_64::__cpuid(1) }.eax;
+    let family = (signature >> 8 & 0xf) + (signature >> 20 & 0xff);
+    let model = (signature >> 4 & 0xf) | (signature >> 12 & 0xf0);
+    matches!((family, model), (0x15 | 0x18, _) | (0x17, ..0x30))
 }
 
 /// Proof that the CPU has [`Level::Avx2`].

@@ -63,7 +63,7 @@ impl Visit for SetFrom<'_> {
 
     #[inline(always)]
     fn prefetch<const N: usize>(&self, block: u64, into: Cache) {
-        Test(self.0).prefetch::<N>(block - self.1 * (8 / N as u64), into);
+        Test(self.0).prefetch::<N>(block.wrapping_sub(self.1 * (8 / N as u64)), into);
     }
 
     #[inline(always)]

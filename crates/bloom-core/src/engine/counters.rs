@@ -120,6 +120,7 @@ impl TestCounters<'_> {
 
 impl Visit for TestCounters<'_> {
     const STOPS_AT_A_MISS: bool = true;
+    const IS_BARE: bool = false;
     const SCALE: u64 = PLANES;
 
     #[inline(always)]
@@ -143,6 +144,7 @@ impl Visit for TestCounters<'_> {
 pub(crate) struct Increment<'a>(pub(crate) &'a mut [u8], pub(crate) &'a mut Overflow);
 
 impl Visit for Increment<'_> {
+    const IS_BARE: bool = false;
     const SCALE: u64 = PLANES;
 
     #[inline(always)]
@@ -174,6 +176,7 @@ impl Visit for Increment<'_> {
 pub(crate) struct Decrement<'a>(pub(crate) &'a mut [u8], pub(crate) &'a mut Overflow);
 
 impl Visit for Decrement<'_> {
+    const IS_BARE: bool = false;
     const SCALE: u64 = PLANES;
 
     #[inline(always)]

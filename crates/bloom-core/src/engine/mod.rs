@@ -5,17 +5,21 @@
 mod batch;
 mod bits;
 mod counters;
+mod fused;
 mod generations;
+#[cfg(target_arch = "x86_64")]
+mod packed;
 mod search;
 #[cfg(target_has_atomic = "64")]
 mod shared;
 mod single;
 
-pub(crate) use batch::{visit_keys, visit_many};
+pub(crate) use batch::visit_many;
 #[cfg(feature = "rayon")]
 pub(crate) use bits::SetFrom;
 pub(crate) use bits::{Set, Test};
 pub(crate) use counters::{Decrement, Increment, Overflow, PLANES, TestCounters};
+pub(crate) use fused::visit_fused;
 pub(crate) use generations::{GENERATIONS, Renew, TestGenerations};
 pub(crate) use search::{BLOCK, Search, Selection, find_many, find_one, test_many};
 #[cfg(target_has_atomic = "64")]
@@ -48,6 +52,10 @@ pub(crate) trait Visit {
 
     /// Whether a key is absent as soon as one of its probes, visited alone, is.
     const STOPS_AT_A_MISS: bool = false;
+
+    /// Whether a visit is little more than calls of the kernel, and so can be inlined into the user's
+    /// loop. Others are compiled with the CPU's features, behind a call.
+    const IS_BARE: bool = true;
 
     /// The size of the storage, as a multiple of its shape's. It decides which cache holds it.
     const SCALE: u64 = 1;

@@ -9,7 +9,7 @@ use core::convert::Infallible;
 use super::{NEARBY_BYTES, SHORT_BATCH, Test, Visit, visit_many, visit_one};
 use crate::cpu::Simd;
 use crate::hash::{CHUNK, Digests};
-use crate::kernel::{Kernel, Kernels, WithKernel, WithKernels, dispatch};
+use crate::kernel::{Kernel, Kernels, WithKernel, WithKernels, dispatch_narrow};
 use crate::sizing::{Layout, Shape, Wide};
 use crate::storage::{Bytes, Table};
 
@@ -20,7 +20,7 @@ pub(crate) const BLOCK: usize = 1024;
 /// Whether any of `tables` has `digest`.
 #[inline]
 pub(crate) fn find_one(simd: Simd, tables: &[Table<impl Bytes>], digest: u64) -> bool {
-    dispatch(simd.narrowed(), FindOne(tables, digest))
+    dispatch_narrow(simd, FindOne(tables, digest))
 }
 
 /// Sets each answer to whether any of `tables` has its digest.

@@ -5,7 +5,7 @@ use core::convert::Infallible;
 use super::backend::{Combine, Create, Lookup, Update};
 use super::generic::Filter;
 use crate::cpu::Simd;
-use crate::engine::{Set, Test, test_many, visit_keys, visit_many, visit_one};
+use crate::engine::{Set, Test, test_many, visit_fused, visit_many, visit_one};
 use crate::error::Error;
 use crate::format::Kind;
 use crate::hash::{Digests, HashStrategy, Keys};
@@ -142,7 +142,7 @@ impl<M: Bytes> Lookup for Plain<M> {
         keys: &mut Keys<'_, K, S>,
         answers: &mut [bool],
     ) {
-        if !visit_keys(&self.table.shape, Test(&self.table.cells), keys, answers) {
+        if !visit_fused(&self.table.shape, Test(&self.table.cells), keys, answers) {
             self.contains_many(keys.simd(), keys, answers);
         }
     }
@@ -173,7 +173,7 @@ impl Update for Plain {
 
     #[inline(always)]
     fn insert(&mut self, simd: Simd, digest: u64) -> Result<bool, Infallible> {
-        self.table.count(1);
+        self.table.count_one();
         let Table { shape, cells, .. } = &mut self.table;
         Ok(visit_one(simd, shape, Set::<true>(cells), digest))
     }
@@ -200,7 +200,7 @@ impl Update for Plain {
         was_new: &mut [bool],
     ) -> Result<(), Infallible> {
         let Table { shape, cells, .. } = &mut self.table;
-        if !visit_keys(shape, Set::<ANSWERS>(cells), keys, was_new) {
+        if !visit_fused(shape, Set::<ANSWERS>(cells), keys, was_new) {
             return self.insert_many(keys.simd(), keys, was_new);
         }
         self.table.count(keys.count() as u64);

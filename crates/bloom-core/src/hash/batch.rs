@@ -1,13 +1,12 @@
 //! From many keys to their digests.
 //!
-//! There are two ways. [`Digests::fill`] hashes a chunk of keys with one call to the strategy, so
-//! the loops that take the digests need not know the type of the key or of the strategy.
-//! [`Keys::digests`] hashes each key as it is asked for, inlined into the loop that asks.
+//! A chunk of keys is hashed with one call to the strategy, so the loops that take the digests need
+//! not know the type of the key or of the strategy.
 
 use core::ops::Range;
 
 use super::{Digester, HashStrategy, mix};
-use crate::cpu::{Cache, Level, Simd};
+use crate::cpu::{Cache, Simd};
 use crate::key::{Form, Key, Slot};
 
 /// The keys that are hashed together.
@@ -96,27 +95,21 @@ impl<'a, K: Key, S: HashStrategy> Keys<'a, K, S> {
         self.digester.simd
     }
 
-    /// Whether [`digests`](Self::digests) may be used, and is the faster way.
+    /// Whether the keys need no rules, and are best hashed one by one in the loop that probes.
     #[inline(always)]
     pub(crate) fn suit_inlining(&self) -> bool {
         let Digester { strategy, simd, .. } = self.digester;
         let is_bare = match self.keys.first().map(Key::form) {
-            // AVX-512 multiplies eight words at once, which needs them side by side.
-            Some(Form::Word(_) | Form::Digest(..)) => simd.level() != Level::Avx512,
+            Some(Form::Word(_) | Form::Digest(..)) => !simd.multiplies_in_vectors(),
             Some(Form::Bytes(_) | Form::Binary(_)) => true,
             Some(Form::Encoded) | None => false,
         };
         is_bare && !self.digester.has_rules && !strategy.prefers_batches(*simd)
     }
 
-    /// The digests of the keys in `range`. The digester must have no key rules.
     #[inline(always)]
-    pub(crate) fn digests(&self, range: Range<usize>) -> impl Iterator<Item = u64> {
-        let digester = self.digester;
-        self.keys[range].iter().map(
-            #[inline(always)]
-            move |key| digester.bits(key, false),
-        )
+    pub(crate) fn parts(&self) -> (&'a Digester<S>, &'a [K]) {
+        (self.digester, self.keys)
     }
 
     #[inline(always)]

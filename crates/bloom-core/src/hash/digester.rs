@@ -86,7 +86,7 @@ impl<S: HashStrategy> Digester<S> {
 
     /// The bits of a digest. A loop that has looked at `has_rules` already passes a constant.
     #[inline(always)]
-    pub(super) fn bits<K: Key + ?Sized>(&self, key: &K, has_rules: bool) -> u64 {
+    pub(crate) fn bits<K: Key + ?Sized>(&self, key: &K, has_rules: bool) -> u64 {
         let hash = match key.form() {
             Form::Digest(bits, origin) => {
                 origin.assert_is(self.origin);

@@ -10,8 +10,6 @@ use crate::sizing::{LINE_WORDS, SPLIT_WORDS};
 use crate::storage::Block;
 
 impl Kernel<SPLIT_WORDS> for Avx512 {
-    const HAS_WIDE_PRODUCTS: bool = true;
-
     #[inline(always)]
     fn has(self, block: &Block<SPLIT_WORDS>, pattern: u64) -> bool {
         self.avx2().has(block, pattern)
@@ -39,8 +37,6 @@ fn line_mask(_: Avx512, pattern: u64) -> __m512i {
 }
 
 impl Kernel<LINE_WORDS> for Avx512 {
-    const HAS_WIDE_PRODUCTS: bool = true;
-
     #[inline(always)]
     fn has(self, block: &Block<LINE_WORDS>, pattern: u64) -> bool {
         // SAFETY: `self` proves AVX-512.

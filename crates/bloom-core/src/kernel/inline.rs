@@ -1,12 +1,7 @@
 //! The AVX2 split-block kernel, in a form that inlines into the user's own loop.
 //!
 //! Intrinsics do not inline into code that was compiled without their CPU feature, but assembly
-//! does. This works on 128-bit halves, which leaves the upper halves of the registers clean, so the
-//! SSE2 code around it needs no `vzeroupper`.
-
-use core::arch::{asm, x86_64::*};
-
-use bytemuck::cast;
+//! does. Each probe ends in `vzeroupper`, so that the SSE2 code around it runs at full speed.
 
 use super::Kernel;
 use crate::cpu::Avx2;
@@ -16,74 +11,76 @@ use crate::storage::Block;
 #[derive(Clone, Copy)]
 pub(super) struct Inline(pub(super) Avx2);
 
-type Halves = [__m128i; 2];
+/// The salts, and the sign of each lane.
+#[repr(C, align(64))]
+struct Constants([u32; 8], [u32; 8]);
 
-/// Applies an instruction of three operands to both halves.
-macro_rules! on_halves {
-    ($token:expr, $instruction:literal, $left:expr, $right:expr) => {{
-        let (_, left, right): (Avx2, Halves, Halves) = ($token, $left, $right);
-        let (low, high): (__m128i, __m128i);
-        // SAFETY: the token proves AVX2, and the instructions touch only their operands.
-        unsafe {
-            asm!(
-                concat!($instruction, " {}, {}, {}"),
-                lateout(xmm_reg) low, in(xmm_reg) left[0], in(xmm_reg) right[0],
-                options(pure, nomem, nostack, preserves_flags),
-            );
-            asm!(
-                concat!($instruction, " {}, {}, {}"),
-                lateout(xmm_reg) high, in(xmm_reg) left[1], in(xmm_reg) right[1],
-                options(pure, nomem, nostack, preserves_flags),
-            );
-        }
-        [low, high]
+/// Says whether the 32 bytes at `$block` have the pattern's bits, after running the `$also` lines.
+/// Those find the block in `ymm1`, and in `ymm0` how far below its lane's sign each bit lies.
+///
+/// It is not `pure`, which would let the compiler move it ahead of the test of the CPU.
+macro_rules! probe {
+    ($block:expr, $pattern:expr, [$($also:literal),*] $(, $option:ident)?) => {{
+        let signs: u32;
+        core::arch::asm!(
+            "vmovd xmm0, {pattern:e}",
+            "vpbroadcastd ymm0, xmm0",
+            "vpmulld ymm0, ymm0, [{constants}]",
+            "vpsrld ymm0, ymm0, 27",
+            "vmovdqu ymm1, [{block}]",
+            $($also,)*
+            "vpsllvd ymm1, ymm1, ymm0",
+            "vmovmskps {signs:e}, ymm1",
+            "vzeroupper",
+            pattern = in(reg) ($pattern >> 32) as u32,
+            constants = in(reg) &Constants(SALTS, [1 << 31; 8]),
+            block = in(reg) $block,
+            signs = lateout(reg) signs,
+            // `vzeroupper` changes them all, which matters to a caller that was compiled with AVX.
+            out("xmm0") _, out("xmm1") _, out("xmm2") _, out("xmm3") _,
+            out("xmm4") _, out("xmm5") _, out("xmm6") _, out("xmm7") _,
+            out("xmm8") _, out("xmm9") _, out("xmm10") _, out("xmm11") _,
+            out("xmm12") _, out("xmm13") _, out("xmm14") _, out("xmm15") _,
+            options(nostack, preserves_flags $(, $option)?),
+        );
+        signs == 0xff
     }};
-}
-
-impl Inline {
-    #[inline(always)]
-    fn depths(self, pattern: u64) -> Halves {
-        // SAFETY: SSE2 is part of x86-64.
-        let top = unsafe { _mm_set1_epi32((pattern >> 32) as i32) };
-        let [low, high] = on_halves!(self.0, "vpmulld", [top, top], cast(SALTS));
-        // SAFETY: as above.
-        unsafe { [_mm_srli_epi32::<27>(low), _mm_srli_epi32::<27>(high)] }
-    }
 }
 
 impl Kernel<SPLIT_WORDS> for Inline {
     #[inline(always)]
     fn has(self, block: &Block<SPLIT_WORDS>, pattern: u64) -> bool {
-        let [low, high] = on_halves!(self.0, "vpsllvd", cast(*block), self.depths(pattern));
-        // SAFETY: SSE2 is part of x86-64.
-        unsafe { _mm_movemask_ps(_mm_castsi128_ps(_mm_and_si128(low, high))) == 0b1111 }
+        // SAFETY: `self` proves AVX2. This reads only `block` and the constants.
+        unsafe { probe!(block, pattern, [], readonly) }
     }
 
     #[inline(always)]
     fn set(self, block: &mut Block<SPLIT_WORDS>, pattern: u64) -> bool {
-        let (had_all, [low, high]): (_, Halves) = (self.has(block, pattern), cast(*block));
-        let mask = on_halves!(self.0, "vpsrlvd", cast([i32::MIN; 8]), self.depths(pattern));
-        // SAFETY: SSE2 is part of x86-64.
-        *block = cast(unsafe { [_mm_or_si128(low, mask[0]), _mm_or_si128(high, mask[1])] });
-        had_all
+        // SAFETY: as for `has`, and it writes only `block`.
+        unsafe {
+            probe!(
+                block,
+                pattern,
+                [
+                    "vmovdqa ymm2, [{constants} + 32]",
+                    "vpsrlvd ymm2, ymm2, ymm0",
+                    "vpor ymm2, ymm2, ymm1",
+                    "vmovdqu [{block}], ymm2"
+                ]
+            )
+        }
+    }
+
+    /// Scalar code, since the atomic writes that follow take their words from scalar registers.
+    #[inline(always)]
+    fn mask(self, pattern: u64) -> Block<SPLIT_WORDS> {
+        super::Portable.mask(pattern)
     }
 
     #[cfg(not(loom))]
     #[inline(always)]
     fn has_shared(self, words: &[super::SharedWord; SPLIT_WORDS], pattern: u64) -> bool {
-        let (low, high): (__m128i, __m128i);
-        // SAFETY: `self` proves AVX2. This reads the 32 bytes of `words`, and sees each bit as a
-        // relaxed load would.
-        unsafe {
-            asm!(
-                "vmovdqu {low}, [{words}]",
-                "vmovdqu {high}, [{words} + 16]",
-                words = in(reg) words,
-                low = out(xmm_reg) low,
-                high = out(xmm_reg) high,
-                options(nostack, readonly, preserves_flags),
-            );
-        }
-        self.has(&cast([low, high]), pattern)
+        // SAFETY: as for `has`. It sees each bit of `words` as a relaxed load would.
+        unsafe { probe!(words, pattern, [], readonly) }
     }
 }

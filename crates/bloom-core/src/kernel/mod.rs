@@ -18,6 +18,8 @@ mod inline;
 mod neon;
 mod portable;
 
+#[cfg(target_arch = "x86_64")]
+pub(crate) use avx2::locate_split;
 pub(crate) use portable::OneBit;
 use portable::Portable;
 
@@ -34,8 +36,8 @@ pub(crate) trait Kernel<const N: usize>: Copy {
         _ => Layout::Lines,
     };
 
-    /// Whether vectors multiply 64-bit words, so that digests are best located many at a time.
-    const HAS_WIDE_PRODUCTS: bool = false;
+    /// Whether a probe is so short that the loop around it is worth specialising.
+    const IS_VECTOR: bool = true;
 
     /// Whether `block` has all the pattern's bits.
     fn has(self, block: &Block<N>, pattern: u64) -> bool;
@@ -126,6 +128,12 @@ pub(crate) fn dispatch<W: WithKernels>(simd: Simd, work: W) -> W::Output {
             || work.run(avx512),
         );
     }
+    dispatch_narrow(simd, work)
+}
+
+/// [`dispatch`] for work that is too short to gain from vectors of more than 256 bits.
+#[inline(always)]
+pub(crate) fn dispatch_narrow<W: WithKernels>(simd: Simd, work: W) -> W::Output {
     match Usual::of(simd) {
         Some(usual) => usual.run(work),
         None => run_portable(work),

@@ -19,19 +19,28 @@ impl Portable {
 }
 
 impl<const N: usize> Kernel<N> for Portable {
+    const IS_VECTOR: bool = false;
+
     #[inline(always)]
     fn has(self, block: &Block<N>, pattern: u64) -> bool {
-        let bit = |lane| Probe::bit(<Self as Kernel<N>>::LAYOUT, pattern, lane);
-        (0..8).fold(true, |all, lane| all & block.has_bit(bit(lane)))
+        (self.mask(pattern) & !*block).is_empty()
     }
 
     #[inline(always)]
     fn set(self, block: &mut Block<N>, pattern: u64) -> bool {
         let had_all = self.has(block, pattern);
-        for lane in 0..8 {
-            block.set_bit(Probe::bit(<Self as Kernel<N>>::LAYOUT, pattern, lane));
-        }
+        *block = *block | self.mask(pattern);
         had_all
+    }
+
+    #[inline(always)]
+    fn mask(self, pattern: u64) -> Block<N> {
+        let mut words = [0u64; N];
+        for lane in 0..8 {
+            let bit = Probe::bit(<Self as Kernel<N>>::LAYOUT, pattern, lane);
+            words[lane * N / 8] |= 1 << (bit % 64);
+        }
+        Block(words.map(u64::to_le_bytes))
     }
 }
 
@@ -41,6 +50,7 @@ pub(crate) struct OneBit;
 
 impl Kernel<LINE_WORDS> for OneBit {
     const LAYOUT: Layout = Layout::Classic;
+    const IS_VECTOR: bool = false;
 
     #[inline(always)]
     fn has(self, block: &Block<LINE_WORDS>, bit: u64) -> bool {

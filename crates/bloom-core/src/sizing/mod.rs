@@ -13,7 +13,9 @@ pub use config::Config;
 pub(crate) use goal::{Choice, Goal};
 pub use headroom::Headroom;
 pub(crate) use headroom::Watermark;
-pub(crate) use probe::{Narrow, Probe, SALTS, Wide};
+#[cfg(target_arch = "x86_64")]
+pub(crate) use probe::PLACE_MULTIPLIER;
+pub(crate) use probe::{Narrow, Probe, SALTS, Scale, Wide};
 pub(crate) use schedule::Schedule;
 pub(crate) use shape::{LINE_BYTES, LINE_WORDS, MAX_CLASSIC_HASHES, SPLIT_WORDS};
 pub use shape::{Layout, Shape};

@@ -7,7 +7,7 @@ use super::shape::{LANES, LINE_BITS, Layout, Shape};
 use crate::hash::Digest;
 
 // Odd constants with no pattern: the fractional parts of the golden ratio, √3 and √5.
-const PLACE_MULTIPLIER: u64 = 0x9e37_79b9_7f4a_7c15;
+pub(crate) const PLACE_MULTIPLIER: u64 = 0x9e37_79b9_7f4a_7c15;
 const PATTERN_MULTIPLIER: u64 = 0xbb67_ae85_84ca_a73b;
 const STEP: u64 = 0x3c6e_f372_fe94_f82b;
 
@@ -103,9 +103,8 @@ impl Shape {
         (0..count).map(
             #[inline(always)]
             move |round| {
-                let probe = self.probe::<S>(layout, round, digest, draw);
-                // The step keeps a digest of 0 from repeating its probe.
-                draw = place(draw).rotate_left(32).wrapping_add(STEP);
+                let probe;
+                (probe, draw) = self.probe::<S>(layout, round, digest, draw);
                 probe
             },
         )
@@ -117,8 +116,15 @@ impl Shape {
         self.locate::<Wide>(self.layout, self.probes as usize, digest)
     }
 
+    /// The probe that `draw` gives in a digest's `round`, and the next draw.
     #[inline(always)]
-    fn probe<S: Scale>(&self, layout: Layout, round: usize, digest: u64, draw: u64) -> Probe {
+    pub(crate) fn probe<S: Scale>(
+        &self,
+        layout: Layout,
+        round: usize,
+        digest: u64,
+        draw: u64,
+    ) -> (Probe, u64) {
         // Regions are equal, so the first probe falls in the key's region by itself.
         let (start, range) = if round == 0 || layout == Layout::Classic {
             (0, self.range(layout, self.lines))
@@ -141,7 +147,9 @@ impl Shape {
             }
             Layout::Classic => (index / LINE_BITS, index % LINE_BITS),
         };
-        Probe { block, pattern }
+        // The step keeps a digest of 0 from repeating its probe.
+        let next_draw = place(draw).rotate_left(32).wrapping_add(STEP);
+        (Probe { block, pattern }, next_draw)
     }
 
     /// The number of places that a probe chooses among, in `lines` cache lines.

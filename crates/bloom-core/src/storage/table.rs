@@ -40,6 +40,11 @@ impl Table {
 
 impl<M> Table<M> {
     #[inline(always)]
+    pub(crate) fn count_one(&mut self) {
+        self.item_count = self.item_count.wrapping_add(1);
+    }
+
+    #[inline(always)]
     pub(crate) fn count(&mut self, inserts: u64) {
         self.item_count = self.item_count.saturating_add(inserts);
     }
