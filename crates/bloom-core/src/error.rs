@@ -91,6 +91,15 @@ pub enum Error {
         bytes: u64,
     },
 
+    /// A [`Builder`](crate::Builder) under a memory limit could not use its temporary file.
+    #[error("cannot use a temporary file in {folder}: {cause}")]
+    Spill {
+        /// The folder that was given for the file.
+        folder: String,
+        /// What the system said.
+        cause: String,
+    },
+
     /// Two filters would put one key in different places, so they cannot be combined.
     #[error(
         "the filters differ in {what}: {ours} against {theirs}{}",
@@ -104,6 +113,12 @@ pub enum Error {
         /// Its value in the other one.
         theirs: String,
     },
+}
+
+impl From<core::convert::Infallible> for Error {
+    fn from(never: core::convert::Infallible) -> Self {
+        match never {}
+    }
 }
 
 fn describe_full(capacity: u64, room: u64, wanted: u64) -> String {

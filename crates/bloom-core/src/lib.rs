@@ -20,6 +20,7 @@
 //! Beside [`BloomFilter`] stand [`AtomicFilter`] for threads, [`ScalableFilter`] for unknown sizes,
 //! [`CountingFilter`] for removal and [`WindowFilter`] for expiry. All take the same [`Config`],
 //! [`Key`]s and strategies. [`FilterView`] and [`FileFilter`] read any of them where it is stored.
+//! A [`Builder`] sizes a filter by its keys, and makes the smallest kind, a [`StaticFilter`].
 //! Code that is generic over the kind uses [`Contains`], [`Insert`], [`Remove`] and [`Merge`].
 //!
 //! # Features
@@ -28,9 +29,10 @@
 //! |---|---|---|
 //! | `std` | yes | Detection of the CPU at run time, huge pages, files. Without it: `no_std` + `alloc`. |
 //! | `derive` | yes | `#[derive(Key)]`. |
-//! | `rayon` | no | `par_insert_many` and `par_contains_many`. |
+//! | `rayon` | no | `par_insert_many`, `par_contains_many`, and builds on all cores. |
 //! | `serde` | no | `Serialize` and `Deserialize` for every filter, as the bytes of its file. |
 //! | `bytes`, `uuid` | no | `Bytes` and `Uuid` as keys. |
+//! | `spill` | no | A memory limit for a [`Builder`], which then uses a temporary file. |
 //! | `testing` | no | The conformance test for authors of strategies, and `set_simd`. |
 #![no_std]
 
@@ -59,7 +61,7 @@ pub mod testing;
 pub mod backend {
     #[cfg(target_has_atomic = "64")]
     pub use crate::filter::Atomic;
-    pub use crate::filter::{Counting, Plain, Scalable, Window};
+    pub use crate::filter::{Counting, Plain, Scalable, Static, Window};
 }
 
 #[cfg(feature = "derive")]
@@ -72,8 +74,8 @@ pub use file::{FileFilter, MappedFilter};
 #[cfg(target_has_atomic = "64")]
 pub use filter::AtomicFilter;
 pub use filter::{
-    BloomFilter, Contains, CountingFilter, Filter, Insert, Merge, Remove, ScalableFilter,
-    WindowFilter,
+    BloomFilter, Builder, Contains, CountingFilter, Filter, Insert, Merge, Remove, ScalableFilter,
+    StaticFilter, WindowFilter,
 };
 pub use hash::{Digest, Digester, HashStrategy, Identity, mix};
 #[doc(hidden)]

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use bloom_core::file::{Contents, Kind, Save};
 use bloom_core::{
-    BloomFilter, Config, Contains, CountingFilter, Digester, Error, Insert, Key, KeyTypes, Merge,
-    Remove, ScalableFilter, Stats, WindowFilter,
+    BloomFilter, Builder, Config, Contains, CountingFilter, Digester, Error, Insert, Key, KeyTypes,
+    Merge, Remove, ScalableFilter, StaticFilter, Stats, WindowFilter,
 };
 
 use crate::AnyStrategy;
@@ -42,6 +42,8 @@ pub enum AnyFilter {
     Counting(CountingFilter<AnyStrategy>),
     /// A filter that forgets.
     Window(WindowFilter<AnyStrategy>),
+    /// A filter of a set that does not change.
+    Static(StaticFilter<AnyStrategy>),
 }
 
 /// Evaluates one expression on whichever filter is inside.
@@ -52,11 +54,12 @@ macro_rules! inside {
             AnyFilter::Scalable($filter) => $call,
             AnyFilter::Counting($filter) => $call,
             AnyFilter::Window($filter) => $call,
+            AnyFilter::Static($filter) => $call,
         }
     };
 }
 
-/// Like `inside!` for an insert, which only a scalable filter can refuse.
+/// Like `inside!` for an insert, which a scalable filter can refuse and a static one does.
 macro_rules! try_inside {
     ($any:expr, $filter:ident => $call:expr) => {
         match $any {
@@ -64,12 +67,23 @@ macro_rules! try_inside {
             AnyFilter::Scalable($filter) => $call,
             AnyFilter::Counting($filter) => Ok($call),
             AnyFilter::Window($filter) => Ok($call),
+            AnyFilter::Static(_) => unsupported(UNCHANGING),
         }
     };
 }
 
+const UNCHANGING: &str = "a static filter cannot be changed, since all its bits were worked out \
+                          together: build a new one from all the keys";
+
 fn unsupported<T>(reason: &'static str) -> Result<T, Error> {
     Err(Error::Unsupported { reason })
+}
+
+fn empty_window(config: Config, strategy: AnyStrategy) -> Result<WindowFilter<AnyStrategy>, Error> {
+    match config.window_length() {
+        Some(window) => WindowFilter::with_config(config, window, strategy),
+        None => unsupported("a window filter needs a window"),
+    }
 }
 
 impl AnyFilter {
@@ -79,27 +93,45 @@ impl AnyFilter {
     ///
     /// If the kind cannot take this `config`, or the memory is refused.
     pub fn new(kind: Kind, config: Config, strategy: AnyStrategy) -> Result<Self, Error> {
-        match (kind, config.window_length()) {
-            (Kind::Plain, _) => BloomFilter::with_config(config, strategy).map(Self::Plain),
-            (Kind::Scalable, _) => {
-                ScalableFilter::with_config(config, strategy).map(Self::Scalable)
-            }
-            (Kind::Counting, _) => {
-                CountingFilter::with_config(config, strategy).map(Self::Counting)
-            }
-            (Kind::Window, Some(window)) => {
-                WindowFilter::with_config(config, window, strategy).map(Self::Window)
-            }
-            (Kind::Window, None) => unsupported("a window filter needs a window"),
+        match kind {
+            Kind::Plain => BloomFilter::with_config(config, strategy).map(Self::Plain),
+            Kind::Scalable => ScalableFilter::with_config(config, strategy).map(Self::Scalable),
+            Kind::Counting => CountingFilter::with_config(config, strategy).map(Self::Counting),
+            Kind::Window => empty_window(config, strategy).map(Self::Window),
             _ => unsupported("this kind of filter is made from its keys, and cannot start empty"),
         }
+    }
+
+    /// A filter of this kind that holds the builder's keys, each once, and is sized for them.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Builder::build`], and if the kind cannot take the builder's configuration.
+    pub fn build(kind: Kind, builder: Builder<AnyStrategy>) -> Result<Self, Error> {
+        match kind {
+            Kind::Plain => builder.build().map(Self::Plain),
+            Kind::Scalable => (builder.build_with(ScalableFilter::with_config)).map(Self::Scalable),
+            Kind::Counting => (builder.build_with(CountingFilter::with_config)).map(Self::Counting),
+            Kind::Window => builder.build_with(empty_window).map(Self::Window),
+            Kind::Static => builder.build_static().map(Self::Static),
+            _ => unsupported("this kind of filter cannot be made by a builder"),
+        }
+    }
+
+    /// A copy of the filter.
+    ///
+    /// # Errors
+    ///
+    /// If the memory is refused, where `clone` would panic.
+    pub fn try_clone(&self) -> Result<Self, Error> {
+        inside!(self, filter => filter.try_clone().map(Self::from))
     }
 
     /// Adds `key`. Returns `true` if it was certainly not there, `false` if it probably was.
     ///
     /// # Errors
     ///
-    /// If a scalable filter cannot grow.
+    /// If a scalable filter cannot grow, or the filter is static.
     #[inline]
     pub fn insert<K: Key + ?Sized>(&mut self, key: &K) -> Result<bool, Error> {
         try_inside!(self, filter => filter.insert(key))
@@ -184,7 +216,13 @@ impl AnyFilter {
     ///
     /// If this kind of filter cannot be changed.
     pub fn clear(&mut self) -> Result<(), Error> {
-        inside!(self, filter => filter.clear());
+        match self {
+            Self::Plain(filter) => filter.clear(),
+            Self::Scalable(filter) => filter.clear(),
+            Self::Counting(filter) => filter.clear(),
+            Self::Window(filter) => filter.clear(),
+            Self::Static(_) => return unsupported(UNCHANGING),
+        }
         Ok(())
     }
 
@@ -195,7 +233,7 @@ impl AnyFilter {
     /// Unless the two are of one kind that merges, with the same shape, strategy and key rules.
     /// Nothing is then changed.
     pub fn merge(&mut self, other: &Self) -> Result<(), Error> {
-        self.ensure_same_kind(other)?;
+        self.ensure_combinable(other)?;
         match (self, other) {
             (Self::Plain(ours), Self::Plain(theirs)) => ours.merge(theirs),
             (Self::Scalable(ours), Self::Scalable(theirs)) => ours.merge(theirs),
@@ -210,7 +248,7 @@ impl AnyFilter {
     ///
     /// Unless both are plain filters that could [`merge`](Self::merge).
     pub fn intersect(&mut self, other: &Self) -> Result<(), Error> {
-        self.ensure_same_kind(other)?;
+        self.ensure_combinable(other)?;
         match (self, other) {
             (Self::Plain(ours), Self::Plain(theirs)) => ours.intersect(theirs),
             _ => unsupported("only plain filters can be intersected"),
@@ -221,10 +259,11 @@ impl AnyFilter {
     ///
     /// # Errors
     ///
-    /// If a scalable filter cannot grow that far.
+    /// If a scalable filter cannot grow that far, or the filter is static.
     pub fn reserve(&mut self, new_keys: u64) -> Result<(), Error> {
         match self {
             Self::Scalable(filter) => filter.reserve(new_keys),
+            Self::Static(_) => unsupported(UNCHANGING),
             _ => Ok(()),
         }
     }
@@ -233,10 +272,11 @@ impl AnyFilter {
     ///
     /// # Errors
     ///
-    /// If the keys are too many for a scalable filter's rate.
+    /// If the keys are too many for a scalable filter's rate, or the filter is static.
     pub fn growth_bytes(&self, new_keys: u64) -> Result<u64, Error> {
         match self {
             Self::Scalable(filter) => filter.growth_bytes(new_keys),
+            Self::Static(_) => unsupported(UNCHANGING),
             _ => Ok(0),
         }
     }
@@ -337,7 +377,13 @@ impl AnyFilter {
         }
     }
 
-    fn ensure_same_kind(&self, other: &Self) -> Result<(), Error> {
+    fn ensure_combinable(&self, other: &Self) -> Result<(), Error> {
+        if [self.kind(), other.kind()].contains(&Kind::Static) {
+            return unsupported(
+                "a static filter cannot be combined with another, since all its bits \
+                 were worked out together: build a new one from the keys of both",
+            );
+        }
         match [self, other].map(|filter| filter.kind().to_string()) {
             [ours, theirs] if ours == theirs => Ok(()),
             [ours, theirs] => Err(Error::Mismatch {
@@ -431,5 +477,11 @@ impl From<CountingFilter<AnyStrategy>> for AnyFilter {
 impl From<WindowFilter<AnyStrategy>> for AnyFilter {
     fn from(filter: WindowFilter<AnyStrategy>) -> Self {
         Self::Window(filter)
+    }
+}
+
+impl From<StaticFilter<AnyStrategy>> for AnyFilter {
+    fn from(filter: StaticFilter<AnyStrategy>) -> Self {
+        Self::Static(filter)
     }
 }

@@ -96,6 +96,7 @@ impl AnyFilter {
             Kind::Scalable => reader.load(strategy).map(Self::Scalable),
             Kind::Counting => reader.load(strategy).map(Self::Counting),
             Kind::Window => reader.load(strategy).map(Self::Window),
+            Kind::Static => reader.load(strategy).map(Self::Static),
             kind => Err(Cause::Unsupported(format!("{kind} filters")).into()),
         }
     }

@@ -90,13 +90,17 @@ impl Parts {
     }
 
     /// The parts that are not ready, of those that `view` can read for `digests`, in file order.
+    /// Once they are ready they may lead to others, so ask again until there are none.
     #[inline]
     pub(super) fn missing(&self, view: &View<impl Bytes>, digests: &[u64]) -> Vec<Part> {
         let mut missing = Vec::new();
         if self.ready_count() < self.ready.len() {
             view.for_each_place(digests, |section, offset| {
                 let offset = offset - offset % PART_BYTES as u64;
-                missing.extend(Some(Part { section, offset }).filter(|&part| !self.is_ready(part)));
+                let part = Part { section, offset };
+                let is_ready = self.is_ready(part);
+                missing.extend((!is_ready).then_some(part));
+                is_ready
             });
             missing.sort_unstable();
             missing.dedup();

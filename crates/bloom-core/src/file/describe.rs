@@ -4,10 +4,11 @@ use std::io::{Read, Write};
 use std::path::Path;
 use std::vec::Vec;
 
-use super::parse::{CHOICES, LAYOUTS};
+use super::parse::{CHOICES, LAYOUTS, Use, parse};
 use super::reader::Reader;
 use super::view::View;
-use crate::filter::{Counting, Filter, Lookup, Plain, Scalable, Window};
+use crate::error::Error;
+use crate::filter::{Counting, Filter, Lookup, Plain, Scalable, Static, Window};
 use crate::format::{Contents, Envelope, FileError, Kind, Save, Section};
 use crate::hash::{HashStrategy, Identity};
 use crate::sizing::Shape;
@@ -140,6 +141,23 @@ impl Stored for Window {
     }
 }
 
+impl Stored for Static {
+    const KIND: Kind = Kind::Static;
+
+    fn from_view(view: View<Memory>) -> Option<Self> {
+        let View::Static(ribbon) = view else {
+            return None;
+        };
+        Some(ribbon)
+    }
+
+    fn describe<'a>(&'a self, body: &mut Body<'a>) -> u64 {
+        let sections = [&*self.directory, &*self.blocks];
+        (body.sections).extend(sections.map(|bytes| Section::Still(bytes.into())));
+        self.item_count()
+    }
+}
+
 impl<S: HashStrategy, B: Stored> Save for Filter<S, B> {
     fn contents(&self) -> Contents<'_> {
         let mut body = Body::default();
@@ -158,6 +176,24 @@ impl<S: HashStrategy, B: Stored> Save for Filter<S, B> {
         };
         let sections = body.sections;
         Contents { envelope, sections }
+    }
+}
+
+impl<S: HashStrategy + Clone, B: Stored> Filter<S, B> {
+    /// A copy, as saving and loading would give.
+    ///
+    /// # Errors
+    ///
+    /// If the memory is refused, where `clone` would panic.
+    pub fn try_clone(&self) -> Result<Self, Error> {
+        let Contents { envelope, sections } = self.contents();
+        let copies = sections.iter().map(Section::try_copy);
+        let view = parse(&envelope, copies.collect::<Result<_, _>>()?, Use::Changes);
+        Ok(Self {
+            digester: self.digester.clone(),
+            key_types: self.key_types(),
+            backend: (view.ok().and_then(B::from_view)).expect("every filter loads its own file"),
+        })
     }
 }
 

@@ -109,8 +109,8 @@ impl Backing for Map {
         digests: &[u64],
         answers: &mut [bool],
     ) -> Result<(), Cause> {
-        for part in parts.missing(&self.view, digests) {
-            self.check(parts, part)?;
+        while let missing @ [_, ..] = &parts.missing(&self.view, digests)[..] {
+            (missing.iter()).try_for_each(|&part| self.check(parts, part))?;
         }
         look_up(&self.view, simd, digests, answers);
         Ok(())

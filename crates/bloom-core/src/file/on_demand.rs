@@ -13,7 +13,7 @@ use super::parse::{Use, parse};
 use super::reader::{Reader, read_exact};
 use super::view::View;
 use crate::cpu::Simd;
-use crate::filter::{Filter, Lookup};
+use crate::filter::{Filter, Lookup, Tally};
 use crate::format::{Cause, FileError, PART_BYTES};
 use crate::hash::HashStrategy;
 use crate::sizing::Stats;
@@ -131,14 +131,16 @@ impl OnDemand {
             *cache = Cache::new(&parts.header, is_dense)?;
             parts.forget();
         }
-        for part in missing(&cache.view) {
-            match cache.view.section_mut(part.section) {
-                Some(section) => {
-                    _ = self.read(parts, part, &mut section[part.offset as usize..])?
+        while let wanted @ [_, ..] = &missing(&cache.view)[..] {
+            for &part in wanted {
+                match cache.view.section_mut(part.section) {
+                    Some(section) => self
+                        .read(parts, part, &mut section[part.offset as usize..])
+                        .map(drop)?,
+                    None => self.read(parts, part, &mut vec![0; PART_BYTES]).map(drop)?,
                 }
-                None => _ = self.read(parts, part, &mut vec![0; PART_BYTES])?,
+                parts.set_ready(part);
             }
-            parts.set_ready(part);
         }
         Ok(cache)
     }
@@ -186,6 +188,13 @@ impl Backing for OnDemand {
         match &parts.header.outline {
             View::Plain(_) => Ok(self.table_stats(parts)?[0]),
             View::Scalable(chain) => Ok(chain.stats_from(self.table_stats(parts)?.into_iter())),
+            View::Static(ribbon) => {
+                let (mut tally, mut buffer) = (Tally::default(), vec![0; PART_BYTES]);
+                for part in parts.all() {
+                    tally.add(part.section, self.read(parts, part, &mut buffer)?);
+                }
+                Ok(tally.stats(ribbon.goal))
+            }
             _ => {
                 let missing = |_: &_| parts.all().filter(|&part| !parts.is_ready(part)).collect();
                 Ok(self.fill(parts, missing)?.view.stats())

@@ -7,7 +7,7 @@ use core::slice;
 
 use super::view::View;
 use crate::engine::{Overflow, PLANES};
-use crate::filter::{Clock, Counting, Plain, Scalable, Window};
+use crate::filter::{Clock, Counting, Plain, Scalable, Static, Window};
 use crate::format::{Cause, Envelope, Kind};
 use crate::sizing::{Choice, Config, LINE_WORDS, Layout, Shape};
 use crate::storage::{Bytes, Table};
@@ -49,6 +49,7 @@ pub(super) fn parse<M: Bytes>(
         Kind::Scalable => View::Scalable(parser.scalable()?),
         Kind::Counting => View::Counting(parser.counting(purpose)?),
         Kind::Window => View::Window(parser.window()?),
+        Kind::Static => View::Static(parser.ribbon()?),
     };
     ensure(parser.parameters.len() == 0 && parser.lengths.len() == 0)?;
     Ok(view)
@@ -119,6 +120,19 @@ impl<M: Bytes> Parser<'_, M> {
         let window = Window::new(tables, clock, goal, choice);
         ensure(window.inserts() == self.envelope.item_count)?;
         Ok(window)
+    }
+
+    fn ribbon(&mut self) -> Result<Static<M>, Cause> {
+        let goal = self.envelope.goal.ok_or_else(Cause::impossible)?;
+        ensure(goal.capacity == self.envelope.item_count)?;
+        let lengths = self.envelope.sections[..].try_into();
+        Ok(Static {
+            goal,
+            lengths: lengths.map_err(|_| Cause::impossible())?,
+            directory: self.section(|length| length > 0 && length % Static::ENTRY_BYTES == 0)?,
+            // A key takes at least a bit.
+            blocks: self.section(|length| 8 * length >= goal.capacity)?,
+        })
     }
 
     /// The layouts of the tables to come. Those of a version 1 file keep the layout that it has.

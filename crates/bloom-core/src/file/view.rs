@@ -9,7 +9,7 @@ use super::parse::{Use, parse};
 use crate::cpu::Simd;
 use crate::engine::PLANES;
 use crate::error::{Error, ensure_same};
-use crate::filter::{Counting, Filter, Lookup, Plain, Scalable, Window};
+use crate::filter::{Counting, Filter, Lookup, Plain, Scalable, Static, Window};
 use crate::format::{Cause, Checksums, FileError, Kind};
 use crate::hash::{Digester, Digests, HashStrategy, Keys};
 use crate::key::{Key, KeyTypes};
@@ -82,6 +82,7 @@ pub enum View<M> {
     Scalable(Scalable<M>),
     Counting(Counting<M>),
     Window(Window<M>),
+    Static(Static<M>),
 }
 
 impl<'a> View<&'a [u8]> {
@@ -107,6 +108,7 @@ impl<M: Bytes> View<M> {
             Self::Scalable(chain) => &chain.stages,
             Self::Counting(counting) => slice::from_ref(&counting.table),
             Self::Window(window) => &window.tables,
+            Self::Static(_) => &[],
         }
     }
 
@@ -118,23 +120,41 @@ impl<M: Bytes> View<M> {
             Self::Scalable(chain) => &mut chain.stages[..],
             Self::Counting(counting) => slice::from_mut(&mut counting.table),
             Self::Window(window) => &mut window.tables[..],
+            Self::Static(ribbon) => return ribbon.section_mut(section),
         };
         tables.get_mut(section).map(|table| &mut table.cells)
     }
 
     /// Calls `visit` with the section and offset of each place that a lookup of `digests` can read.
+    ///
+    /// `visit` says whether the place is ready. A place that is found through another is visited
+    /// only once that one is.
     #[cfg(all(feature = "std", any(unix, windows)))]
-    pub(super) fn for_each_place(&self, digests: &[u64], mut visit: impl FnMut(usize, u64)) {
+    pub(super) fn for_each_place(
+        &self,
+        digests: &[u64],
+        mut visit: impl FnMut(usize, u64) -> bool,
+    ) {
+        if let Self::Static(ribbon) = self {
+            (digests.iter()).for_each(|&digest| ribbon.for_each_place(digest, &mut visit));
+        }
         for (section, Table { shape, .. }) in self.tables().iter().enumerate() {
             let block_bytes = shape.layout.block_bits() / 8 * self.cell_bits();
             for &digest in digests {
-                (shape.probes(digest)).for_each(|probe| visit(section, probe.block * block_bytes));
+                for probe in shape.probes(digest) {
+                    visit(section, probe.block * block_bytes);
+                }
             }
         }
     }
 
     /// Checks what no checksum can about `run`, which is whole parts from `offset` in `section`.
     pub(super) fn check_run(&self, section: usize, offset: u64, run: &[u8]) -> Result<(), Cause> {
+        if let Self::Static(ribbon) = self
+            && !ribbon.is_sound(section, run)
+        {
+            return Err(Cause::damaged("its directory has an impossible shard"));
+        }
         let Some(Table { shape, .. }) = self.tables().get(section) else {
             return Ok(());
         };
@@ -160,6 +180,7 @@ impl<M: Bytes> View<M> {
             Self::Scalable(chain) => chain,
             Self::Counting(counting) => counting,
             Self::Window(window) => window,
+            Self::Static(ribbon) => ribbon,
         }
     }
 }
@@ -222,6 +243,7 @@ impl<M: Bytes> PartialEq for View<M> {
     fn eq(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Window(ours), Self::Window(theirs)) => ours == theirs,
+            (Self::Static(ours), Self::Static(theirs)) => ours == theirs,
             _ => self.kind() == other.kind() && self.tables() == other.tables(),
         }
     }

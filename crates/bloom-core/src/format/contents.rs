@@ -5,6 +5,8 @@ use std::io::{self, Write};
 use std::vec::Vec;
 
 use super::{Cause, Checksums, Envelope, FileError, RUN_BYTES};
+use crate::error::Error;
+use crate::storage::Memory;
 #[cfg(target_has_atomic = "64")]
 use crate::storage::{Shared, SharedWord};
 
@@ -76,6 +78,16 @@ impl Section<'_> {
             #[cfg(target_has_atomic = "64")]
             Self::Shared(words) => 8 * words.len() as u64,
         }
+    }
+
+    pub(crate) fn try_copy(&self) -> Result<Memory, Error> {
+        let mut copy = Memory::zeroed(self.byte_count())?;
+        match self {
+            Self::Still(bytes) => copy.copy_from_slice(bytes),
+            #[cfg(target_has_atomic = "64")]
+            Self::Shared(words) => _ = Shared::copy(words, &mut copy),
+        }
+        Ok(copy)
     }
 
     fn for_each_run(&self, mut take: impl FnMut(&[u8]) -> io::Result<()>) -> io::Result<()> {

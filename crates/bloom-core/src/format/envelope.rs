@@ -195,6 +195,7 @@ impl Fields<'_> {
             Kind::Plain | Kind::Scalable => (1, 0),
             Kind::Counting => (4, 0),
             Kind::Window => (1, 4),
+            Kind::Static => return Err(Cause::impossible()),
         };
         let parameters = self.words(3 * usize::from(tables) + other_parameters)?;
         let bit_counts = parameters.iter().skip(1).step_by(3).take(tables.into());

@@ -14,11 +14,19 @@ pub enum Kind {
     Counting = 2,
     /// Generations that expire.
     Window = 3,
+    /// A set that was given whole, and does not change.
+    Static = 4,
 }
 
 impl Kind {
     pub(super) fn from_code(code: u8) -> Option<Self> {
-        let all = [Self::Plain, Self::Scalable, Self::Counting, Self::Window];
+        let all = [
+            Self::Plain,
+            Self::Scalable,
+            Self::Counting,
+            Self::Window,
+            Self::Static,
+        ];
         all.into_iter().find(|&kind| kind as u8 == code)
     }
 }
@@ -30,6 +38,7 @@ impl fmt::Display for Kind {
             Self::Scalable => "scalable",
             Self::Counting => "counting",
             Self::Window => "window",
+            Self::Static => "static",
         })
     }
 }

@@ -16,10 +16,12 @@ mod inline;
     target_endian = "little"
 ))]
 mod neon;
+mod parity;
 mod portable;
 
 #[cfg(target_arch = "x86_64")]
 pub(crate) use avx2::locate_split;
+pub(crate) use parity::{PARITY_COLUMNS, parities};
 pub(crate) use portable::OneBit;
 use portable::Portable;
 

@@ -204,6 +204,20 @@ impl Config {
         goal.budget().map(|_| (goal, choice))
     }
 
+    /// These settings with a capacity of at least `keys`. An exact size stays as it is.
+    pub(crate) fn with_room_for(self, keys: u64) -> Self {
+        let Some(mut goal) = self.goal().filter(|goal| goal.capacity < keys) else {
+            return self;
+        };
+        goal.capacity = keys;
+        let sizing = match self.sizing {
+            Sizing::Ceiling(_, choice) => Sizing::Ceiling(goal, choice),
+            Sizing::Settled(shape, _) => Sizing::Ceiling(goal, Choice::Only(shape.layout)),
+            _ => Sizing::Textbook(goal),
+        };
+        Self { sizing, ..self }
+    }
+
     fn choose(self, choice: Choice) -> Self {
         let sizing = (self.goal()).map_or(self.sizing, |goal| Sizing::Ceiling(goal, choice));
         Self { sizing, ..self }

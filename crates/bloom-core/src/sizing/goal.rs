@@ -188,7 +188,7 @@ impl Goal {
         self.capacity.max(1) as f64
     }
 
-    fn too_large(self) -> Error {
+    pub(crate) fn too_large(self) -> Error {
         Error::TooLarge {
             capacity: self.capacity,
             rate: self.rate,

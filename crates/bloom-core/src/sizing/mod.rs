@@ -13,6 +13,7 @@ pub use config::Config;
 pub(crate) use goal::{Choice, Goal};
 pub use headroom::Headroom;
 pub(crate) use headroom::Watermark;
+pub(crate) use model::digest_floor;
 #[cfg(target_arch = "x86_64")]
 pub(crate) use probe::PLACE_MULTIPLIER;
 pub(crate) use probe::{Narrow, Probe, SALTS, Scale, Wide};

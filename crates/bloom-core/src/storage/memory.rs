@@ -49,6 +49,11 @@ impl Memory {
         Ok(copy)
     }
 
+    /// Keeps the first `length` bytes. The others stay allocated.
+    pub(crate) fn truncate(&mut self, length: usize) {
+        self.bytes = NonNull::from(&mut self[..length]);
+    }
+
     fn allocate(bytes: u64, is_sparse: bool) -> Result<Self, Error> {
         let memory = isize::try_from(bytes).ok().and_then(|bytes| {
             #[cfg(all(feature = "std", target_os = "linux"))]

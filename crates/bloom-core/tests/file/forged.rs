@@ -6,7 +6,7 @@ use std::path::Path;
 use bloom_core::file::{self, Header, Kind, Reader};
 use bloom_core::{
     BloomFilter, CountingFilter, FileFilter, FilterView, Identity, MappedFilter, ScalableFilter,
-    Stats, WindowFilter,
+    StaticFilter, Stats, WindowFilter,
 };
 use bloom_xxhash::Xxh3;
 use twox_hash::XxHash3_64;
@@ -94,6 +94,11 @@ pub(crate) fn exercise(bytes: &[u8], path: &Path) -> bool {
         Kind::Scalable => load!(ScalableFilter),
         Kind::Counting => load!(CountingFilter),
         Kind::Window => load!(WindowFilter),
+        Kind::Static => reader.load::<StaticFilter<_>>(xxh3).ok().map(|filter| {
+            assert!(filter.to_bytes().unwrap() == bytes, "{header:?}");
+            filter.contains_many(&keys, &mut answers);
+            filter.stats()
+        }),
         kind => panic!("no test loads a {kind} filter"),
     };
 

@@ -8,6 +8,7 @@ mod in_place;
 #[cfg(unix)]
 mod interrupted;
 mod large;
+mod ribbon;
 mod round_trip;
 mod writers;
 
@@ -16,7 +17,9 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use bloom_core::file::{FileError, Save};
-use bloom_core::{BloomFilter, Config, CountingFilter, MappedFilter, ScalableFilter, WindowFilter};
+use bloom_core::{
+    BloomFilter, Config, CountingFilter, MappedFilter, ScalableFilter, StaticFilter, WindowFilter,
+};
 use bloom_xxhash::Xxh3;
 use tempfile::TempDir;
 
@@ -82,6 +85,7 @@ fn samples() -> Outcome<Vec<Vec<u8>>> {
         bytes_of(&scalable)?,
         bytes_of(&counting)?,
         bytes_of(&window)?,
+        bytes_of(&StaticFilter::from_keys(0..20, 0.01, xxh3())?)?,
     ])
 }
 

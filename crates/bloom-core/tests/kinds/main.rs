@@ -1,8 +1,10 @@
-//! The atomic, scalable, counting and window filters, through their public interfaces.
+//! The atomic, scalable, counting, window and static filters, through their public interfaces.
 
 mod atomic;
+mod builder;
 mod counting;
 mod narrow_hash;
+mod ribbon;
 mod scalable;
 mod surface;
 mod window;

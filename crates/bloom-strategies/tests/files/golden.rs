@@ -4,7 +4,7 @@
 use std::io::Read;
 
 use bloom_core::file::{Cause, Kind, Reader};
-use bloom_core::{Config, HashStrategy, Key, Layout};
+use bloom_core::{Builder, Config, HashStrategy, Key, Layout};
 use bloom_strategies::{ALL, AnyFilter, AnyStrategy};
 
 use crate::{DAY, KINDS, Outcome, START, empty};
@@ -65,15 +65,21 @@ fn assert_same(loaded: &AnyFilter, fresh: &AnyFilter, name: &str) {
 }
 
 fn check_format_2(name: &str, kind: Kind, config: Config, strategy: AnyStrategy) -> Outcome {
-    let (name, fresh) = (&format!("2/{name}.bloom"), filled(kind, config, strategy)?);
+    let fresh = filled(kind, config, strategy)?;
+    assert_same(&format_2(name, &fresh)?, &fresh, name);
+    Ok(())
+}
+
+/// The filter in a golden file, which must have the bytes of `fresh`.
+fn format_2(name: &str, fresh: &AnyFilter) -> Outcome<AnyFilter> {
+    let name = &format!("2/{name}.bloom");
     #[cfg(not(target_family = "wasm"))]
     if std::env::var_os("BLOOM_WRITE_GOLDEN").is_some() && golden(name).is_err() {
         fresh.save(path_of(name))?;
     }
     let stored = golden(name)?;
-    assert_same(&AnyFilter::read_from(&stored[..])?, &fresh, name);
     assert!(fresh.to_bytes()? == stored, "{name} is written differently");
-    Ok(())
+    Ok(AnyFilter::read_from(&stored[..])?)
 }
 
 /// `config` must name the layout that the file has.
@@ -175,6 +181,27 @@ fn other_layouts_and_settings() -> Outcome {
     ] {
         check_format_2(name, kind, config, AnyStrategy::default())?;
     }
+    Ok(())
+}
+
+#[test]
+fn static_filters() -> Outcome {
+    for (name, config, count) in [
+        ("static", Config::new(0, 0.01).ignore_case(), 0),
+        ("static-wide", Config::new(0, 1e-15), 0),
+        // Five shards, of two widths.
+        ("static-shards", Config::new(0, 0.2), 20_000u64),
+    ] {
+        let mut builder = Builder::with_config(config, AnyStrategy::default())?;
+        builder.extend(keys());
+        builder.extend(0..count);
+        let fresh = AnyFilter::build(Kind::Static, builder)?;
+        let loaded = format_2(name, &fresh)?;
+        assert_same(&loaded, &fresh, name);
+        assert!((0..count).all(|key| loaded.contains(&key)), "{name}");
+    }
+    let empty = Builder::new(0.01, AnyStrategy::default())?.build_static()?;
+    assert!(!format_2("static-empty", &empty.into())?.contains(""));
     Ok(())
 }
 
