@@ -3,15 +3,16 @@
 //! Keys of mixed lengths make a CPU mispredict branches, which costs more than the hashing. So there
 //! are three wide classes of length, and within each the blocks overlap as much as they must.
 
-use core::hint::select_unpredictable;
-
-use bloom_core::mix;
+use bloom_core::{Simd, mix};
 use bytemuck::cast;
 
-use crate::aes::Aes;
+use crate::aes::{Aes, first, last};
 
 /// The longest key that is hashed without a loop.
 const PIECE: usize = 128;
+
+/// Two rounds take every byte to every other, and the third removes the bias that they leave.
+const FINAL_ROUNDS: usize = 3;
 
 /// The round key that the seed expands to.
 #[derive(Clone, Copy, Debug)]
@@ -62,10 +63,25 @@ impl<A: Aes> Hasher<A> {
     }
 
     #[inline(always)]
+    pub(crate) fn hash_words(self, simd: Simd, words: &mut [u64]) {
+        let left = (self.aes).encrypt_words::<FINAL_ROUNDS>(simd, self.secret, words);
+        // The compiler does not unroll a loop that holds assembly.
+        let (fours, rest) = left.as_chunks_mut::<4>();
+        for four in fours {
+            for word in four {
+                *word = self.hash_word(*word);
+            }
+        }
+        for word in rest {
+            *word = self.hash_word(*word);
+        }
+    }
+
+    #[inline(always)]
     pub(crate) fn hash(self, key: &[u8]) -> u64 {
         let length = key.len();
         let state = if (4..=16).contains(&length) {
-            Self::short(key)
+            self.aes.load_short(key)
         } else if (17..=48).contains(&length) {
             self.medium(key)
         } else if (49..=PIECE).contains(&length) {
@@ -83,14 +99,6 @@ impl<A: Aes> Hasher<A> {
         let byte = |at: usize| key.get(at).copied().unwrap_or(0);
         let bytes = [0, key.len() / 2, key.len().wrapping_sub(1), 3].map(byte);
         cast([u32::from_ne_bytes(bytes), 0, 0, 0])
-    }
-
-    #[inline(always)]
-    fn short(key: &[u8]) -> A::Block {
-        let head = &key[..key.len().min(8)];
-        let head = cast::<[[u8; 4]; 2], u64>([first(head), last(head)]);
-        let tail = last(select_unpredictable(key.len() > 8, key, &[0; 8]));
-        cast([head, u64::from_ne_bytes(tail)])
     }
 
     #[inline(always)]
@@ -136,22 +144,11 @@ impl<A: Aes> Hasher<A> {
         self.aes.round(self.aes.round(state, block), block)
     }
 
-    /// Two rounds take every byte to every other, and the third removes the bias that they leave.
     #[inline(always)]
     fn finish(self, mut state: A::Block) -> u64 {
-        for _ in 0..3 {
+        for _ in 0..FINAL_ROUNDS {
             state = self.aes.round(state, self.secret);
         }
         u64::from_le(cast::<_, [u64; 2]>(state)[0])
     }
-}
-
-#[inline(always)]
-fn first<const N: usize>(bytes: &[u8]) -> [u8; N] {
-    *bytes.first_chunk().expect("the key is long enough")
-}
-
-#[inline(always)]
-fn last<const N: usize>(bytes: &[u8]) -> [u8; N] {
-    *bytes.last_chunk().expect("the key is long enough")
 }

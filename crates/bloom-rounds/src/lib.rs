@@ -41,7 +41,7 @@
 mod aes;
 mod hash;
 
-use bloom_core::HashStrategy;
+use bloom_core::{HashStrategy, Simd};
 
 use aes::{Hardware, Software};
 use hash::Secret;
@@ -118,6 +118,13 @@ impl HashStrategy for Rounds {
     fn is_well_mixed(&self) -> bool {
         true
     }
+
+    fn hash_words(&self, simd: Simd, words: &mut [u64]) {
+        match self.hardware {
+            Some(aes) => self.secret.with(aes).hash_words(simd, words),
+            None => self.secret.with(Software).hash_words(simd, words),
+        }
+    }
 }
 
 #[cfg(test)]
@@ -137,6 +144,11 @@ mod tests {
             let key = sample_key(length);
             assert_eq!(software.hash(&key), detected.hash(&key), "{length} bytes");
             assert_eq!(software.hash_varied(&key), detected.hash(&key));
+
+            let mut words = [[length as u64, 0, 1, u64::MAX, 7]; 2];
+            software.hash_words(Simd::detect(), &mut words[0]);
+            detected.hash_words(Simd::detect(), &mut words[1]);
+            assert_eq!(words[0], words[1]);
         }
     }
 }
