@@ -10,6 +10,8 @@
 //! 3. A chunk is visited only after the next is located. Unless the storage is in the cache, each
 //!    visit prefetches for one of the next, so that many cache misses overlap.
 
+use core::iter::once;
+
 use super::{Probes, Visit, cache_for};
 use crate::cpu::{Cache, Simd};
 use crate::hash::{CHUNK, Digests};
@@ -66,17 +68,27 @@ impl<V: Visit> WithKernel for Batch<'_, V> {
     #[inline(always)]
     fn run<const N: usize, K: Kernel<N>>(self, kernel: K) {
         const TWO: usize = 2 * CHUNK;
-        match self.shape.probes as usize {
-            1 if K::IS_VECTOR => self.in_stages::<N, K, CHUNK>(kernel, 1),
-            2 if K::IS_VECTOR => self.in_stages::<N, K, TWO>(kernel, 2),
-            probes => self.in_stages::<N, K, MAX_SLOTS>(kernel, probes),
+        match (self.shape.probes as usize, cache_for::<V>(&self.shape)) {
+            (probes, into) if !K::IS_VECTOR => {
+                self.in_stages::<N, K, MAX_SLOTS>(kernel, probes, into)
+            }
+            (1, None) => self.in_stages::<N, K, CHUNK>(kernel, 1, None),
+            (1, into) => self.in_stages::<N, K, CHUNK>(kernel, 1, into),
+            (2, None) => self.in_stages::<N, K, TWO>(kernel, 2, None),
+            (2, into) => self.in_stages::<N, K, TWO>(kernel, 2, into),
+            (probes, into) => self.in_stages::<N, K, MAX_SLOTS>(kernel, probes, into),
         }
     }
 }
 
 impl<V: Visit> Batch<'_, V> {
     #[inline(always)]
-    fn in_stages<const N: usize, K: Kernel<N>, const SLOTS: usize>(self, kernel: K, probes: usize) {
+    fn in_stages<const N: usize, K: Kernel<N>, const SLOTS: usize>(
+        self,
+        kernel: K,
+        probes: usize,
+        prefetch: Option<Cache>,
+    ) {
         let Self {
             shape,
             is_narrow,
@@ -85,7 +97,6 @@ impl<V: Visit> Batch<'_, V> {
             answers,
         } = self;
         let (count, stride) = (source.count(), CHUNK.min(SLOTS / probes));
-        let prefetch = cache_for::<V>(&shape);
         let (mut digests, mut unwanted) = ([0; CHUNK], [false; CHUNK]);
         let (mut current, mut next) = (&mut Located::<SLOTS>::new(), &mut Located::new());
         let mut chunk = 0..0;
@@ -103,11 +114,31 @@ impl<V: Visit> Batch<'_, V> {
                 Some(answers) if V::ANSWERS => &mut answers[..keys],
                 _ => &mut unwanted[..keys],
             };
-            for (key, slot) in answers.iter_mut().enumerate() {
-                prefetch_all::<N>(&visitor, next.probes(key, probes, stride), prefetch);
-                let answer = visitor.visit(kernel, current.probes(key, probes, stride));
-                if V::ANSWERS {
-                    *slot = answer;
+            if SLOTS == MAX_SLOTS && (V::STOPS_AT_A_MISS || !V::ANSWERS) {
+                // The order makes no difference here, and long loops beat short ones of unknown length.
+                answers.fill(true);
+                for start in (0..probes).map(|round| round * stride) {
+                    let located = current.blocks[start..]
+                        .iter()
+                        .zip(&current.patterns[start..]);
+                    let slots = answers.iter_mut().zip(&next.blocks[start..]);
+                    for ((slot, &upcoming), (&block, &pattern)) in slots.zip(located) {
+                        if let Some(into) = prefetch {
+                            visitor.prefetch::<N>(upcoming, into);
+                        }
+                        let answer = visitor.visit(kernel, once(Probe { block, pattern }));
+                        if V::ANSWERS {
+                            *slot &= answer;
+                        }
+                    }
+                }
+            } else {
+                for (key, slot) in answers.iter_mut().enumerate() {
+                    prefetch_all::<N>(&visitor, next.probes(key, probes, stride), prefetch);
+                    let answer = visitor.visit(kernel, current.probes(key, probes, stride));
+                    if V::ANSWERS {
+                        *slot = answer;
+                    }
                 }
             }
             // The first chunk has none before it.
@@ -149,16 +180,30 @@ impl<const SLOTS: usize> Located<SLOTS> {
     #[inline(always)]
     fn locate<S: Scale>(&mut self, shape: Shape, layout: Layout, probes: usize, digests: &[u64]) {
         let (stride, mut draws) = (digests.len(), [0; CHUNK]);
-        for round in 0..probes {
-            let blocks = &mut self.blocks[round * stride..][..stride];
-            let patterns = &mut self.patterns[round * stride..][..stride];
+        for key in 0..stride {
+            draws[key] =
+                self.put::<S>(key, shape.probe::<S>(layout, 0, digests[key], digests[key]));
+        }
+        for start in (1..probes).map(|round| round * stride) {
+            assert!(start + stride <= SLOTS);
             for key in 0..stride {
-                let draw = if round == 0 { digests[key] } else { draws[key] };
-                let probe;
-                (probe, draws[key]) = shape.probe::<S>(layout, round, digests[key], draw);
-                (blocks[key], patterns[key]) = (probe.block, probe.pattern);
+                draws[key] = self.put::<S>(
+                    start + key,
+                    shape.probe::<S>(layout, 1, digests[key], draws[key]),
+                );
             }
         }
+    }
+
+    /// Stores a probe, and hands on the draw that came with it.
+    #[inline(always)]
+    fn put<S: Scale>(&mut self, slot: usize, (probe, next_draw): (Probe, u64)) -> u64 {
+        (self.blocks[slot], self.patterns[slot]) = (probe.block, probe.pattern);
+        if !S::SUITS_VECTORS {
+            // The compiler would move each number out of a vector for its product, and back in.
+            core::hint::black_box(());
+        }
+        next_draw
     }
 
     #[inline(always)]

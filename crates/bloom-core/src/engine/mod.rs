@@ -47,7 +47,7 @@ impl<P: Iterator<Item = Probe> + Clone> Probes for P {}
 
 /// What to do with a key, in some storage. Mark the methods `#[inline(always)]`.
 pub(crate) trait Visit {
-    /// Whether anyone wants the answers of a batch.
+    /// Whether anyone wants the answers of a batch. If not, its probes may be visited in any order.
     const ANSWERS: bool = true;
 
     /// Whether a key is absent as soon as one of its probes, visited alone, is.

@@ -1,9 +1,11 @@
 //! One key.
 
+use core::iter::once;
+
 use super::{Visit, cache_for};
 use crate::cpu::{Cache, Simd};
 use crate::kernel::{Kernel, Kernels, Usual, WithKernel, WithKernels, dispatch_narrow};
-use crate::sizing::{Layout, Shape, Wide};
+use crate::sizing::{LINE_WORDS, Layout, SPLIT_WORDS, Shape, Wide};
 
 /// Visits one digest. The commonest shape is inlined into the caller, and the others cost a call.
 #[inline(always)]
@@ -15,14 +17,21 @@ pub(crate) fn visit_one<V: Visit>(simd: Simd, shape: &Shape, mut visitor: V, dig
         }
         lay_out_aside();
     }
-    // The call gets a copy of the shape. If a pointer into the filter escaped, a loop of inserts
-    // could not keep the filter's fields in registers.
-    let work = OneKey {
-        shape: *shape,
+    // If a pointer into the filter escaped, a loop of inserts could not keep its fields in registers.
+    let copy = *shape;
+    let key = OneKey {
+        shape: if V::STOPS_AT_A_MISS { shape } else { &copy },
         visitor,
         digest,
     };
-    dispatch_narrow(simd, work)
+    // Each of the usual shapes has a function of its own, too short to need a stack frame.
+    match (Usual::of(simd), shape.layout, shape.probes) {
+        (Some(usual), Layout::Split, 1) if !V::IS_BARE => usual.run(Few::<_, SPLIT_WORDS, 1>(key)),
+        (Some(usual), Layout::Lines, 1) => usual.run(Few::<_, LINE_WORDS, 1>(key)),
+        (Some(usual), Layout::Split, 2) => usual.run(Few::<_, SPLIT_WORDS, 2>(key)),
+        (Some(usual), Layout::Lines, 2) => usual.run(Few::<_, LINE_WORDS, 2>(key)),
+        _ => dispatch_narrow(simd, (shape.layout, key)),
+    }
 }
 
 /// Keeps the spills that a call needs out of the inlined path.
@@ -30,42 +39,49 @@ pub(crate) fn visit_one<V: Visit>(simd: Simd, shape: &Shape, mut visitor: V, dig
 #[inline(always)]
 fn lay_out_aside() {}
 
-struct OneKey<V> {
-    shape: Shape,
+struct OneKey<'a, V> {
+    shape: &'a Shape,
     visitor: V,
     digest: u64,
 }
 
-impl<V: Visit> WithKernels for OneKey<V> {
+/// A key with one or two probes, which are visited with no branch between them. Two cache misses
+/// overlap, so stopping at the first would save absent keys less than its mispredictions would cost.
+struct Few<'a, V, const N: usize, const PROBES: usize>(OneKey<'a, V>);
+
+impl<V: Visit, const N: usize, const PROBES: usize> WithKernels for Few<'_, V, N, PROBES> {
     type Output = bool;
 
     #[inline(always)]
     fn run(self, kernels: impl Kernels) -> bool {
-        kernels.run(self.shape.layout, self)
+        let Self(mut key) = self;
+        let probes = |layout| key.shape.locate::<Wide>(layout, PROBES, key.digest);
+        match N {
+            SPLIT_WORDS => key
+                .visitor
+                .visit::<SPLIT_WORDS>(kernels, probes(Layout::Split)),
+            _ => key
+                .visitor
+                .visit::<LINE_WORDS>(kernels, probes(Layout::Lines)),
+        }
     }
 }
 
-impl<V: Visit> WithKernel for OneKey<V> {
+impl<V: Visit> WithKernel for OneKey<'_, V> {
     type Output = bool;
 
     #[inline(always)]
     fn run<const N: usize, K: Kernel<N>>(mut self, kernel: K) -> bool {
-        let (shape, digest) = (self.shape, self.digest);
-        let probes = |count| shape.locate::<Wide>(K::LAYOUT, count, digest);
-        match shape.probes as usize {
-            1 => self.visitor.visit(kernel, probes(1)),
-            // Two cache misses overlap. Even in main memory, stopping at the first would save absent
-            // keys less than its mispredictions would cost the others.
-            2 => self.visitor.visit(kernel, probes(2)),
-            count if V::STOPS_AT_A_MISS && matches!(cache_for::<V>(&shape), Some(Cache::L2)) => {
-                for probe in probes(count) {
-                    if !self.visitor.visit(kernel, core::iter::once(probe)) {
-                        return false;
-                    }
-                }
-                true
-            }
-            count => self.visitor.visit(kernel, probes(count)),
+        let shape = self.shape;
+        let probes = shape.locate::<Wide>(K::LAYOUT, shape.probes as usize, self.digest);
+        if !(V::STOPS_AT_A_MISS && matches!(cache_for::<V>(shape), Some(Cache::L2))) {
+            return self.visitor.visit(kernel, probes);
         }
+        for probe in probes {
+            if !self.visitor.visit(kernel, once(probe)) {
+                return false;
+            }
+        }
+        true
     }
 }

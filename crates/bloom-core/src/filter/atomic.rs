@@ -6,7 +6,7 @@ use core::sync::atomic::{AtomicU8, AtomicU64, Ordering::Relaxed};
 use super::backend::{Create, Lookup, Update, assert_one_answer_each, drive};
 use super::generic::Filter;
 use super::insert::in_blocks;
-use super::plain::{BloomFilter, Plain};
+use super::plain::{BloomFilter, Plain, is_gathered};
 use super::traits::{Insert, Merge};
 use crate::cpu::Simd;
 use crate::engine::{SHORT_BATCH, SetShared, TestShared, visit_many, visit_one};
@@ -16,12 +16,6 @@ use crate::hash::{Digests, HashStrategy, Keys};
 use crate::key::{Key, KeyTypes};
 use crate::sizing::{Config, LINE_WORDS, Shape, Stats};
 use crate::storage::{Block, Shared, Table};
-
-/// Merging a block takes as many locked instructions as one probe does, and its page must be zeroed.
-const BULK_PROBES_PER_BLOCK: u64 = 4;
-
-/// Memory that a batch may take for a moment, however few its keys.
-const SCRATCH_BYTES: usize = 4 << 20;
 
 /// A [`BloomFilter`] that many threads use at once through `&self`, with no locks.
 ///
@@ -73,7 +67,7 @@ impl<S: HashStrategy> AtomicFilter<S> {
     /// in a private filter of the same size, and then merged. That is done only if the filter is no
     /// larger than the slice `keys`, or than 4 MiB.
     pub fn insert_many<K: Key>(&self, keys: &[K]) {
-        if is_gathered(&self.shape(), keys.len(), size_of_val(keys))
+        if is_gathered(&self.shape(), keys.len(), size_of_val(keys), 1)
             && let Ok(mut private) = Plain::create(&self.backend.config())
         {
             self.backend.note(KeyTypes::of(keys));
@@ -144,14 +138,6 @@ impl<S: HashStrategy> AtomicFilter<S> {
             },
         );
     }
-}
-
-/// Whether a private filter is faster for this batch, and small beside what the caller holds.
-fn is_gathered(shape: &Shape, keys: usize, key_bytes: usize) -> bool {
-    let probes = (keys as u64).saturating_mul(shape.probes.into());
-    keys > SHORT_BATCH
-        && probes / BULK_PROBES_PER_BLOCK >= shape.lines * shape.layout.blocks_per_line()
-        && shape.byte_count() <= key_bytes.max(SCRATCH_BYTES) as u64
 }
 
 impl Atomic {
@@ -345,23 +331,5 @@ impl<S: HashStrategy, K: Key> Extend<K> for &AtomicFilter<S> {
 impl<S: HashStrategy, K: Key> Extend<K> for AtomicFilter<S> {
     fn extend<I: IntoIterator<Item = K>>(&mut self, keys: I) {
         in_blocks(keys, |block| Self::insert_many(self, block));
-    }
-}
-
-#[cfg(all(test, not(loom)))]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_batch_takes_no_more_memory_than_its_keys_or_a_few_megabytes() {
-        let gathers = |capacity, keys: usize, key_size| {
-            let shape = Config::new(capacity, 0.01).shape().unwrap();
-            is_gathered(&shape, keys, keys * key_size)
-        };
-        assert!(gathers(100_000_000, 17_000_000, 8));
-        assert!(!gathers(100_000_000, 10_000_000, 8));
-        assert!(!gathers(100_000_000, 30_000_000, 4));
-        assert!(gathers(3_000_000, 500_000, 4));
-        assert!(!gathers(3_000_000, 30_000, 4));
     }
 }

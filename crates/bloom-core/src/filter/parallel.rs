@@ -6,9 +6,9 @@ use core::convert::Infallible;
 
 use rayon::prelude::*;
 
-use super::backend::{Lookup, assert_one_answer_each};
+use super::backend::{Create, Lookup, Update, assert_one_answer_each};
 use super::generic::Filter;
-use super::plain::BloomFilter;
+use super::plain::{BloomFilter, Plain, is_gathered};
 use crate::cpu::Simd;
 use crate::engine::{BLOCK, SetFrom, visit_many};
 use crate::hash::{Digests, HashStrategy, Keys};
@@ -18,6 +18,12 @@ use crate::sizing::{LINE_BYTES, Layout, Shape};
 /// The keys that one thread takes at a time: enough to dwarf the cost of waking it.
 const SHARE: usize = 1 << 16;
 
+/// Fewer keys take less time than waking a thread does.
+const LEAST_SHARE: usize = 1 << 14;
+
+/// The bytes that one thread merges at a time.
+const MERGED_RUN: usize = 1 << 18;
+
 impl<S: HashStrategy + Sync, B: Lookup + Sync> Filter<S, B> {
     /// [`contains_many`](Self::contains_many) on the threads of the current rayon pool.
     ///
@@ -26,7 +32,8 @@ impl<S: HashStrategy + Sync, B: Lookup + Sync> Filter<S, B> {
     /// If the slices differ in length.
     pub fn par_contains_many<K: Key + Sync>(&self, keys: &[K], answers: &mut [bool]) {
         assert_one_answer_each(keys, answers);
-        let shares = keys.par_chunks(SHARE).zip(answers.par_chunks_mut(SHARE));
+        let share = (keys.len().div_ceil(rayon::current_num_threads())).clamp(LEAST_SHARE, SHARE);
+        let shares = keys.par_chunks(share).zip(answers.par_chunks_mut(share));
         shares.for_each(|(keys, answers)| self.contains_many(keys, answers));
     }
 }
@@ -35,15 +42,52 @@ impl<S: HashStrategy + Sync> BloomFilter<S> {
     /// [`insert_many`](Self::insert_many) on the threads of the current rayon pool, with the same
     /// bits as a result.
     ///
-    /// Each thread owns a slice of the table. Where a key makes several probes those are whole
-    /// [regions](Shape::region_count), so such a filter uses at most one thread for each 8 MiB,
-    /// and one in the classic layout.
+    /// A large batch is shared out: each thread fills a table of its own, and those are merged. That
+    /// is done only if they take no more memory than the slice `keys`, or than 4 MiB. Otherwise each
+    /// thread owns a slice of the one table, which is at least a [region](Shape::region_count) where
+    /// a key makes several probes.
     pub fn par_insert_many<K: Key + Sync>(&mut self, keys: &[K]) {
-        let owners = Owners::new(self.shape(), rayon::current_num_threads());
-        if owners.count == 1 || keys.len() < SHARE {
+        let threads = rayon::current_num_threads().min(keys.len() / LEAST_SHARE);
+        let owners = Owners::new(self.shape(), threads.max(1));
+        if threads > 1
+            && is_gathered(
+                &self.shape(),
+                keys.len() / threads,
+                size_of_val(keys),
+                threads - 1,
+            )
+            && let Ok(copies) = (1..threads)
+                .map(|_| Plain::create(&self.backend.config()))
+                .collect()
+        {
+            self.insert_apart(keys, copies);
+        } else if owners.count > 1 {
+            self.insert_by_owner(keys, &owners);
+        } else {
             return self.insert_many(keys);
         }
         self.key_types.add_all(keys);
+    }
+
+    fn insert_apart<K: Key + Sync>(&mut self, keys: &[K], mut copies: Vec<Plain>) {
+        let (digester, share) = (&self.digester, keys.len().div_ceil(copies.len() + 1));
+        let tables: Vec<_> = copies.iter_mut().chain([&mut self.backend]).collect();
+        (tables.into_par_iter().zip(keys.par_chunks(share))).for_each(|(table, keys)| {
+            let Ok(()) = table.insert_keys::<false, K, S>(&mut Keys::new(digester, keys), &mut []);
+        });
+        let runs = self.backend.table.cells.par_chunks_mut(MERGED_RUN);
+        runs.enumerate().for_each(|(run, ours)| {
+            for copy in &copies {
+                let theirs = &copy.table.cells[run * MERGED_RUN..];
+                ours.iter_mut()
+                    .zip(theirs)
+                    .for_each(|(ours, theirs)| *ours |= theirs);
+            }
+        });
+        (self.backend.table).count(copies.iter().map(Lookup::item_count).sum());
+    }
+
+    fn insert_by_owner<K: Key + Sync>(&mut self, keys: &[K], owners: &Owners) {
         self.backend.table.count(keys.len() as u64);
         let (digester, cells) = (&self.digester, &mut *self.backend.table.cells);
 
@@ -76,7 +120,7 @@ struct Owners {
 impl Owners {
     fn new(shape: Shape, threads: usize) -> Self {
         let units = match shape.layout {
-            Layout::Split | Layout::Lines if shape.probes == 1 => shape.lines,
+            Layout::Split | Layout::Lines if shape.probes == 1 && shape.is_narrow() => shape.lines,
             _ => shape.regions.into(),
         };
         let units_each = units.div_ceil(threads as u64);
@@ -89,8 +133,10 @@ impl Owners {
     }
 
     fn sort(&self, digests: &[u64], post: &mut [Vec<u64>]) {
+        // Lemire's division by a reciprocal, which is exact for 32-bit numbers.
+        let reciprocal = u128::from(u64::MAX / self.units_each) + 1;
         for &digest in digests {
-            let owner = Shape::slice_of(digest, self.units) / self.units_each;
+            let owner = (u128::from(Shape::slice_of(digest, self.units)) * reciprocal) >> 64;
             post[owner as usize].push(digest);
         }
     }

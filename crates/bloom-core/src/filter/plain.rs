@@ -247,3 +247,36 @@ pub(super) fn combine(
     );
     Ok(())
 }
+
+/// Whether to insert into private `tables` and merge them: each gets enough `keys` to pay for that,
+/// and together they are small beside what the caller holds.
+#[cfg(any(target_has_atomic = "64", feature = "rayon"))]
+pub(super) fn is_gathered(shape: &Shape, keys: usize, key_bytes: usize, tables: usize) -> bool {
+    /// A block's page must be zeroed, and merging it into a shared table costs as much as a probe.
+    const PROBES_PER_BLOCK: u64 = 4;
+    /// Memory that a batch may take for a moment, however few its keys.
+    const SCRATCH_BYTES: usize = 4 << 20;
+
+    let probes = (keys as u64).saturating_mul(shape.probes.into());
+    keys > crate::engine::SHORT_BATCH
+        && probes / PROBES_PER_BLOCK >= shape.lines * shape.layout.blocks_per_line()
+        && shape.byte_count().saturating_mul(tables as u64) <= key_bytes.max(SCRATCH_BYTES) as u64
+}
+
+#[cfg(all(test, target_has_atomic = "64"))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_batch_takes_no_more_memory_than_its_keys_or_a_few_megabytes() {
+        let gathers = |capacity, keys: usize, key_size| {
+            let shape = Config::new(capacity, 0.01).shape().unwrap();
+            is_gathered(&shape, keys, keys * key_size, 1)
+        };
+        assert!(gathers(100_000_000, 17_000_000, 8));
+        assert!(!gathers(100_000_000, 10_000_000, 8));
+        assert!(!gathers(100_000_000, 30_000_000, 4));
+        assert!(gathers(3_000_000, 500_000, 4));
+        assert!(!gathers(3_000_000, 30_000, 4));
+    }
+}

@@ -22,8 +22,7 @@ mod portable;
 #[cfg(target_arch = "x86_64")]
 pub(crate) use avx2::locate_split;
 pub(crate) use parity::{PARITY_COLUMNS, parities};
-pub(crate) use portable::OneBit;
-use portable::Portable;
+use portable::{OneBit, Portable};
 
 use crate::cpu::Simd;
 use crate::sizing::{LINE_WORDS, Layout, SPLIT_WORDS};

@@ -46,7 +46,7 @@ impl<const N: usize> Kernel<N> for Portable {
 
 /// The classic layout.
 #[derive(Clone, Copy)]
-pub(crate) struct OneBit;
+pub(super) struct OneBit;
 
 impl Kernel<LINE_WORDS> for OneBit {
     const LAYOUT: Layout = Layout::Classic;

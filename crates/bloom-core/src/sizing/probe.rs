@@ -49,6 +49,8 @@ impl Probe {
 
 /// A way to multiply a fraction of 2^64 by a range.
 pub(crate) trait Scale {
+    const SUITS_VECTORS: bool;
+
     /// The whole part of the product, and at least the top 32 bits of the fraction that is left.
     fn scale(fraction: u64, range: u64) -> (u64, u64);
 }
@@ -57,6 +59,8 @@ pub(crate) trait Scale {
 pub(crate) struct Wide;
 
 impl Scale for Wide {
+    const SUITS_VECTORS: bool = false;
+
     #[inline(always)]
     fn scale(fraction: u64, range: u64) -> (u64, u64) {
         let product = u128::from(fraction) * u128::from(range);
@@ -68,6 +72,8 @@ impl Scale for Wide {
 pub(crate) struct Narrow;
 
 impl Scale for Narrow {
+    const SUITS_VECTORS: bool = true;
+
     #[inline(always)]
     fn scale(fraction: u64, range: u64) -> (u64, u64) {
         let range = range & 0xffff_ffff;
