@@ -24,3 +24,4 @@ example visitors '^greeted as new: (499[5-9][0-9]{2}|[5-9][0-9]{5})$' '^filter: 
 example usernames '^"STRASSE" is probably taken' '^"bob" is free' '^(1[0-3][0-9]|[0-9]{2}) of 100000 free'
 example person 'found: 100000 of 100000' '1%: (10[0-9]{2}|[0-9]{3}) of' 'fields: true'
 example sqlite '^with filter: 20000 found' '^saved 178[0-9]{3} reads of 180000 '
+example segments '^user-137-42 is in segment 137$' '^searched [1-8] of 200 '
