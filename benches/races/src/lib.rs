@@ -13,6 +13,8 @@ mod cli;
 mod files;
 #[cfg(feature = "filters")]
 mod filters;
+#[cfg(feature = "python")]
+mod python;
 #[cfg(feature = "redis")]
 mod redis;
 #[cfg(feature = "thrift")]
@@ -34,6 +36,8 @@ const RACES: &[(&str, Module)] = &[
     ("files", files::run),
     #[cfg(feature = "filters")]
     ("filters", filters::run),
+    #[cfg(feature = "python")]
+    ("python", python::run),
     #[cfg(feature = "redis")]
     ("redis", redis::run),
     #[cfg(feature = "thrift")]

@@ -1,0 +1,55 @@
+//! The library's errors as Python's usual exceptions.
+
+use bloom_core::Error;
+use bloom_core::file::{Cause, FileError};
+use pyo3::exceptions::{PyMemoryError, PyOSError, PyOverflowError, PyTypeError, PyValueError};
+use pyo3::prelude::*;
+
+/// Turns an error of the library into an exception. It needs no GIL.
+pub(crate) trait OrRaise<T> {
+    fn or_raise(self) -> PyResult<T>;
+}
+
+impl<T> OrRaise<T> for Result<T, Error> {
+    #[inline(always)]
+    fn or_raise(self) -> PyResult<T> {
+        self.map_err(|error| filter_exception(&error))
+    }
+}
+
+impl<T> OrRaise<T> for Result<T, FileError> {
+    #[inline(always)]
+    fn or_raise(self) -> PyResult<T> {
+        self.map_err(file_exception)
+    }
+}
+
+#[cold]
+fn filter_exception(error: &Error) -> PyErr {
+    let message = error.to_string();
+    match error {
+        Error::OutOfMemory { .. } => PyMemoryError::new_err(message),
+        Error::CannotGrow { .. } => PyOverflowError::new_err(message),
+        Error::Unsupported { .. } => PyTypeError::new_err(message),
+        _ => PyValueError::new_err(message),
+    }
+}
+
+#[cold]
+fn file_exception(error: FileError) -> PyErr {
+    match error.cause() {
+        Cause::Io(cause) => match cause.raw_os_error() {
+            // From these three, Python picks the subclass and sets `errno` and `filename`.
+            Some(errno) if cfg!(unix) => {
+                let message = cause.to_string();
+                let message = message.split(" (os error").next().map(str::to_owned);
+                let path = error.path().map(|path| path.as_os_str().to_owned());
+                PyOSError::new_err((errno, message, path))
+            }
+            _ => std::io::Error::from(error).into(),
+        },
+        Cause::Logged => PyOSError::new_err(error.to_string()),
+        Cause::Filter(cause) => filter_exception(cause),
+        _ => PyValueError::new_err(error.to_string()),
+    }
+}

@@ -1,0 +1,72 @@
+//! The arguments that every kind of filter is made from.
+
+use std::ffi::CString;
+use std::time::Duration;
+
+use bloom_core::{HashStrategy, KeyRules};
+use bloom_strategies::AnyStrategy;
+use pyo3::exceptions::{PyOverflowError, PyTypeError, PyUserWarning, PyValueError};
+use pyo3::prelude::*;
+use pyo3::types::{PyDelta, PyDict};
+
+/// A count or a seed. A number that is out of range is a `ValueError`, as a bad rate is.
+pub(crate) fn whole_number(number: &Bound<'_, PyAny>) -> PyResult<u64> {
+    number.extract().map_err(|error: PyErr| {
+        if error.is_instance_of::<PyOverflowError>(number.py()) {
+            PyValueError::new_err("a capacity or a seed must be from 0 to 2**64 - 1")
+        } else {
+            error
+        }
+    })
+}
+
+/// A `timedelta` or a number of seconds.
+pub(crate) fn duration(length: &Bound<'_, PyAny>) -> PyResult<Duration> {
+    if length.is_instance_of::<PyDelta>() {
+        return length.extract();
+    }
+    let seconds = length.extract()?;
+    Duration::try_from_secs_f64(seconds)
+        .map_err(|_| PyValueError::new_err(format!("{seconds:e} seconds is out of range")))
+}
+
+/// The keyword arguments `hash`, `seed`, `ignore_case` and `trim`.
+pub(crate) struct Options {
+    pub(crate) strategy: AnyStrategy,
+    pub(crate) rules: KeyRules,
+}
+
+impl Options {
+    pub(crate) fn parse(keywords: Option<&Bound<'_, PyDict>>) -> PyResult<Self> {
+        let (mut name, mut seed) = (bloom_strategies::DEFAULT.to_owned(), 0);
+        let mut rules = KeyRules::default();
+        for (keyword, value) in keywords.into_iter().flatten() {
+            match keyword.extract()? {
+                "hash" => name = value.extract()?,
+                "seed" => seed = whole_number(&value)?,
+                "ignore_case" => rules.ignore_case = value.extract()?,
+                "trim" => rules.trim = value.extract()?,
+                unknown => {
+                    return Err(PyTypeError::new_err(format!(
+                        "unknown option {unknown:?}; the options are hash, seed, ignore_case and trim"
+                    )));
+                }
+            }
+        }
+        let strategy = AnyStrategy::new(&name, seed)
+            .map_err(|error| PyValueError::new_err(error.to_string()))?;
+        if let (Some(weakness), Some(keywords)) = (strategy.weakness(), keywords) {
+            let py = keywords.py();
+            let name = strategy.name();
+            let warning =
+                format!("a filter with the hash {name} misses its rate, because {weakness}");
+            PyErr::warn(
+                py,
+                &py.get_type::<PyUserWarning>(),
+                &CString::new(warning)?,
+                1,
+            )?;
+        }
+        Ok(Self { strategy, rules })
+    }
+}

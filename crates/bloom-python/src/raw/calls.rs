@@ -1,0 +1,112 @@
+//! `add` and `in` as bare C functions.
+//!
+//! PyO3's entry into a method takes longer than the hash and the probe together, and the interpreter
+//! has a short cut only for a method of one argument that the object's own class defines.
+
+use std::ffi::{c_int, c_long};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use pyo3::exceptions::PySystemError;
+use pyo3::prelude::*;
+use pyo3::{PyClass, ffi};
+
+use super::keys::{as_text, as_word};
+use crate::backend::{Add, Verb};
+use crate::filter::Filter;
+use crate::mutable::MutableFilter;
+
+/// Gives the class `T` its own `add`, which does what the inherited one does.
+pub(crate) fn speed_up_add<T: PyClass<BaseType = MutableFilter>>(py: Python<'_>) -> PyResult<()> {
+    let definition = Box::leak(Box::new(ffi::PyMethodDef {
+        ml_name: c"add".as_ptr(),
+        ml_meth: ffi::PyMethodDefPointer { PyCFunction: add },
+        ml_flags: ffi::METH_O,
+        ml_doc: c"add($self, key, /)\n--\n\nAdd `key`. Return True if it was certainly new, and False if it was probably there.".as_ptr(),
+    }));
+    let class = py.get_type::<T>();
+    // SAFETY: The definition lives for ever, and the call gives a new reference or an error.
+    let method = unsafe {
+        Bound::from_owned_ptr_or_err(py, ffi::PyDescr_NewMethod(class.as_type_ptr(), definition))
+    };
+    class.setattr("add", method?)
+}
+
+/// Replaces the slot behind `in` for the class `T` by one that does the same.
+#[cfg_attr(not(known_layout), allow(unused_variables))]
+pub(crate) fn speed_up_in<T: PyClass>(py: Python<'_>) {
+    #[cfg(known_layout)]
+    {
+        unsafe extern "C" fn contains(this: *mut ffi::PyObject, key: *mut ffi::PyObject) -> c_int {
+            // SAFETY: The interpreter calls the slot on instances of a subclass of `Filter`.
+            unsafe { answer::<crate::backend::Contains>(this, key) }
+        }
+        let class = py.get_type::<T>();
+        assert!(class.is_subclass_of::<Filter>().unwrap_or(false));
+        // SAFETY: A class on the heap has its own table of slots, which the GIL guards.
+        unsafe { (*(*class.as_type_ptr()).tp_as_sequence).sq_contains = Some(contains) };
+    }
+}
+
+unsafe extern "C" fn add(this: *mut ffi::PyObject, key: *mut ffi::PyObject) -> *mut ffi::PyObject {
+    // SAFETY: The method's descriptor lets only instances of its class through.
+    unsafe {
+        match answer::<Add>(this, key) {
+            FAILED => std::ptr::null_mut(),
+            was_new => ffi::PyBool_FromLong(c_long::from(was_new)),
+        }
+    }
+}
+
+/// What the C interface returns in place of a truth value once an exception is set.
+const FAILED: c_int = -1;
+
+/// # Safety
+/// The thread must hold the GIL, `this` must be a [`Filter`], and `key` a live object.
+#[inline(always)]
+unsafe fn answer<V: Verb>(this: *mut ffi::PyObject, key: *mut ffi::PyObject) -> c_int {
+    // SAFETY: The caller promises all three.
+    let (py, this, key) = unsafe {
+        let py = Python::assume_attached();
+        let borrow = |object| Borrowed::from_ptr_or_opt(py, object).unwrap_unchecked();
+        (py, borrow(this).cast_unchecked::<Filter>(), borrow(key))
+    };
+    let filter = this.get();
+    let attempt = || {
+        let backend = &filter.backend;
+        let answer = if let Some(text) = as_text(&key) {
+            backend.try_briefly(
+                py,
+                #[inline(always)]
+                |backend| V::apply(backend, text).ok(),
+            )
+        } else if let Some(word) = as_word(&key) {
+            backend.try_briefly(
+                py,
+                #[inline(always)]
+                |backend| V::apply(backend, &word).ok(),
+            )
+        } else {
+            None
+        };
+        answer
+            .flatten()
+            .map_or_else(|| answer_any::<V>(filter, &key), c_int::from)
+    };
+    catch_unwind(AssertUnwindSafe(attempt)).unwrap_or_else(|_| {
+        PySystemError::new_err("bloomcore failed internally").restore(py);
+        FAILED
+    })
+}
+
+/// Takes other keys, waits for other threads, and raises errors. A call that failed changed nothing.
+#[inline(never)]
+fn answer_any<V: Verb>(filter: &Filter, key: &Bound<'_, PyAny>) -> c_int {
+    // Until PyO3 knows that the thread is attached, it puts off freeing the objects that it drops.
+    Python::attach(|py| match filter.apply::<V>(key) {
+        Ok(answer) => answer.into(),
+        Err(error) => {
+            error.restore(py);
+            FAILED
+        }
+    })
+}

@@ -1,0 +1,82 @@
+import _thread
+import itertools
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+
+def together(*jobs):
+    with ThreadPoolExecutor(len(jobs)) as pool:
+        return [future.result() for future in [pool.submit(job) for job in jobs]]
+
+
+def test_each_key_is_new_to_exactly_one_thread(make):
+    keys = np.arange(100_000)
+    seen = make(len(keys))
+    answers = together(
+        lambda: seen.add_many(keys),
+        lambda: seen.add_many(keys[::-1])[::-1],
+        lambda: seen.add_many(keys.tolist()),
+        lambda: [seen.add(key) for key in keys.tolist()],
+    )
+    assert (np.sum(answers, axis=0) == 1).all()
+
+
+def test_readers_see_old_keys_while_others_write(make):
+    old = np.arange(5_000)
+    seen = make(100_000)
+    seen.update(old)
+
+    def write():
+        for new in np.arange(5_000, 105_000).reshape(50, -1):
+            seen.update(new)
+        return True
+
+    assert all(
+        together(
+            write,
+            lambda: all(seen.contains_many(old).all() for _ in range(20)),
+            lambda: all(key in seen for key in old.tolist() * 5),
+            lambda: all(seen.copy().contains_many(old).all() for _ in range(5)),
+        )
+    )
+
+
+ENDLESS = {
+    "column": lambda: np.broadcast_to(1, 2**50),
+    "text column": lambda: np.broadcast_to("é" * 100_000, 2**30),
+    "iterator": lambda: itertools.repeat("a"),
+}
+
+
+@pytest.mark.parametrize("keys", ENDLESS)
+def test_another_thread_can_use_the_filter_and_press_ctrl_c(seen, keys):
+    def interrupt():
+        while not seen.stats().item_count:
+            time.sleep(0.001)
+        seen.add("meanwhile")
+        _thread.interrupt_main()
+
+    thread = threading.Thread(target=interrupt)
+    thread.start()
+    with pytest.raises(KeyboardInterrupt):
+        seen.update(ENDLESS[keys]())
+    thread.join()
+    assert "meanwhile" in seen
+
+
+def test_filters_merged_into_each_other_do_not_deadlock(seen):
+    other = seen.copy()
+    seen.add("a")
+    other.add("b")
+
+    def merge(into, source):
+        for _ in range(200):
+            into |= source
+            _ = into == source
+
+    together(lambda: merge(seen, other), lambda: merge(other, seen))
+    assert seen == other
