@@ -2,7 +2,6 @@
 
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
-use std::ops::Range;
 use std::path::Path;
 use std::thread;
 
@@ -15,7 +14,7 @@ pub(crate) struct Inputs {
     pub(crate) lines: u64,
     /// The names of `keys.txt` cut into one file for each core.
     pub(crate) parts: Vec<String>,
-    /// Lines in `queries.txt`, and rows in `queries.csv`.
+    /// Lines in `queries.txt`.
     pub(crate) queries: u64,
     /// How many of the queries are in `keys.txt`.
     pub(crate) hits: u64,
@@ -42,31 +41,15 @@ pub(crate) fn write(folder: &Path, lines: u64) -> io::Result<Inputs> {
     }
 
     let (queries, mut hits) = (lines / 4, 0);
-    let mut same_random = random.clone();
     write_lines(&folder.join("queries.txt"), 0..queries, |_| {
         let number = random.random_range(0..2 * lines);
         hits += u64::from(number < lines);
         key(number)
     })?;
-    write_lines(
-        &folder.join("queries.csv"),
-        0..queries + 1,
-        |row| match row {
-            0 => "id,name,hash,country".into(),
-            _ => {
-                let key = key(same_random.random_range(0..2 * lines));
-                format!("{row},\"Lee, Ann\",{key},NZ")
-            }
-        },
-    )?;
 
     let mut distinct = 0;
     write_lines(&folder.join("repeats.txt"), 0..lines, |_| {
-        if distinct > 0 && random.random() {
-            return key(random.random_range(0..distinct));
-        }
-        distinct += 1;
-        key(distinct - 1)
+        key(new_or_repeated(&mut random, &mut distinct))
     })?;
     Ok(Inputs {
         lines,
@@ -77,9 +60,70 @@ pub(crate) fn write(folder: &Path, lines: u64) -> io::Result<Inputs> {
     })
 }
 
+/// Writes an export of `rows` orders to `orders.csv`, and about half of them to `known.csv`.
+/// Returns how many those are.
+pub(crate) fn write_orders(folder: &Path, rows: u64) -> io::Result<u64> {
+    let line = |row: u64| match row {
+        0 => "id,customer,email,placed,total,note".into(),
+        _ => order(row),
+    };
+    let is_known = |row: &u64| *row == 0 || Xoshiro256PlusPlus::seed_from_u64(!row).random();
+    write_lines(&folder.join("orders.csv"), 0..=rows, line)?;
+    write_lines(&folder.join("known.csv"), (0..=rows).filter(is_known), line)?;
+    Ok((1..=rows).filter(is_known).count() as u64)
+}
+
+/// A row with fields of uneven length, of which some are quoted and a few hold quotes.
+fn order(id: u64) -> String {
+    let random = &mut Xoshiro256PlusPlus::seed_from_u64(id);
+    let (first, last) = (word(random), word(random));
+    let customer = match random.random_ratio(1, 3) {
+        true => format!("\"{last}, {first}\""),
+        false => format!("{first} {last}"),
+    };
+    let note = match random.random_range(0..20) {
+        0 => format!("\"a 5\"\" {}\"", word(random)),
+        1..10 => word(random),
+        _ => String::new(),
+    };
+    let (day, total) = (random.random_range(1..29), random.random_range(1..5000));
+    format!("{id},{customer},{first}{id}@example.com,2024-05-{day:02},{total}.50,{note}")
+}
+
+/// Writes `rows` events to `events.jsonl`, and returns how many distinct URLs they have.
+pub(crate) fn write_events(folder: &Path, rows: u64) -> io::Result<u64> {
+    let (mut random, mut distinct) = (Xoshiro256PlusPlus::seed_from_u64(0), 0);
+    write_lines(&folder.join("events.jsonl"), 0..rows, |id| {
+        let page = new_or_repeated(&mut random, &mut distinct);
+        let path = word(&mut Xoshiro256PlusPlus::seed_from_u64(page));
+        let [user, tag, title] = [(); 3].map(|()| word(&mut random));
+        let meta = format!(r#"{{"status":200,"url":"https://example.com/{path}/{page}"}}"#);
+        format!(
+            r#"{{"id":{id},"user":"{user}","tags":["{tag}","web"],"meta":{meta},"title":"A \"{title}\" page"}}"#
+        )
+    })?;
+    Ok(distinct)
+}
+
+/// Half of the time one of the `distinct` numbers so far, and otherwise the next.
+fn new_or_repeated(random: &mut Xoshiro256PlusPlus, distinct: &mut u64) -> u64 {
+    if *distinct > 0 && random.random() {
+        return random.random_range(0..*distinct);
+    }
+    *distinct += 1;
+    *distinct - 1
+}
+
+fn word(random: &mut Xoshiro256PlusPlus) -> String {
+    let length = random.random_range(3..12);
+    (0..length)
+        .map(|_| random.random_range('a'..='z'))
+        .collect()
+}
+
 fn write_lines(
     path: &Path,
-    numbers: Range<u64>,
+    numbers: impl Iterator<Item = u64>,
     line: impl FnMut(u64) -> String,
 ) -> io::Result<()> {
     let mut file = BufWriter::with_capacity(1 << 16, File::create(path)?);

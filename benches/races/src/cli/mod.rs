@@ -1,4 +1,4 @@
-//! The `bloom` command beside `poppy`, DCSO's `bloom`, `huniq` and `sort -u`.
+//! The `bloom` command beside `poppy`, DCSO's `bloom`, `huniq`, `sort -u` and `jq`.
 
 mod inputs;
 
@@ -18,11 +18,10 @@ use crate::{Race, Row, Turn, process};
 pub(crate) fn run(race: &mut Race) -> Result<()> {
     let scratch = race.scratch()?;
     let folder = scratch.path();
-    let inputs = inputs::write(folder, race.size(10_000_000, 20_000))?;
+    let inputs = inputs::write(folder, race.size(4_000_000, 20_000))?;
     let (bloom, dcso) = (process::ours("bloom")?, process::peer("DCSO_BLOOM")?);
     let (poppy, huniq) = (process::peer("POPPY")?, process::peer("HUNIQ")?);
     let lines = inputs.lines;
-    let row = |title: String| Row::new(title, "ms").rounds(3).headline(true);
 
     // Later rows check the filters that this one builds.
     let build = |program: &Path, filter: &str, words: &str| {
@@ -47,9 +46,6 @@ pub(crate) fn run(race: &mut Race) -> Result<()> {
     race.time(
         row(format!("Check {} lines", thousands(inputs.queries)))
             .ours("`bloom`", || check(&bloom, "check a.bloom queries.txt"))
-            .ours("`bloom`, CSV", || {
-                check(&bloom, "check a.bloom queries.csv --column hash")
-            })
             .peer("`poppy`", || check(&poppy, "check b.pop queries.txt"))
             .peer("DCSO's `bloom`", || {
                 check(&dcso, "check a.dcso < queries.txt")
@@ -58,7 +54,7 @@ pub(crate) fn run(race: &mut Race) -> Result<()> {
 
     let check = |program, words| command(folder, program, words, &(1..=1));
     race.time(
-        row("Check one key".into())
+        Row::new("Check one key", "ms")
             .rounds(15)
             .ours("`bloom`", || check(&bloom, "check a.bloom one.txt"))
             .peer("`poppy`", || check(&poppy, "check b.pop one.txt"))
@@ -68,13 +64,76 @@ pub(crate) fn run(race: &mut Race) -> Result<()> {
     // At a rate of 1e-9, one run in a few hundred may drop a line.
     let distinct = inputs.distinct - 1..=inputs.distinct;
     let dedup = |program, words| command(folder, program, words, &distinct);
+    let huniq = || dedup(&huniq, "< repeats.txt");
     race.time(
         row(format!("De-duplicate {} lines", thousands(lines)))
             .ours("`bloom`", || dedup(&bloom, "dedup repeats.txt"))
-            .peer("`huniq`", || dedup(&huniq, "< repeats.txt"))
+            .peer("`huniq`", huniq),
+    )?;
+
+    let distinct = inputs.distinct..=inputs.distinct;
+    let dedup = |program, words| command(folder, program, words, &distinct);
+    race.time(
+        row("The same, exactly".into())
+            .ours("`bloom`", || dedup(&bloom, "dedup --exact repeats.txt"))
+            .peer("`huniq`", huniq)
             .peer("`sort -u`", || {
                 dedup(Path::new("sort"), "-u -S 25% repeats.txt")
             }),
+    )?;
+
+    csv_column(race, folder, &bloom)?;
+    json_field(race, folder, &bloom)
+}
+
+fn row<'a>(title: String) -> Row<'a> {
+    Row::new(title, "ms").rounds(3).headline(true)
+}
+
+/// The yardstick is the same file with each line as a key, of which the same ones are printed.
+fn csv_column(race: &mut Race, folder: &Path, bloom: &Path) -> Result<()> {
+    let rows = race.size(2_000_000, 10_000);
+    let title = format!("Check {} rows by a CSV column", thousands(rows));
+    if !race.wants(&title) {
+        return Ok(());
+    }
+    let known = inputs::write_orders(folder, rows)?;
+    for words in [
+        "rows.bloom known.csv",
+        "emails.bloom known.csv --column email",
+    ] {
+        command(folder, bloom, &format!("build {words}"), &(0..=0))?;
+    }
+    let check = |words| command(folder, bloom, words, &(known..=known + rows / 100));
+    race.time(
+        row(title)
+            .rounds(7)
+            .ours("`bloom`", || {
+                check("check emails.bloom orders.csv --column email")
+            })
+            .peer("`bloom`, by line", || check("check rows.bloom orders.csv")),
+    )
+}
+
+/// The pipeline prints only the field, which is less work than printing the line.
+fn json_field(race: &mut Race, folder: &Path, bloom: &Path) -> Result<()> {
+    let rows = race.size(500_000, 5_000);
+    let title = format!("De-duplicate {} JSON lines by a field", thousands(rows));
+    if !race.wants(&title) {
+        return Ok(());
+    }
+    let distinct = inputs::write_events(folder, rows)?;
+    fs::write(
+        folder.join("jq.sh"),
+        "jq -r .meta.url events.jsonl | awk '!seen[$0]++'",
+    )?;
+    let dedup = |program, words| command(folder, program, words, &(distinct - 1..=distinct));
+    race.time(
+        row(title)
+            .ours("`bloom`", || {
+                dedup(bloom, "dedup events.jsonl --json-field meta.url")
+            })
+            .peer("`jq` and `awk`", || dedup(Path::new("sh"), "jq.sh")),
     )
 }
 
