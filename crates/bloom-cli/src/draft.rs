@@ -5,6 +5,7 @@ use std::io::{self, ErrorKind};
 use std::path::{self, Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use bloom_core::file::{sync_file, sync_folder};
 use tempfile::NamedTempFile;
 
 /// A hidden file beside the target. Dropping it removes it, and so does a signal.
@@ -51,9 +52,9 @@ impl Draft {
     pub(crate) fn commit(self) -> Result<()> {
         let Self { file, target } = self;
         let commit = || {
-            file.as_file().sync_all()?;
+            sync_file(file.as_file())?;
             file.persist(&target)?;
-            File::open(folder_of(&target))?.sync_all()
+            sync_folder(folder_of(&target))
         };
         commit().with_context(|| format!("cannot write {}", target.display()))
     }

@@ -10,6 +10,9 @@ use serde_json::Value;
 use crate::output;
 use crate::units::show_rate;
 
+/// What is shown as the layout of a static filter, which is no Bloom filter.
+pub(crate) const STATIC_LAYOUT: &str = "ribbon";
+
 struct Fact {
     name: &'static str,
     value: Value,

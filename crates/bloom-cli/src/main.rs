@@ -1,11 +1,11 @@
 //! The `bloom` command.
 
-mod capacity;
 mod commands;
 mod counts;
 mod draft;
 mod facts;
 mod input;
+mod opened;
 mod output;
 mod printer;
 mod progress;

@@ -4,6 +4,7 @@ use std::fmt::{self, Display};
 use std::io::{self, ErrorKind, Write};
 
 use anyhow::{Context, Result};
+use bloom_core::file::sync_file;
 use same_file::Handle;
 
 use crate::secrets;
@@ -34,7 +35,7 @@ pub(crate) fn print(bytes: impl AsRef<[u8]>) -> Result<()> {
 pub(crate) fn deliver() -> Result<()> {
     #[cfg(unix)]
     explain(crate::unix::wait_for_reader())?;
-    explain(file().map_or(Ok(()), |file| file.as_file().sync_data()))
+    explain(file().map_or(Ok(()), |file| sync_file(file.as_file())))
 }
 
 /// Standard output, if it is a regular file. A Windows console fails even to say that it is not.

@@ -7,17 +7,13 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail, ensure};
-use bloom_core::file::{self, Cause, Header, Kind, Lock, Reader};
-use bloom_core::{FileFilter, Key, Stats};
-use bloom_redis::{Address, RedisFilter};
+use bloom_core::file::{self, Cause, Header, Lock, Reader};
+use bloom_redis::Address;
 use bloom_strategies::{AnyFilter, AnyStrategy};
 use same_file::Handle;
 
-use crate::capacity::ensure_not_full;
+use crate::units::show_rate;
 use crate::{output, secrets, shared};
-
-/// A smaller filter loads in well under a millisecond, and then all of it has been verified.
-const LEAST_BYTES_TO_MAP: u64 = 1 << 20;
 
 /// Writers that take turns wait this long as a matter of course, so only a longer wait is mentioned.
 const SILENT_WAIT: Duration = Duration::from_millis(500);
@@ -94,26 +90,6 @@ impl Location {
         }
         let reader = Reader::open(self.path()?)?;
         Ok((reader.header().clone(), AnyStrategy::of_file(&reader)?))
-    }
-
-    /// Opens the filter for questions, reading no more of it than they need.
-    pub(crate) fn open(&self) -> Result<Opened> {
-        if let Some(address) = self.address()? {
-            let filter = shared::open(address)?;
-            let (header, bits) = (shared::header(&filter)?, Bits::Shared(Box::new(filter)));
-            return Ok(Opened { header, bits });
-        }
-        let reader = Reader::open(self.path()?)?;
-        let header = reader.header().clone();
-        let is_mappable =
-            self.file().is_some() && matches!(header.kind(), Kind::Plain | Kind::Scalable);
-        let bits = if is_mappable && header.byte_count() >= LEAST_BYTES_TO_MAP {
-            let strategy = AnyStrategy::of_file(&reader)?;
-            Bits::Mapped(reader.on_demand(strategy)?)
-        } else {
-            Bits::Loaded(AnyFilter::from_reader(reader)?)
-        };
-        Ok(Opened { header, bits })
     }
 
     pub(crate) fn load(&self) -> Result<AnyFilter> {
@@ -199,64 +175,6 @@ fn ensure_replaceable(path: &Path) -> Result<()> {
     Ok(())
 }
 
-/// A filter that is open for questions.
-pub(crate) struct Opened {
-    header: Header,
-    bits: Bits,
-}
-
-enum Bits {
-    Mapped(FileFilter<AnyStrategy>),
-    Loaded(AnyFilter),
-    Shared(Box<RedisFilter<AnyStrategy>>),
-}
-
-impl Opened {
-    pub(crate) fn for_lookups(location: &Location) -> Result<Self> {
-        location.open()
-    }
-
-    pub(crate) fn rules(&self) -> bloom_core::KeyRules {
-        self.header.config().rules()
-    }
-
-    /// Sets the mark of each key that may be present, and leaves the others as they are.
-    pub(crate) fn mark_present(
-        &self,
-        keys: &bloom_input::Keys<'_>,
-        marks: &mut [bool],
-    ) -> Result<()> {
-        let mut answers = vec![false; marks.len()];
-        bloom_input::with_keys!(keys, keys => self.contains_many(keys, &mut answers))?;
-        marks
-            .iter_mut()
-            .zip(answers)
-            .for_each(|(mark, answer)| *mark |= answer);
-        Ok(())
-    }
-
-    pub(crate) fn header(&self) -> &Header {
-        &self.header
-    }
-
-    pub(crate) fn contains_many(&self, keys: &[impl Key], answers: &mut [bool]) -> Result<()> {
-        match &self.bits {
-            Bits::Mapped(filter) => filter.contains_many(keys, answers)?,
-            Bits::Loaded(filter) => filter.contains_many(keys, answers),
-            Bits::Shared(filter) => filter.contains_many(keys, answers)?,
-        }
-        Ok(())
-    }
-
-    pub(crate) fn stats(&self) -> Result<Stats> {
-        Ok(match &self.bits {
-            Bits::Mapped(filter) => filter.stats()?,
-            Bits::Loaded(filter) => filter.stats(),
-            Bits::Shared(filter) => filter.stats()?,
-        })
-    }
-}
-
 /// The right to save to a location. Load a file after taking it, and no other writer's keys are lost.
 pub(crate) struct Writer {
     location: Location,
@@ -279,7 +197,18 @@ impl Writer {
     /// Saves `filter`, unless it is full.
     pub(crate) fn save(&self, filter: &AnyFilter) -> Result<()> {
         if filter.is_full() {
-            ensure_not_full(&self.location, &filter.stats())?;
+            let stats = filter.stats();
+            let may_grow = matches!(self.target, Target::File(_)) && filter.time().is_none();
+            bail!(
+                "{}: the filter would be full, so nothing was saved. With these keys its rate \
+                 would be {}, not {}: it has a capacity of {}. Build it with --capacity {} or more{}",
+                self.location,
+                show_rate(stats.estimated_rate),
+                show_rate(stats.rate.unwrap_or_default()),
+                stats.capacity.unwrap_or_default(),
+                stats.needed_capacity(),
+                if may_grow { ", or with --grow" } else { "" },
+            );
         }
         self.save_as_it_is(filter)
     }

@@ -1,6 +1,6 @@
 //! The keys of a batch, in the forms that a filter takes.
 
-use std::cell::RefCell;
+use std::cell::Cell;
 
 use bloom_core::{Digester, Encoder, HashStrategy, Key, KeyRules};
 
@@ -51,11 +51,13 @@ impl Keys<'_> {
 
     /// Gives `visit` the bytes that a filter with these `rules` would hash for the key at `index`.
     /// Two keys are one to such a filter exactly if these bytes are equal.
-    pub fn with_bytes(&self, index: usize, rules: KeyRules, mut visit: impl FnMut(&[u8])) {
+    pub fn with_bytes(&self, index: usize, rules: KeyRules, visit: impl FnOnce(&[u8])) {
         match self {
             Self::Texts(texts) if rules == KeyRules::default() => visit(texts[index]),
             _ => {
-                let digester = Digester::new(Tap(RefCell::new(visit)), rules);
+                // A digester may hash something of its own as it is made.
+                let digester = Digester::new(Tap(Cell::new(None)), rules);
+                digester.strategy().0.set(Some(visit));
                 with_keys!(self, keys => digester.digest(&keys[index]));
             }
         }
@@ -63,15 +65,17 @@ impl Keys<'_> {
 }
 
 /// A strategy that hands over the bytes that it was asked to hash.
-struct Tap<F>(RefCell<F>);
+struct Tap<F>(Cell<Option<F>>);
 
-impl<F: FnMut(&[u8])> HashStrategy for Tap<F> {
+impl<F: FnOnce(&[u8])> HashStrategy for Tap<F> {
     fn name(&self) -> &str {
         "tap"
     }
 
     fn hash(&self, key: &[u8]) -> u64 {
-        self.0.borrow_mut()(key);
+        if let Some(visit) = self.0.take() {
+            visit(key);
+        }
         0
     }
 }

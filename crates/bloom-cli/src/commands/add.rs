@@ -1,4 +1,4 @@
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use crate::counts::Counts;
 use crate::input::KeysAndInput;
@@ -37,7 +37,8 @@ fn add_to_file(args: &Args) -> Result<Counts> {
     let writer = args.filter.update()?;
     let mut filter = args.filter.load()?;
     let sources = args.input.sources(filter.digester().rules())?;
-    filter.insert_many(&args.input.keys())?;
+    let inserted = filter.insert_many(&args.input.keys());
+    inserted.with_context(|| args.filter.to_string())?;
     let counts = sources.insert_into(&mut filter)?;
     writer.save(&filter)?;
     Ok(counts)

@@ -1,13 +1,18 @@
+use std::env;
+use std::time::Duration;
+
 use anyhow::{Result, bail, ensure};
 use bloom_core::file::Kind;
-use bloom_core::{BloomFilter, Config, Digester, HashStrategy, KeyRules, ScalableFilter};
+use bloom_core::{Builder, Config, HashStrategy, KeyRules};
+use bloom_input::with_keys;
 use bloom_strategies::{AnyFilter, AnyStrategy};
 use same_file::Handle;
 
-use crate::input::{Input, Sources, digest_into};
+use crate::counts::Counts;
+use crate::input::{Input, Sources};
 use crate::shared;
 use crate::store::Location;
-use crate::units::{parse_count, parse_rate};
+use crate::units::{parse_bytes, parse_count, parse_duration, parse_rate};
 
 /// A growing filter that starts tiny ends up with many stages, and slow lookups.
 const LEAST_FIRST_CAPACITY: u64 = 10_000;
@@ -17,7 +22,7 @@ const LEAST_FIRST_CAPACITY: u64 = 10_000;
 #[command(after_help = "\
 Examples:
   bloom build users.bloom users.txt
-  bloom build leaked.bloom leaked.txt.gz --rate 0.1% --capacity 10M --no-trim
+  bloom build leaked.bloom leaked.txt.gz --rate 1e-6 --no-trim --static
   bloom build emails.bloom customers.csv --column email --ignore-case
   seq 1000 | bloom build ids.bloom --integers --grow")]
 pub(crate) struct Args {
@@ -31,6 +36,10 @@ pub(crate) struct Args {
     /// Copy all the settings of this filter, so that the two can merge
     #[arg(long, value_name = "OTHER", conflicts_with = "Settings", value_hint = clap::ValueHint::FilePath)]
     like: Option<Location>,
+
+    /// Use at most this much memory beside the filter's, as in 2GB, and put other hashes in TMPDIR
+    #[arg(long, value_name = "LIMIT", value_parser = parse_bytes)]
+    memory: Option<u64>,
 
     /// Replace FILTER if it exists
     #[arg(short, long)]
@@ -46,13 +55,25 @@ struct Settings {
     #[arg(long, default_value = "1%", value_parser = parse_rate, allow_negative_numbers = true)]
     rate: f64,
 
-    /// Distinct keys to make room for, as in 10M [default: the input plus 5%]
+    /// Distinct keys to make room for, as in 10M [default: the input's plus 5%]
     #[arg(long, value_name = "N", value_parser = parse_count, allow_negative_numbers = true)]
     capacity: Option<u64>,
 
-    /// Make a filter that grows as keys are added; such filters do not merge
+    /// Make a filter that grows as keys are added
     #[arg(long)]
     grow: bool,
+
+    /// Make a filter that forgets a key this long after it was last added, as in 24h
+    #[arg(long, value_name = "TIME", value_parser = parse_duration, conflicts_with = "grow")]
+    window: Option<Duration>,
+
+    /// Make the smallest filter, which can never take another key
+    #[arg(long = "static", conflicts_with_all = ["capacity", "grow", "window", "compact"])]
+    is_static: bool,
+
+    /// Take the smallest layout rather than the fastest
+    #[arg(long)]
+    compact: bool,
 
     #[arg(long, value_name = "NAME", default_value = bloom_strategies::DEFAULT, help = hash_help())]
     hash: String,
@@ -82,109 +103,121 @@ fn hash_help() -> String {
     format!("The hash strategy: {}", names.join(", "))
 }
 
+impl Settings {
+    fn kind(&self) -> Kind {
+        match (self.grow, self.window) {
+            _ if self.is_static => Kind::Static,
+            (true, _) => Kind::Scalable,
+            (_, Some(_)) => Kind::Window,
+            _ => Kind::Plain,
+        }
+    }
+
+    fn config(&self, capacity: u64) -> Config {
+        let mut rules = KeyRules::default();
+        rules.ignore_case = self.ignore_case;
+        rules.trim = !self.no_trim;
+        rules.integers = self.integers;
+        let config = Config::new(capacity, self.rate).with_rules(rules);
+        let config = self.window.map_or(config, |window| config.window(window));
+        if self.compact {
+            config.compact()
+        } else {
+            config
+        }
+    }
+}
+
 /// A filter that is yet to be made.
 struct Blueprint {
-    /// Unless the input decides the capacity.
-    config: Option<Config>,
-    rules: KeyRules,
+    kind: Kind,
+    config: Config,
+    /// Whether the input is to decide the capacity, of which `config` has only a minimum.
+    is_sized_by_input: bool,
     strategy: AnyStrategy,
-    grows: bool,
 }
 
 impl Blueprint {
-    fn from_settings(settings: &Settings) -> Result<Self> {
-        let mut rules = KeyRules::default();
-        rules.ignore_case = settings.ignore_case;
-        rules.trim = !settings.no_trim;
-        rules.integers = settings.integers;
-        Ok(Self {
-            config: settings
-                .capacity
-                .map(|capacity| Config::new(capacity, settings.rate)),
-            rules,
-            strategy: AnyStrategy::new(&settings.hash, settings.seed)?,
-            grows: settings.grow,
-        })
-    }
-
-    fn like(other: &Location) -> Result<Self> {
-        let (header, strategy) = other.settings()?;
-        let grows = match header.kind() {
-            Kind::Plain => false,
-            Kind::Scalable => true,
-            kind => bail!("{other} is a {kind} filter, which `bloom build` does not make"),
+    fn new(args: &Args) -> Result<Self> {
+        let settings = &args.settings;
+        let blueprint = match args.like.as_ref().map(Location::settings).transpose()? {
+            Some((header, strategy)) => Self {
+                kind: header.kind(),
+                config: header.config(),
+                is_sized_by_input: header.kind() == Kind::Static,
+                strategy,
+            },
+            None => Self {
+                kind: settings.kind(),
+                config: settings.config(settings.capacity.unwrap_or(1)),
+                is_sized_by_input: settings.capacity.is_none(),
+                strategy: AnyStrategy::new(&settings.hash, settings.seed)?,
+            },
         };
-        let config = header.config();
-        Ok(Self {
-            config: Some(config),
-            rules: config.rules(),
-            strategy,
-            grows,
-        })
+        if let Some(weakness) = blueprint.strategy.weakness() {
+            let name = blueprint.strategy.name();
+            bail!("the hash strategy {name} is only a baseline, unfit for use, because {weakness}");
+        }
+        Ok(blueprint)
     }
 
-    fn empty_filter(&self, config: Config) -> Result<AnyFilter> {
-        let (config, strategy) = (config.with_rules(self.rules), self.strategy.clone());
-        Ok(match self.grows {
-            true => ScalableFilter::with_config(config, strategy)?.into(),
-            false => BloomFilter::with_config(config, strategy)?.into(),
-        })
-    }
-
-    fn fill(&self, config: Config, sources: &Sources) -> Result<AnyFilter> {
-        let mut filter = self.empty_filter(config)?;
+    fn fill(self, sources: &Sources) -> Result<(AnyFilter, Counts)> {
+        let mut filter = AnyFilter::new(self.kind, self.config, self.strategy)?;
         let counts = sources.insert_into(&mut filter)?;
-        counts.report(counts.keys);
-        Ok(filter)
+        Ok((filter, counts))
     }
 
-    fn size_and_fill(&self, rate: f64, sources: &Sources) -> Result<AnyFilter> {
-        let (digester, mut digests) =
-            (Digester::new(self.strategy.clone(), self.rules), Vec::new());
-        let counts =
-            sources.for_each(|batch| digest_into(&digester, &batch.keys(), &mut digests))?;
-        counts.report(counts.keys);
-        let count = digests.len() as u64;
+    fn size_and_fill(self, memory: Option<u64>, sources: &Sources) -> Result<(AnyFilter, Counts)> {
+        let mut builder = Builder::with_config(self.config, self.strategy)?;
+        if let Some(limit) = memory {
+            builder = builder.with_memory_limit(limit, env::temp_dir())?;
+        }
+        let counts = sources.for_each(|batch| {
+            with_keys!(&batch.keys(), keys => builder.insert_many(keys));
+            Ok(builder.ensure_ok()?)
+        })?;
+        let least = match self.kind {
+            Kind::Static => return Ok((AnyFilter::build(self.kind, builder)?, counts)),
+            Kind::Scalable => LEAST_FIRST_CAPACITY,
+            _ => 0,
+        };
+        let distinct = builder.distinct_count()?;
+        let capacity = least.max(distinct + distinct.div_ceil(20));
         ensure!(
-            count > 0 || self.grows,
+            capacity > 0,
             "the input is empty; to make an empty filter, give --capacity or --grow"
         );
-        let least = if self.grows { LEAST_FIRST_CAPACITY } else { 0 };
-        let capacity = least.max(count + count.div_ceil(20));
-        let mut filter = self.empty_filter(Config::new(capacity, rate))?;
-        filter.insert_many(&digests)?;
-        Ok(filter)
+        builder.make_room_for(capacity);
+        Ok((AnyFilter::build(self.kind, builder)?, counts))
     }
 }
 
 pub(crate) fn run(args: &Args) -> Result<()> {
-    let blueprint = match &args.like {
-        Some(other) => Blueprint::like(other)?,
-        None => Blueprint::from_settings(&args.settings)?,
-    };
-    if let Some(weakness) = blueprint.strategy.weakness() {
-        let name = blueprint.strategy.name();
-        bail!("the hash strategy {name} is only a baseline, unfit for use, because {weakness}");
-    }
-    let sources = args.input.sources(blueprint.rules)?;
+    let blueprint = Blueprint::new(args)?;
+    let sources = args.input.sources(blueprint.config.rules())?;
     let address = args.filter.address()?;
     ensure!(
-        address.is_none() || !blueprint.grows,
-        "a filter in Redis cannot grow; give --capacity instead"
+        address.is_none() || blueprint.kind == Kind::Plain,
+        "Redis holds only plain filters, which cannot grow, and not a {} one",
+        blueprint.kind
     );
     let writer = args.filter.create(args.force)?;
-    if let (Some(address), Some(config)) = (address, blueprint.config) {
-        let (config, strategy) = (config.with_rules(blueprint.rules), blueprint.strategy);
-        return match shared::fill(config, &strategy, &sources)?.0 {
-            Some(filter) => writer.save(&filter.into()),
-            None => shared::save_empty(address, config, strategy, args.force),
-        };
-    }
     if let Some(Ok(old)) = args.filter.file().map(Handle::from_path) {
         sources.ensure_apart_from(&old)?;
     }
-    writer.save(&match blueprint.config {
-        Some(config) => blueprint.fill(config, &sources)?,
-        None => blueprint.size_and_fill(args.settings.rate, &sources)?,
-    })
+    let (filter, counts) = match address {
+        _ if blueprint.is_sized_by_input => blueprint.size_and_fill(args.memory, &sources)?,
+        None => blueprint.fill(&sources)?,
+        Some(address) => match shared::fill(blueprint.config, &blueprint.strategy, &sources)? {
+            (Some(filter), counts) => (filter.into(), counts),
+            (None, counts) => {
+                shared::save_empty(address, blueprint.config, blueprint.strategy, args.force)?;
+                counts.report(0);
+                return Ok(());
+            }
+        },
+    };
+    writer.save(&filter)?;
+    counts.report(counts.keys);
+    Ok(())
 }

@@ -8,9 +8,10 @@ use bloom_input::Keys;
 
 use crate::counts::count_true;
 use crate::input::KeysAndInput;
+use crate::opened::Opened;
 use crate::output;
 use crate::printer::{Extras, Printer};
-use crate::store::{Location, Opened};
+use crate::store::Location;
 
 /// Print the lines whose keys may be in a filter
 ///

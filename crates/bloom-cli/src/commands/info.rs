@@ -1,7 +1,9 @@
 use anyhow::Result;
-use bloom_core::file::Kind;
+use bloom_core::Stats;
+use bloom_core::file::{Cause, FileError, Header, Kind};
 
-use crate::facts::Facts;
+use crate::facts::{Facts, STATIC_LAYOUT};
+use crate::opened::Opened;
 use crate::store::Location;
 
 /// Show a filter's settings, and how full it is
@@ -21,9 +23,13 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: &Args) -> Result<()> {
-    let filter = args.filter.open()?;
-    let (header, stats) = (filter.header(), filter.stats()?);
+    let (header, stats) = read(&args.filter)?;
     let (identity, config) = (header.identity(), header.config());
+
+    let layout = match header.kind() {
+        Kind::Static => STATIC_LAYOUT.into(),
+        _ => config.shape()?.layout().to_string(),
+    };
 
     let mut facts = Facts::default();
     facts.text("kind", header.kind());
@@ -34,24 +40,50 @@ pub(crate) fn run(args: &Args) -> Result<()> {
         facts.add("window_seconds", seconds, seconds);
     }
     facts
-        .count("capacity", stats.capacity)
-        .rate("rate", stats.rate)
-        .count("item_count", stats.item_count)
         .count(
-            "estimated_distinct",
-            stats.estimated_distinct.round() as u64,
+            "capacity",
+            stats.map_or(config.capacity(), |stats| stats.capacity),
         )
-        .rate("estimated_rate", stats.estimated_rate)
-        .flag("is_full", stats.is_full)
-        .text("strategy", &identity.name)
+        .rate("rate", config.rate())
+        .count(
+            "item_count",
+            stats.map_or(header.item_count(), |stats| stats.item_count),
+        );
+    if let Some(stats) = stats {
+        facts
+            .count(
+                "estimated_distinct",
+                stats.estimated_distinct.round() as u64,
+            )
+            .rate("estimated_rate", stats.estimated_rate)
+            .flag("is_full", stats.is_full);
+    }
+    facts
+        .add("strategy", &*identity.name, identity.name.escape_debug())
         .add("seed", identity.seed, identity.seed)
         .flag("ignore_case", config.rules().ignore_case)
         .flag("trim", config.rules().trim)
         .flag("integers", config.rules().integers)
-        .text("layout", config.shape()?.layout())
-        .count("hash_count", u64::from(stats.hash_count))
-        .count("bit_count", stats.bit_count)
-        .count("set_bit_count", stats.set_bit_count)
-        .bytes("byte_count", stats.byte_count)
-        .print(args.json)
+        .text("layout", layout);
+    if let Some(stats) = stats {
+        facts
+            .count("hash_count", u64::from(stats.hash_count))
+            .count("bit_count", stats.bit_count)
+            .count("set_bit_count", stats.set_bit_count);
+    }
+    let byte_count = stats.map_or(header.byte_count(), |stats| stats.byte_count);
+    facts.bytes("byte_count", byte_count).print(args.json)
+}
+
+/// A file of a program's own strategy cannot be opened as a filter, so it gives no statistics.
+fn read(location: &Location) -> Result<(Header, Option<Stats>)> {
+    match Opened::new(location) {
+        Ok(filter) => Ok((filter.header().clone(), Some(filter.stats()?))),
+        Err(error) => match error.downcast_ref().map(FileError::cause) {
+            Some(Cause::UnknownStrategy(_)) if location.file().is_some() => {
+                Ok((location.verify()?, None))
+            }
+            _ => Err(error),
+        },
+    }
 }

@@ -1,5 +1,5 @@
-use anyhow::{Context, Result, bail};
-use bloom_strategies::AnyFilter;
+use anyhow::{Context, Result, anyhow};
+use bloom_core::Error;
 
 use crate::store::Location;
 
@@ -33,23 +33,15 @@ pub(crate) fn run(args: &Args) -> Result<()> {
     let (first, others) = args.filters.split_first().context("no filters to merge")?;
     let mut merged = first.load()?;
     for other in others {
-        merge(&mut merged, &other.load()?)
-            .with_context(|| format!("cannot merge {first} with {other}"))?;
+        merged.merge(&other.load()?).map_err(|error| {
+            let advice = match error {
+                Error::Mismatch { .. } => {
+                    format!(". `bloom build --like {first}` makes a filter with the same settings")
+                }
+                _ => String::new(),
+            };
+            anyhow!("cannot merge {first} with {other}: {error}{advice}")
+        })?;
     }
     writer.save(&merged)
-}
-
-fn merge(target: &mut AnyFilter, other: &AnyFilter) -> Result<()> {
-    match (target, other) {
-        (AnyFilter::Plain(target), AnyFilter::Plain(other)) => Ok(target.merge(other)?),
-        (AnyFilter::Counting(target), AnyFilter::Counting(other)) => Ok(target.merge(other)?),
-        (target, other) if target.kind() == other.kind() => {
-            bail!("{} filters do not merge", other.kind())
-        }
-        (target, other) => bail!(
-            "the filters differ in kind: {} against {}",
-            target.kind(),
-            other.kind()
-        ),
-    }
 }

@@ -130,3 +130,32 @@ fn bad_settings_are_named_and_leave_no_file() {
     }
     assert_eq!(shell.file_count(), 0);
 }
+
+#[test]
+fn the_size_follows_the_distinct_keys() {
+    let shell = Shell::new();
+    for settings in ["--force", "--force --grow", "--force --static"] {
+        shell.ok(&format!("build once {settings}"), &users(0..10));
+        shell.ok(
+            &format!("build often {settings}"),
+            &users(0..10).repeat(20_000),
+        );
+        assert_eq!(shell.read("often"), shell.read("once"));
+    }
+}
+
+#[test]
+fn a_memory_limit_changes_no_byte() {
+    let shell = Shell::new();
+    shell.write("list", users(0..600_000));
+    shell.ok("build free list --static", "");
+    shell.ok("build limited list --static --memory 4MiB", "");
+    assert!(shell.read("limited") == shell.read("free"));
+    shell.fails("build f list --memory lots", "", "expected a size");
+    #[cfg(unix)]
+    {
+        let mut command = shell.command("build f list --memory 4MiB");
+        let output = command.env("TMPDIR", "missing").output().unwrap();
+        crate::shell::assert_failed(&output, "temporary");
+    }
+}

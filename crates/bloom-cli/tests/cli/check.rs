@@ -1,4 +1,5 @@
 use std::fs::File;
+use std::io::Write;
 
 use crate::shell::{Shell, assert_failed, exchange, users};
 
@@ -134,4 +135,22 @@ fn several_filters_are_asked_each_by_its_own_rules() {
     let lines = " a\nA\n c\nc\n";
     assert_eq!(shell.ok("check f --also g", lines), " a\n c\n");
     assert_eq!(shell.ok("check f --also g -v", lines), "A\nc\n");
+}
+
+#[test]
+fn a_filter_that_is_overwritten_in_place_gives_its_old_answers_or_an_error() {
+    let (shell, keys) = (Shell::new(), users(0..1000));
+    shell.ok("build f --capacity 2M", &keys);
+    shell.ok("build other --capacity 2M", "");
+    let mut child = shell.command("check f").spawn().unwrap();
+    assert_eq!(exchange(&mut child, "user_0\n"), "user_0\n");
+    shell.write("f", shell.read("other"));
+    child
+        .stdin
+        .take()
+        .unwrap()
+        .write_all(keys.as_bytes())
+        .unwrap();
+    let output = child.wait_with_output().unwrap();
+    assert!(output.stdout == keys.as_bytes() || output.status.code() == Some(2));
 }

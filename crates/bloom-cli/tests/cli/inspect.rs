@@ -77,3 +77,14 @@ fn help_has_examples_and_shells_have_completions() {
         );
     }
 }
+
+#[test]
+fn a_compact_filter_is_smaller_as_planned() {
+    let shell = Shell::new();
+    shell.ok("build fast --capacity 100k", "");
+    shell.ok("build small --capacity 100k --compact", "");
+    let plan = shell.ok("plan --capacity 100k --compact --json", "");
+    let plan: serde_json::Value = plan.parse().unwrap();
+    assert_eq!(shell.info("small")["byte_count"], plan["byte_count"]);
+    assert!(plan["byte_count"].as_u64() < shell.info("fast")["byte_count"].as_u64());
+}

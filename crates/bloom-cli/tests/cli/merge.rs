@@ -1,3 +1,6 @@
+use bloom_core::{BloomFilter, Config, Layout};
+use bloom_xxhash::Xxh3;
+
 use crate::shell::{Shell, needed_capacity, users};
 
 #[test]
@@ -31,11 +34,25 @@ fn what_cannot_merge_is_named_and_nothing_is_saved() {
         shell.ok(&format!("build b --force {settings}"), "");
         shell.fails("merge all a b", "", message);
     }
-    shell.fails("merge all b b", "", "scalable filters do not merge");
+    shell.ok("add b", &users(0..50_000));
+    shell.fails("merge all b b", "", "cannot merge b with b");
     shell.ok("build b --force --like a", &users(1000..2000));
     assert_eq!(
         needed_capacity(&shell.fails("merge all a b", "", "full")),
         2000
     );
     assert_eq!(shell.file_count(), 2);
+}
+
+#[test]
+fn a_filter_in_an_older_layout_merges_with_one_built_like_it() {
+    let shell = Shell::new();
+    let config = Config::new(100_000, 0.01).layout(Layout::Lines).trim();
+    let old = BloomFilter::with_config(config, Xxh3::default()).unwrap();
+    old.save(shell.path("old")).unwrap();
+    shell.ok("build new --capacity 100k", "a\n");
+    shell.fails("merge all old new", "", "`bloom build --like old`");
+    shell.ok("build new --force --like old", "a\n");
+    shell.ok("merge all old new", "");
+    shell.ok("check all -k a", "");
 }

@@ -1,5 +1,6 @@
 //! Filters in Redis. The ignored tests start `redis-server` on loopback.
 
+use bloom_strategies::AnyFilter;
 use redis_testbed::{Cluster, Server};
 
 use crate::shell::{Shell, assert_failed, exchange, needed_capacity, users, wait_until};
@@ -7,6 +8,11 @@ use crate::shell::{Shell, assert_failed, exchange, needed_capacity, users, wait_
 /// A server that gives no cause for a warning.
 fn start() -> Server {
     Server::start(&["--appendonly", "yes"])
+}
+
+/// A copy from Redis has the same settings and bits, but may hold any type of key.
+fn load(shell: &Shell, name: &str) -> (AnyFilter, serde_json::Value) {
+    (AnyFilter::load(shell.path(name)).unwrap(), shell.info(name))
 }
 
 fn url(server: &Server, name: &str) -> String {
@@ -34,7 +40,7 @@ fn commands_do_in_redis_what_they_do_on_a_file() {
     }
     assert_eq!(shell.info(&shared), shell.info("file"));
     shell.ok(&format!("copy {shared} back"), "");
-    assert!(shell.read("back") == shell.read("file"));
+    assert!(load(&shell, "back") == load(&shell, "file"));
 }
 
 #[test]
@@ -48,7 +54,7 @@ fn copy_goes_there_and_back() {
     shell.fails(&format!("copy {a} {b}"), "", "--force");
     shell.ok(&format!("copy {a} {b} --force"), "");
     shell.ok(&format!("copy {b} back"), "");
-    assert_eq!(shell.read("back"), shell.read("file"));
+    assert!(load(&shell, "back") == load(&shell, "file"));
 
     shell.ok(&format!("build part --like {a}"), "carol");
     shell.ok(&format!("merge all part {a}"), "");
@@ -103,7 +109,7 @@ fn what_redis_cannot_do_is_refused() {
     for (arguments, message) in [
         ("build URL --grow", "cannot grow"),
         ("build URL --like growing", "cannot grow"),
-        ("build URL --rate 10% --capacity 100M", "3% or less"),
+        ("build URL --rate 10% --capacity 100M", "rate above 3%"),
         ("copy growing URL", "only plain"),
         ("dedup --state URL --window 1h", "has no window"),
         ("merge URL plain", "needs a file"),

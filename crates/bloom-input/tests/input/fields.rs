@@ -84,6 +84,10 @@ fn several_fields_are_the_tuple_of_their_texts() {
     let batch = reader.next_batch().unwrap().unwrap();
     let digest = with_keys!(batch.keys(), keys => digester.digest(&keys[0]));
     assert_eq!(digest, digester.digest(&("ab", "c")));
+    let copied = crate::reader(b"ab,c", 1, &fields(&[1, 2], ","))
+        .into_keys()
+        .unwrap();
+    assert!(matches!(&copied[..], [bytes] if digester.digest(bytes) == digest));
 }
 
 #[test]

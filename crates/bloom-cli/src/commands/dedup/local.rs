@@ -1,8 +1,8 @@
 //! A filter in this process, which may be kept in a file.
 
 use anyhow::{Result, bail, ensure};
+use bloom_core::KeyRules;
 use bloom_core::file::Kind;
-use bloom_core::{Config, KeyRules, ScalableFilter, WindowFilter};
 use bloom_input::{Keys, with_keys};
 use bloom_strategies::{AnyFilter, AnyStrategy};
 use humantime::format_duration;
@@ -33,25 +33,23 @@ impl Local {
 }
 
 fn new_filter(args: &Args, total_bytes: Option<u64>) -> Result<AnyFilter> {
-    let strategy = AnyStrategy::default();
-    if let Some(window) = args.window {
-        return Ok(
-            WindowFilter::with_config(args.config(WINDOW_CAPACITY), window, strategy)?.into(),
-        );
-    }
     // Each stage costs every line a cache miss, so the filter starts larger for a large input.
     let least = if args.state.is_some() {
         100_000
     } else {
         1_000_000
     };
-    let capacity = (total_bytes.unwrap_or(0) / 256).clamp(least, 4_000_000);
-    Ok(ScalableFilter::with_config(args.config(capacity), strategy)?.into())
+    let first_capacity = (total_bytes.unwrap_or(0) / 256).clamp(least, 4_000_000);
+    let (kind, config) = match args.window {
+        Some(window) => (Kind::Window, args.config(WINDOW_CAPACITY).window(window)),
+        None => (Kind::Scalable, args.config(first_capacity)),
+    };
+    Ok(AnyFilter::new(kind, config, AnyStrategy::default())?)
 }
 
 fn load(args: &Args, state: &Location) -> Result<AnyFilter> {
-    let (header, _) = state.settings()?;
-    match (header.kind(), header.window(), args.window) {
+    let seen = state.load()?;
+    match (seen.kind(), seen.config().window_length(), args.window) {
         (Kind::Scalable | Kind::Window, _, None) => {}
         (_, Some(stored), Some(wanted)) if stored == wanted => {}
         (_, Some(stored), Some(_)) => {
@@ -63,8 +61,7 @@ fn load(args: &Args, state: &Location) -> Result<AnyFilter> {
              with --grow --rate 1e-9 --no-trim"
         ),
     }
-    let seen = state.load()?;
-    args.ensure_suits(state, Config::like(&seen))?;
+    args.ensure_suits(state, seen.config())?;
     Ok(seen)
 }
 
