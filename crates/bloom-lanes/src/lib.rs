@@ -135,7 +135,7 @@ impl HashStrategy for Lanes {
     }
 
     #[inline]
-    fn prefers_batches(&self, simd: Simd) -> bool {
+    fn prefers_batches(&self, simd: Simd, _: &[&[u8]]) -> bool {
         simd.level() == Level::Avx512
     }
 

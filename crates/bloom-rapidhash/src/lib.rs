@@ -11,12 +11,14 @@
 //! ```
 #![no_std]
 
-use bloom_core::HashStrategy;
+use core::hint::black_box;
+
+use bloom_core::{HashStrategy, Simd};
 use rapidhash::v3::{RapidSecrets, rapidhash_v3_inline};
 
 /// Version 3 of rapidhash, with the values of `rapidhash_withSeed` in its reference C code.
 ///
-/// It is well mixed, and faster than XXH3 on integers and words. It is not cryptographic.
+/// It is well mixed, and faster than XXH3 on single integers and words. It is not cryptographic.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Rapidhash {
     secrets: RapidSecrets,
@@ -65,5 +67,19 @@ impl HashStrategy for Rapidhash {
     /// in the other order. So integers collide twice as often as under an ideal hash of 64 bits.
     fn hash_bits(&self) -> u32 {
         63
+    }
+
+    fn hash_words(&self, simd: Simd, words: &mut [u64]) {
+        simd.vectorize(
+            #[inline(always)]
+            || {
+                let in_registers = *self;
+                for word in words {
+                    *word = in_registers.hash(&word.to_le_bytes());
+                    // Vectors have no 128-bit product, so vectorising this loop only slows it.
+                    black_box(());
+                }
+            },
+        );
     }
 }

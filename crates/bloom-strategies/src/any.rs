@@ -121,7 +121,7 @@ impl HashStrategy for AnyStrategy {
     }
 
     #[inline]
-    fn prefers_batches(&self, _: Simd) -> bool {
+    fn prefers_batches(&self, _: Simd, _: &[&[u8]]) -> bool {
         true
     }
 

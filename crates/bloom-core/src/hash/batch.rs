@@ -12,6 +12,9 @@ use crate::key::{Form, Key, Slot};
 /// The keys that are hashed together.
 pub(crate) const CHUNK: usize = 64;
 
+/// The keys that a strategy sees before it chooses how a batch is hashed.
+const SAMPLE: usize = 16;
+
 /// How far ahead a slice of keys is fetched. The filter's own misses crowd out the CPU's prefetcher.
 const KEYS_AHEAD: usize = 5 * CHUNK;
 
@@ -104,7 +107,13 @@ impl<'a, K: Key, S: HashStrategy> Keys<'a, K, S> {
             Some(Form::Bytes(_) | Form::Binary(_)) => true,
             Some(Form::Encoded) | None => false,
         };
-        is_bare && !self.digester.has_rules && !strategy.prefers_batches(*simd)
+        let bytes_at = |index: usize| bytes_of(&self.keys[index]).unwrap_or_default();
+        let sample: &[&[u8]] = if self.keys.len() >= CHUNK && bytes_of(&self.keys[0]).is_some() {
+            &core::array::from_fn::<_, SAMPLE, _>(bytes_at)
+        } else {
+            &[]
+        };
+        is_bare && !self.digester.has_rules && !strategy.prefers_batches(*simd, sample)
     }
 
     #[inline(always)]

@@ -57,9 +57,11 @@ pub trait HashStrategy {
     /// Whether batches should go through [`hash_many`](Self::hash_many) and
     /// [`hash_words`](Self::hash_words) wherever they can. By default a filter's fastest loops
     /// inline the hash instead, and take each key straight to its bits.
+    ///
+    /// `sample` has the first few keys of the batch. It is empty for integers and short batches.
     #[inline]
-    fn prefers_batches(&self, simd: Simd) -> bool {
-        let _ = simd;
+    fn prefers_batches(&self, simd: Simd, sample: &[&[u8]]) -> bool {
+        let _ = (simd, sample);
         false
     }
 
@@ -122,7 +124,7 @@ macro_rules! forward_to_pointee {
 
             /// The pointee may be a `dyn`, which is best called once for many keys.
             #[inline]
-            fn prefers_batches(&self, _: Simd) -> bool {
+            fn prefers_batches(&self, _: Simd, _: &[&[u8]]) -> bool {
                 true
             }
 
