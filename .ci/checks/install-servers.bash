@@ -1,6 +1,6 @@
 # Sourced by install.sh: the manual's recipes that need a server. Only their addresses are changed.
 
-debian redis-server stunnel4 openssl thrift-compiler python3-thrift
+debian redis-server thrift-compiler
 
 mkdir "$scratch/servers"
 cd "$scratch/servers"
@@ -37,24 +37,10 @@ eval "${recipe//:6379/:$port}" >printed
 grep -qx alice printed
 [ "$(bloom check backup.bloom -c -k alice -k bob)" = 2 ]
 
+# The manual's clients are run by resp.sh and thrift.sh.
 ln -s "$clone/crates" .
 recipe=$(blocks sh docs/service.md)
 eval "$recipe"
-served=$(grep -om1 '127\.0\.0\.1:[0-9]*' serve.log)
-
-for party in server client; do
-    openssl req -x509 -newkey ed25519 -nodes -subj "/CN=$party" -addext subjectAltName=IP:127.0.0.1 \
-        -out "$party.pem" -keyout "$party.key" 2>/dev/null
-done
-cp server.pem server-ca.pem
-cp client.pem clients-ca.pem
-port=$(free_port)
-blocks ini docs/service.md | sed "s/127.0.0.1:9090/$served/; s/= 9091/= 127.0.0.1:$port/" >bloom.conf
-start stunnel.log 'Configuration successful' stunnel bloom.conf
-# stunnel logs that just before it listens.
-until (: <>"/dev/tcp/127.0.0.1/$port") 2>/dev/null; do kill -0 $! && sleep 0.1 || exit 1; done
-{
-    blocks py docs/service.md | sed "s/\"bloom.example.org\", 9091/\"127.0.0.1\", $port/"
-    blocks python docs/service.md | sed 's/TFramedTransport(TSocket(.*/TFramedTransport(socket)/'
-} >client.py
-[ "$(/usr/bin/python3 client.py | tail -1)" = 4 ]
+[ -d filters/.bloom-store ]
+[ -f seen.bloom.wal ]
+[ -f bloom/BloomFilterService.py ]

@@ -17,6 +17,8 @@ mod filters;
 mod python;
 #[cfg(feature = "redis")]
 mod redis;
+#[cfg(feature = "resp")]
+mod resp;
 #[cfg(feature = "thrift")]
 mod thrift;
 
@@ -40,6 +42,8 @@ const RACES: &[(&str, Module)] = &[
     ("python", python::run),
     #[cfg(feature = "redis")]
     ("redis", redis::run),
+    #[cfg(feature = "resp")]
+    ("resp", resp::run),
     #[cfg(feature = "thrift")]
     ("thrift", thrift::run),
 ];

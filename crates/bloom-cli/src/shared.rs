@@ -2,11 +2,10 @@
 
 use anyhow::{Result, bail};
 use bloom_core::file::Header;
-use bloom_core::{BloomFilter, Config, Digest, Digester, Stats};
+use bloom_core::{BloomFilter, Config};
 use bloom_input::with_keys;
 use bloom_redis::{Address, Error, RedisFilter};
 use bloom_strategies::{AnyFilter, AnyStrategy};
-use bloom_thrift::{Refusal, Store};
 
 use crate::counts::Counts;
 use crate::input::{KeysAndInput, Sources, digest_into};
@@ -103,37 +102,5 @@ pub(crate) fn explain_full(address: &Address, outcome: Result<(), Error>) -> Res
             needed.saturating_add(needed.div_ceil(20))
         ),
         outcome => Ok(outcome?),
-    }
-}
-
-/// A filter in Redis, as `bloom serve` uses it.
-pub(crate) struct Served(pub(crate) RedisFilter<AnyStrategy>);
-
-impl Store for Served {
-    fn digester(&self) -> &Digester<AnyStrategy> {
-        self.0.digester()
-    }
-
-    fn contains(&self, digests: &[Digest]) -> Result<Vec<bool>, Refusal> {
-        let mut answers = vec![false; digests.len()];
-        let outcome = self.0.contains_many(digests, &mut answers);
-        outcome.map(|()| answers).map_err(refusal)
-    }
-
-    fn add(&self, digests: &[Digest]) -> Result<Vec<bool>, Refusal> {
-        let mut was_new = vec![false; digests.len()];
-        let outcome = self.0.insert_many_new(digests, &mut was_new);
-        outcome.map(|()| was_new).map_err(refusal)
-    }
-
-    fn stats(&self) -> Result<Stats, Refusal> {
-        self.0.stats().map_err(refusal)
-    }
-}
-
-fn refusal(error: Error) -> Refusal {
-    match error {
-        Error::Full { .. } => Refusal::Full(error.to_string()),
-        _ => Refusal::Unavailable(error.to_string()),
     }
 }

@@ -106,7 +106,7 @@ pub(crate) fn on_signal(last_act: impl FnOnce() + Send + 'static) -> io::Result<
 }
 
 /// Whether the parent asked for `signal` to be ignored, as `nohup` does.
-fn is_ignored(signal: c_int) -> bool {
+pub(crate) fn is_ignored(signal: c_int) -> bool {
     let mut action = MaybeUninit::<libc::sigaction>::zeroed();
     // SAFETY: with no new action the call only writes the old one, and zeros are a valid action too.
     unsafe {

@@ -15,7 +15,7 @@ use crate::inbox::Inbox;
 use crate::limits::MESSAGE_BYTES;
 use crate::reply::{FULL, SUCCESS, UNAVAILABLE, write_list, write_only_field};
 
-/// Long enough for an add that waits while a very large filter is saved.
+/// Long enough for an add that waits for a very slow disk.
 const TIMEOUT: Duration = Duration::from_secs(300);
 
 type Input<'a> = TBinaryInputProtocol<&'a Inbox<TcpStream>>;
@@ -48,6 +48,10 @@ impl From<thrift::Error> for ClientError {
 
 impl Client {
     /// Connects to the server at `address`.
+    ///
+    /// # Errors
+    ///
+    /// If it cannot be reached.
     pub fn connect(address: impl ToSocketAddrs) -> io::Result<Self> {
         let stream = TcpStream::connect(address)?;
         stream.set_nodelay(true)?;
@@ -62,21 +66,37 @@ impl Client {
     }
 
     /// Adds `key` durably. Returns `true` if it was certainly not there.
+    ///
+    /// # Errors
+    ///
+    /// If the filter refuses, or the connection breaks.
     pub fn add(&mut self, key: impl AsRef<[u8]>) -> Result<bool, ClientError> {
         self.call_with_key("addBinary", key.as_ref())
     }
 
     /// Returns `false` if `key` is certainly absent, `true` if it is probably present.
+    ///
+    /// # Errors
+    ///
+    /// If the filter refuses, or the connection breaks.
     pub fn contains(&mut self, key: impl AsRef<[u8]>) -> Result<bool, ClientError> {
         self.call_with_key("containsBinary", key.as_ref())
     }
 
     /// [`add`](Self::add) for each key, in one call.
+    ///
+    /// # Errors
+    ///
+    /// If the filter refuses, or the connection breaks.
     pub fn add_many(&mut self, keys: &[impl AsRef<[u8]>]) -> Result<Vec<bool>, ClientError> {
         self.call_with_keys("addBinaries", keys)
     }
 
     /// [`contains`](Self::contains) for each key, in one call.
+    ///
+    /// # Errors
+    ///
+    /// If the filter refuses, or the connection breaks.
     pub fn contains_many(&mut self, keys: &[impl AsRef<[u8]>]) -> Result<Vec<bool>, ClientError> {
         self.call_with_keys("containsBinaries", keys)
     }

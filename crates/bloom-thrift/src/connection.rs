@@ -1,12 +1,11 @@
 //! One client's calls, in whichever dialect it speaks.
 
-use std::io::{self, ErrorKind, Read, Write};
-use std::net::{Shutdown, TcpStream};
+use std::io::{self, ErrorKind, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use bloom_core::{Digest, HashStrategy};
-use socket2::{SockRef, TcpKeepalive};
+use bloom_store::net::{Metrics, Stream};
 use thrift::ApplicationErrorKind::{InternalError, ProtocolError, UnknownMethod};
 use thrift::TConfiguration;
 use thrift::protocol::{
@@ -15,19 +14,13 @@ use thrift::protocol::{
 };
 
 use crate::inbox::Inbox;
-use crate::limits::{KEY_BYTES, MESSAGE_BYTES, STALL};
+use crate::limits::{KEY_BYTES, MESSAGE_BYTES};
 use crate::reply::Reply;
 use crate::request::{Arguments, Form, Method, Protocol, Verb};
 use crate::{Refusal, Store};
 
 const BINARY_MARK: u8 = 0x80;
 const COMPACT_MARK: u8 = 0x82;
-
-/// How long a client that is turned away has to make its call and read the refusal.
-const FAREWELL: Duration = Duration::from_secs(5);
-
-/// How long a connection is idle before the system checks that the client's machine is still there.
-const KEEPALIVE: Duration = Duration::from_secs(60);
 
 const MESSAGE_TOO_LONG: &str = "the message is past the limit of 16 MiB";
 const _: () = assert!(MESSAGE_BYTES == 16 << 20, "update MESSAGE_TOO_LONG");
@@ -46,28 +39,24 @@ struct Call {
 }
 
 pub(crate) struct Connection<'a> {
-    stream: &'a TcpStream,
-    inbox: Inbox<&'a TcpStream>,
+    stream: &'a Stream,
+    inbox: Inbox<&'a Stream>,
     outbox: Vec<u8>,
     store: &'a dyn Store,
 }
 
 impl<'a> Connection<'a> {
-    pub(crate) fn new(stream: &'a TcpStream, store: &'a dyn Store) -> io::Result<Self> {
-        stream.set_nodelay(true)?;
-        stream.set_read_timeout(Some(STALL))?;
-        stream.set_write_timeout(Some(STALL))?;
-        SockRef::from(stream).set_tcp_keepalive(&TcpKeepalive::new().with_time(KEEPALIVE))?;
-        Ok(Self {
+    pub(crate) fn new(stream: &'a Stream, store: &'a dyn Store) -> Self {
+        Self {
             stream,
             inbox: Inbox::new(stream),
             outbox: Vec::new(),
             store,
-        })
+        }
     }
 
     /// Answers calls until the client leaves, breaks the protocol, or the server is `stopping`.
-    pub(crate) fn serve(mut self, stopping: &AtomicBool) -> io::Result<()> {
+    pub(crate) fn serve(mut self, stopping: &AtomicBool, metrics: &Metrics) -> io::Result<()> {
         while !stopping.load(Ordering::Relaxed) {
             match self.inbox.peek::<1>() {
                 Ok(_) => {}
@@ -77,6 +66,7 @@ impl<'a> Connection<'a> {
             }
             let dialect = self.read_dialect()?;
             let Call { header, digests } = self.read_call(dialect);
+            let started = Instant::now();
             let reply = match digests {
                 Ok(digests) => answer(self.store, &header.name, digests),
                 Err(error) => {
@@ -84,6 +74,7 @@ impl<'a> Connection<'a> {
                     return self.hang_up(dialect, header, &reply);
                 }
             };
+            metrics.record([(label(&header.name), 1)], started.elapsed());
             if header.message_type != TMessageType::OneWay {
                 self.send(dialect, header, &reply)?;
             }
@@ -93,7 +84,6 @@ impl<'a> Connection<'a> {
 
     /// Fails the client's first call with `reason`: Thrift has no way to speak before that.
     pub(crate) fn turn_away(self, reason: &str) -> io::Result<()> {
-        self.stream.set_read_timeout(Some(FAREWELL))?;
         let dialect = self.read_dialect()?;
         let header = self.read_call(dialect).header;
         self.hang_up(dialect, header, &Reply::failed(InternalError, reason))
@@ -180,13 +170,13 @@ impl<'a> Connection<'a> {
         let (length, message) = out.split_at_mut(4);
         length.copy_from_slice(&(message.len() as u32).to_be_bytes());
         match dialect.frame_bytes {
-            Some(_) => self.stream.write_all(out),
-            None => self.stream.write_all(message),
+            Some(_) => self.stream.write_all(out)?,
+            None => self.stream.write_all(message)?,
         }
+        self.stream.flush()
     }
 
-    /// Sends a last reply, then discards input for a while: closing a socket with input unread
-    /// resets it, and a client that is still writing would never see why.
+    /// Sends a last reply.
     fn hang_up(
         mut self,
         dialect: Dialect,
@@ -194,12 +184,17 @@ impl<'a> Connection<'a> {
         why: &Reply,
     ) -> io::Result<()> {
         self.send(dialect, call, why)?;
-        self.stream.shutdown(Shutdown::Write)?;
-        self.stream.set_read_timeout(Some(FAREWELL))?;
-        let started = Instant::now();
-        self.outbox.resize(32 << 10, 0);
-        while self.stream.read(&mut self.outbox)? > 0 && started.elapsed() < FAREWELL {}
-        Ok(())
+        self.stream.hang_up()
+    }
+}
+
+/// What a call counts as in the metrics.
+fn label(name: &str) -> &'static str {
+    match Method::named(name) {
+        Some(Method::Keyed(Verb::Add, ..)) => "add",
+        Some(Method::Keyed(Verb::Contains, ..)) => "contains",
+        Some(Method::Stats) => "stats",
+        None => "unknown",
     }
 }
 

@@ -27,18 +27,16 @@
 
 mod client;
 mod connection;
-mod file;
 mod inbox;
 pub mod limits;
 mod reply;
 mod request;
 mod server;
-mod store;
 
+pub use bloom_store::net::Stopper;
+pub use bloom_store::{FileStore, LogFault, Refusal, StorageError, Store};
 pub use client::{Client, ClientError};
-pub use file::{FileStore, LogFault, StorageError};
-pub use server::{Server, Stopper};
-pub use store::{Refusal, Store};
+pub use server::{Server, Service};
 
 /// The text of `bloom.thrift`, from which Apache's compiler generates clients.
 pub const INTERFACE: &str = include_str!("../bloom.thrift");

@@ -20,7 +20,7 @@ use crate::{Race, Row};
 const TURN: Duration = Duration::from_millis(60);
 const ROUNDS: usize = 15;
 /// The bytes that the log takes for one key.
-const RECORD_BYTES: usize = 32;
+const RECORD_BYTES: usize = 72;
 
 pub(crate) fn run(race: &mut Race) -> Result<()> {
     let scratch = race.scratch()?;

@@ -1,12 +1,9 @@
 //! Clients made by Apache's compiler. `.ci/checks/thrift.sh` installs Debian's and runs these.
 
-use std::fs;
-use std::path::{Path, PathBuf};
-
 use bloom_core::Key;
 use bloom_strategies::AnyFilter;
 
-use crate::process::{Folder, succeed};
+use crate::process::{Folder, client_file, in_workspace, run_manuals_program, succeed};
 
 const PYTHON: &str = "/usr/bin/python3";
 const CLASS_PATH: &str = "classes:/usr/share/java/thrift.jar:/usr/share/java/slf4j-api.jar:\
@@ -18,16 +15,6 @@ struct Person<'a> {
     last_name: &'a str,
     age: i32,
     email: &'a str,
-}
-
-fn in_workspace(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR"))
-        .join("../..")
-        .join(path)
-}
-
-fn client_file(name: &str) -> PathBuf {
-    in_workspace("crates/bloom-cli/tests/serve/clients").join(name)
 }
 
 /// A folder with the code for the present interface in `bloom`, and for the original in `original`.
@@ -125,21 +112,35 @@ fn java_clients_of_both_interfaces_work_in_every_dialect() {
 #[test]
 #[ignore = "needs Apache Thrift and Python"]
 fn the_manuals_python_client_prints_what_the_manual_says() {
-    let manual = fs::read_to_string(in_workspace("docs/service.md")).unwrap();
-    let (_, rest) = manual.split_once("```python\n").unwrap();
-    let (program, _) = rest.split_once("```").unwrap();
-    let prints = program.lines().filter(|line| line.starts_with("print("));
-    let promised = Vec::from_iter(prints.map(|line| line.split_once("# ").unwrap().1));
-
     let folder = generate("py");
-    fs::write(folder.path("client.py"), program).unwrap();
-    let server = folder.serve("seen.bloom");
-    let printed = succeed(
-        folder
-            .command(PYTHON)
-            .arg("client.py")
-            .env("BLOOM_PORT", server.port()),
+    run_manuals_program(
+        &folder,
+        PYTHON,
+        "thrift",
+        &folder.serve("seen.bloom --create"),
     );
-    assert!(!promised.is_empty());
-    assert_eq!(Vec::from_iter(printed.lines()), promised);
+}
+
+/// Apache's Node library misreads `list<bool>` in the compact protocol, so the manual says to use this one.
+#[test]
+#[ignore = "needs Apache Thrift, Node and OpenSSL"]
+fn a_node_client_works_in_the_binary_protocol_over_tls() {
+    // Node's generator has no packages, so the two interfaces cannot share a folder.
+    let folder = Folder::new();
+    let interface = in_workspace("crates/bloom-thrift/bloom.thrift");
+    succeed(
+        folder
+            .command("thrift")
+            .args(["--gen", "js:node,es6", "-out", "."])
+            .arg(interface),
+    );
+    let server = folder.serve(&format!("f --create {}", folder.certify()));
+    succeed(
+        folder
+            .command("node")
+            .arg(client_file("thrift_client.js"))
+            .arg(server.port()),
+    );
+    server.stop("TERM", 0);
+    assert_eq!(folder.bloom("check f -k alice -k carol"), "alice\n");
 }

@@ -1,6 +1,9 @@
 use std::fs;
 use std::io::{Read, Write};
 use std::net::TcpStream;
+use std::process::Stdio;
+use std::thread;
+use std::time::Duration;
 
 use bloom_thrift::{ClientError, Refusal};
 
@@ -11,13 +14,16 @@ fn keys_pass_between_the_service_and_the_other_commands() {
     let folder = Folder::new();
     folder.bloom("build f --capacity 1000 --rate 1e-6 --ignore-case");
     folder.bloom("add f -k Straße");
-    for signal in ["TERM", "INT"] {
+    for signal in ["TERM", "INT", "HUP"] {
         let server = folder.serve("f");
         let mut client = server.client();
         assert_eq!(client.add_many(&["STRASSE", signal]), Ok(vec![false, true]));
         server.stop(signal, 0);
     }
-    assert_eq!(folder.bloom("check f -k term -k int -k hup"), "term\nint\n");
+    assert_eq!(
+        folder.bloom("check f -k term -k int -k hup -k kill"),
+        "term\nint\nhup\n"
+    );
     assert_eq!(fs::read_dir(folder.path("")).unwrap().count(), 1);
 }
 
@@ -37,7 +43,7 @@ fn other_commands_refuse_the_filter_until_its_server_has_stopped_cleanly() {
             assert!(folder.bloom_error(words).contains("bloom serve"), "{words}");
         }
     };
-    let server = folder.serve("f");
+    let server = folder.serve("f --create");
     assert_eq!(server.client().add("alice"), Ok(true));
     assert_refused();
     assert!(
@@ -55,7 +61,7 @@ fn other_commands_refuse_the_filter_until_its_server_has_stopped_cleanly() {
 #[test]
 fn a_copy_is_served_with_its_log_and_only_salvaged_without() {
     let folder = Folder::new();
-    let server = folder.serve("f");
+    let server = folder.serve("f --create");
     server.client().add("alice").unwrap();
     for (from, to) in [("f", "whole"), ("f.wal", "whole.wal"), ("f", "bare")] {
         fs::copy(folder.path(from), folder.path(to)).unwrap();
@@ -77,9 +83,14 @@ fn a_copy_is_served_with_its_log_and_only_salvaged_without() {
 #[test]
 fn a_refused_address_leaves_no_file() {
     let folder = Folder::new();
-    let server = folder.serve("f");
+    let server = folder.serve("f --create");
     // The port is this test's own and is taken, so not even a broken guard could listen on it.
-    let serve_on = |host| folder.bloom_error(&format!("serve g --listen {host}:{}", server.port()));
+    let serve_on = |host| {
+        folder.bloom_error(&format!(
+            "serve g --create --listen {host}:{}",
+            server.port()
+        ))
+    };
     assert!(serve_on("0.0.0.0").contains("--allow-remote"));
     assert!(serve_on("127.0.0.1").contains("cannot listen on 127.0.0.1"));
     assert!(!folder.path("g").exists());
@@ -91,7 +102,7 @@ fn a_thousand_connections_are_served_under_a_low_soft_file_limit() {
     let folder = Folder::new();
     let mut shell = folder.command("sh");
     shell.args(["-c", r#"ulimit -S -n 256 && exec "$0" "$@""#, BLOOM]);
-    let server = Served::start(shell, "f --max-connections 1000");
+    let server = Served::start(shell, "f --create --max-connections 1000");
     let mut clients = Vec::from_iter((0..1000).map(|_| server.client()));
     assert_eq!(clients[999].add("alice"), Ok(true));
     assert!(
@@ -129,11 +140,9 @@ fn diagnostics_hold_no_keys() {
 fn a_failed_sync_stops_adds_and_loses_nothing() {
     let folder = Folder::new();
     let mut strace = folder.command("strace");
-    strace.args(
-        "-D -f -o trace -e trace=fdatasync -e inject=fdatasync:error=EIO:when=2 -P".split(' '),
-    );
+    strace.args("-D -f -o trace -e trace=fsync -e inject=fsync:error=EIO:when=2 -P".split(' '));
     strace.arg(folder.path("f.wal")).arg(BLOOM);
-    let server = Served::start(strace, "f");
+    let server = Served::start(strace, "f --create --metrics 127.0.0.1:0");
     let mut client = server.client();
     assert_eq!(client.add("alice"), Ok(true));
     for key in ["bob", "bob", "carol", "alice"] {
@@ -147,9 +156,52 @@ fn a_failed_sync_stops_adds_and_loses_nothing() {
         client.contains_many(&["alice", "bob"]),
         Ok(vec![true, false])
     );
+    assert!(server.get("/health").starts_with("HTTP/1.1 503"));
     assert!(server.stop("TERM", 2).contains("Input/output error"));
     assert_eq!(
         folder.serve("f").client().add_many(&["alice", "carol"]),
         Ok(vec![false, true])
     );
+}
+
+#[test]
+fn a_missing_file_is_made_only_on_request() {
+    let folder = Folder::new();
+    assert!(
+        folder
+            .bloom_error("serve leakd.bloom --listen 127.0.0.1:0")
+            .contains("--create")
+    );
+    assert_eq!(fs::read_dir(folder.path("")).unwrap().count(), 0);
+}
+
+#[test]
+fn a_server_under_nohup_outlives_a_hangup() {
+    let folder = Folder::new();
+    let mut nohup = folder.command("nohup");
+    nohup.arg(BLOOM).stdout(Stdio::null());
+    let server = Served::start(nohup, "f --create");
+    server.signal("HUP");
+    thread::sleep(Duration::from_millis(200));
+    assert_eq!(server.client().add("alice"), Ok(true));
+}
+
+#[test]
+#[ignore = "needs strace"]
+fn a_folder_that_cannot_be_synced_is_served() {
+    let folder = Folder::new();
+    let mut strace = folder.command("strace");
+    strace.args("-D -f -o trace -e trace=fsync -e inject=fsync:error=EINVAL -P".split(' '));
+    strace
+        .arg(folder.path("").canonicalize().unwrap())
+        .arg(BLOOM);
+    let server = Served::start(strace, "f --create");
+    assert_eq!(server.client().add("alice"), Ok(true));
+    server.stop("TERM", 0);
+    assert!(
+        fs::read_to_string(folder.path("trace"))
+            .unwrap()
+            .contains("INJECTED")
+    );
+    assert_eq!(folder.bloom("check f -k alice"), "alice\n");
 }

@@ -2,6 +2,8 @@
 #![cfg(unix)]
 
 mod apache;
+mod clients;
+mod folder;
 mod kills;
 mod lifecycle;
 mod process;

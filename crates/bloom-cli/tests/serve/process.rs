@@ -1,7 +1,8 @@
 //! Running the binary in a folder of its own.
 
-use std::io::{BufRead, BufReader, Read};
-use std::net::SocketAddr;
+use std::fs;
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::{SocketAddr, TcpStream};
 use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStderr, Command, Output, Stdio};
 
@@ -23,7 +24,10 @@ impl Folder {
 
     pub(crate) fn command(&self, program: impl AsRef<Path>) -> Command {
         let mut command = Command::new(program.as_ref());
-        command.current_dir(&self.0).stdin(Stdio::null());
+        command
+            .current_dir(&self.0)
+            .stdin(Stdio::null())
+            .env_remove("BLOOM_PASSWORD");
         command
     }
 
@@ -39,6 +43,14 @@ impl Folder {
         let output = self.command(BLOOM).args(words.split(' ')).output().unwrap();
         assert_eq!(output.status.code(), Some(2), "{words}");
         String::from_utf8(output.stderr).unwrap()
+    }
+
+    /// Makes `cert.pem` and `key.pem` for 127.0.0.1, and returns the options that use them.
+    pub(crate) fn certify(&self) -> &'static str {
+        let words = "req -x509 -newkey ed25519 -nodes -subj /CN=test -out cert.pem -keyout key.pem \
+            -addext subjectAltName=IP:127.0.0.1";
+        succeed(self.command("openssl").args(words.split(' ')));
+        "--tls-cert cert.pem --tls-key key.pem"
     }
 
     pub(crate) fn serve(&self, words: &str) -> Served {
@@ -100,6 +112,35 @@ impl Served {
         Client::connect(self.address).unwrap()
     }
 
+    pub(crate) fn redis(&self) -> redis::Connection {
+        redis::Client::open(format!("redis://{}", self.address))
+            .unwrap()
+            .get_connection()
+            .unwrap()
+    }
+
+    /// The status line, headers and body of a page at the `--metrics` address.
+    pub(crate) fn get(&self, path: &str) -> String {
+        let (_, url) = self.diagnostics.split_once("http://").unwrap();
+        let mut stream = TcpStream::connect(url.split('/').next().unwrap()).unwrap();
+        write!(stream, "GET {path} HTTP/1.1\r\nHost: test\r\n\r\n").unwrap();
+        std::io::read_to_string(stream).unwrap()
+    }
+
+    pub(crate) fn pid(&self) -> u32 {
+        self.child.id()
+    }
+
+    #[track_caller]
+    pub(crate) fn signal(&self, signal: &str) {
+        succeed(Command::new("sh").args([
+            "-c",
+            r#"kill -s "$0" "$1""#,
+            signal,
+            &self.pid().to_string(),
+        ]));
+    }
+
     pub(crate) fn port(&self) -> String {
         self.address.port().to_string()
     }
@@ -107,8 +148,7 @@ impl Served {
     /// Sends `signal`, checks the exit code, and returns all that the server said.
     #[track_caller]
     pub(crate) fn stop(mut self, signal: &str, code: i32) -> String {
-        let pid = self.child.id().to_string();
-        succeed(Command::new("sh").args(["-c", r#"kill -s "$0" "$1""#, signal, &pid]));
+        self.signal(signal);
         self.stderr.read_to_string(&mut self.diagnostics).unwrap();
         assert_eq!(
             self.child.wait().unwrap().code(),
@@ -125,4 +165,36 @@ impl Drop for Served {
         self.child.kill().unwrap();
         self.child.wait().unwrap();
     }
+}
+
+pub(crate) fn in_workspace(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("../..")
+        .join(path)
+}
+
+pub(crate) fn client_file(name: &str) -> PathBuf {
+    in_workspace("crates/bloom-cli/tests/serve/clients").join(name)
+}
+
+/// Runs the manual's Python program that has `word` in it, and checks what its comments say it prints.
+pub(crate) fn run_manuals_program(folder: &Folder, python: &str, word: &str, server: &Served) {
+    let manual = fs::read_to_string(in_workspace("docs/service.md")).unwrap();
+    let mut programs = manual
+        .split("```python\n")
+        .skip(1)
+        .map(|rest| rest.split_once("```").unwrap().0);
+    let program = programs.find(|program| program.contains(word)).unwrap();
+    let prints = program.lines().filter(|line| line.starts_with("print("));
+    let promised = Vec::from_iter(prints.map(|line| line.split_once("# ").unwrap().1));
+
+    let program = program.replace("6379", "PORT").replace("9090", "PORT");
+    assert!(program.contains("PORT") && !promised.is_empty());
+    fs::write(
+        folder.path("client.py"),
+        program.replace("PORT", &server.port()),
+    )
+    .unwrap();
+    let printed = succeed(folder.command(python).arg("client.py"));
+    assert_eq!(Vec::from_iter(printed.lines()), promised);
 }

@@ -1,8 +1,7 @@
-//! The server on loopback over a filter in memory, and the file store without a server.
+//! The server on loopback over a filter in memory.
 
 mod calls;
 mod connections;
-mod files;
 mod limits;
 mod wire;
 

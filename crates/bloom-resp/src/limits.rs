@@ -1,0 +1,25 @@
+//! What a client may ask for. A command past a limit on its size gets an error that names the limit,
+//! and its connection is closed.
+
+pub use bloom_store::net::{CONNECTIONS, STALL};
+
+/// The size of one command.
+pub const COMMAND_BYTES: usize = 64 << 20;
+
+/// The size of one command, or of several, from a client that has yet to give the password.
+pub const UNAUTHENTICATED_BYTES: usize = 16 << 10;
+
+/// The size of a command that is typed as one line, and is not an array.
+pub const INLINE_BYTES: usize = 64 << 10;
+
+/// The words in one command.
+pub const ARGUMENTS: usize = 1 << 20;
+
+/// The size of a filter's name.
+pub const NAME_BYTES: usize = 64 << 10;
+
+/// The size of a transaction, and of the commands that a client may send before it reads a reply.
+pub const QUEUED_BYTES: usize = 256 << 20;
+
+/// The dumps and loads that may be under way at once. A further one ends the least recently used.
+pub const TRANSFERS: usize = 16;

@@ -1,0 +1,155 @@
+//! Why a store could not be opened or written, or did not make a change.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use bloom_core::file::FileError;
+
+/// Why a store could not be opened, saved or closed.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum StorageError {
+    /// A filter's own file could not be read or saved.
+    #[error(transparent)]
+    File(#[from] FileError),
+
+    /// A filter could not be made, or could not grow.
+    #[error(transparent)]
+    Filter(#[from] bloom_core::Error),
+
+    /// The log names a hash strategy that this release lacks.
+    #[error(transparent)]
+    Strategy(#[from] bloom_strategies::Error),
+
+    /// The system refused a thread.
+    #[error("could not start a thread: {0}")]
+    Thread(io::Error),
+
+    /// Another server has the file or the folder.
+    #[error("{}: another server is running on it", .0.display())]
+    InUse(PathBuf),
+
+    /// A folder, or something in it, could not be read or written.
+    #[error("{}: {cause}", path.display())]
+    Folder {
+        /// What was being read or written.
+        path: PathBuf,
+        /// What went wrong.
+        cause: io::Error,
+    },
+
+    /// The log could not be read or written.
+    #[error("{}: {fault}", path.display())]
+    Log {
+        /// Where the log is, or should be.
+        path: PathBuf,
+        /// What is wrong with it.
+        fault: LogFault,
+    },
+}
+
+impl StorageError {
+    /// Whether [`Options::salvage`](crate::Options::salvage) would get past this.
+    pub fn is_salvageable(&self) -> bool {
+        use LogFault::{Damaged, FileChanged, Missing};
+        matches!(
+            self,
+            Self::Log {
+                fault: Missing | Damaged(_) | FileChanged(_),
+                ..
+            }
+        )
+    }
+}
+
+/// Runs `work`, and names `path` in its error.
+pub(crate) fn at<T>(path: &Path, work: impl FnOnce() -> io::Result<T>) -> Result<T, StorageError> {
+    work().map_err(|cause| StorageError::Folder {
+        path: path.into(),
+        cause,
+    })
+}
+
+pub(crate) fn if_found<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    match result {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        result => result.map(Some),
+    }
+}
+
+/// What is wrong with a log.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum LogFault {
+    /// The system refused to read, write or sync.
+    #[error(transparent)]
+    Io(#[from] io::Error),
+
+    /// The last checkpoint names a log that is not there.
+    #[error("the newest keys are in this log, which is missing")]
+    Missing,
+
+    /// A record that others follow, and so was synced, fails its checksum.
+    #[error("the log is damaged at byte {0}, so acknowledged keys are missing from it")]
+    Damaged(usize),
+
+    /// The file in the log's place is something else, or its header is damaged.
+    #[error("the log goes here, but this is not one, or its header is damaged; move it away")]
+    NotALog,
+
+    /// The log is in a later format.
+    #[error("the log needs a newer release of this software, one that knows version {0}")]
+    Unsupported(u64),
+
+    /// The log holds keys for a file that was removed or replaced.
+    #[error(
+        "this log holds keys of another filter, or of another copy of this one; \
+         put that filter's file back, or move the log away"
+    )]
+    Foreign,
+
+    /// The log of a folder holds changes to a filter whose file is not as the server left it.
+    #[error(
+        "this log holds changes to the filter \"{0}\", whose file was added, replaced or removed \
+         after the server crashed; undo that"
+    )]
+    FileChanged(String),
+}
+
+/// Why a [`Request`](crate::Request) was not carried out.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Denial {
+    /// No filter has the name.
+    #[error("not found")]
+    NotFound,
+
+    /// A filter has the name already.
+    #[error("item exists")]
+    Exists,
+
+    /// A filter that does not grow has no room for more keys.
+    #[error("{0}")]
+    Full(String),
+
+    /// The filters would take more memory than the store may use.
+    #[error("{wanted} more bytes would take the filters past the memory limit of {limit} bytes")]
+    Memory {
+        /// The bytes that the change needs.
+        wanted: u64,
+        /// The limit on all filters together.
+        limit: u64,
+    },
+
+    /// The filter cannot be made, grow, merge or take keys.
+    #[error(transparent)]
+    Filter(#[from] bloom_core::Error),
+
+    /// The bytes to load are not a whole filter.
+    #[error("{0}")]
+    Invalid(String),
+
+    /// The storage failed. The change may or may not be on disk.
+    #[error("{0}")]
+    Unavailable(String),
+}

@@ -1,0 +1,40 @@
+//! From a filter's name to its file's, and back.
+
+use std::collections::BTreeSet;
+
+use percent_encoding::percent_decode_str;
+use twox_hash::XxHash3_128;
+
+use crate::Name;
+
+pub(super) const EXTENSION: &str = ".bloom";
+
+/// Leaves room for suffixes within the usual limit of 255 bytes.
+const MAX_STEM_BYTES: usize = 200;
+
+/// A file name that no other name gives, even where case is ignored, and that is never hidden or a path.
+///
+/// A name that is empty or too long is summed up by its hash, and then only the manifest has it.
+pub(super) fn file_of(name: &[u8], taken: &BTreeSet<&str>) -> String {
+    let mut stem = String::new();
+    for &byte in name {
+        match byte {
+            b'a'..=b'z' | b'0'..=b'9' | b'_' | b'-' => stem.push(byte.into()),
+            b'.' if !stem.is_empty() => stem.push('.'),
+            _ => stem += percent_encoding::percent_encode_byte(byte),
+        }
+    }
+    if stem.is_empty() || stem.len() > MAX_STEM_BYTES {
+        stem = format!("~{:032x}", XxHash3_128::oneshot(name));
+    }
+    let mut file = stem + EXTENSION;
+    // A copy of such a file, restored without the manifest, is served under its hash.
+    while taken.contains(&*file) {
+        file.insert(0, '~');
+    }
+    file
+}
+
+pub(super) fn name_of(file: &str) -> Name {
+    percent_decode_str(file.strip_suffix(EXTENSION).unwrap_or(file)).collect()
+}

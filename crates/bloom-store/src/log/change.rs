@@ -1,0 +1,163 @@
+//! The changes that a log records, as `docs/log-format.md` specifies them.
+
+use std::borrow::Cow;
+use std::time::Duration;
+
+use bloom_core::Digest;
+use bloom_strategies::AnyFilter;
+
+use crate::words::{Fields, PutWords, Word};
+use crate::{Form, Recipe};
+
+const ADD: u64 = 1;
+const CREATE: u64 = 2;
+const PUT: u64 = 3;
+const DELETE: u64 = 4;
+const RENAME: u64 = 5;
+const EXPIRE: u64 = 6;
+
+const FIXED: u64 = 0;
+const GROWING: u64 = 1;
+const WINDOW: u64 = 2;
+
+/// A change to the filter `name`. It was decided before it was logged, so replay checks nothing.
+pub(crate) struct Change<'a> {
+    pub(crate) name: &'a [u8],
+    pub(crate) action: Action<'a>,
+}
+
+pub(crate) enum Action<'a> {
+    Add {
+        /// When, in Unix milliseconds.
+        time: u64,
+        digests: Cow<'a, [Digest]>,
+        /// Keys that seemed present and were not inserted. They may have been false positives, and a
+        /// replay need not set the very same bits, so it inserts those that it finds absent.
+        repeats: Cow<'a, [Digest]>,
+    },
+    Create {
+        recipe: Recipe,
+        strategy: &'a str,
+        seed: u64,
+    },
+    /// Makes or replaces the filter, and clears its deadline.
+    Put(Box<Cow<'a, AnyFilter>>),
+    Delete,
+    Rename {
+        to: &'a [u8],
+    },
+    Expire {
+        deadline: Option<u64>,
+    },
+}
+
+impl<'a> Change<'a> {
+    /// The names of the filters that it changes.
+    pub(crate) fn names(&self) -> [&'a [u8]; 2] {
+        match self.action {
+            Action::Rename { to: other } => [self.name, other],
+            _ => [self.name; 2],
+        }
+    }
+
+    pub(crate) fn encode(&self, out: &mut Vec<u8>) {
+        out.put_bytes(self.name);
+        match &self.action {
+            Action::Add {
+                time,
+                digests,
+                repeats,
+            } => {
+                out.put(ADD);
+                out.put(*time);
+                out.put_digests(digests);
+                out.put_digests(repeats);
+            }
+            Action::Create {
+                recipe,
+                strategy,
+                seed,
+            } => {
+                let (form, parameter) = match recipe.form {
+                    Form::Fixed => (FIXED, 0),
+                    Form::Growing(factor) => (GROWING, factor.into()),
+                    Form::Window(window) => (WINDOW, window.as_nanos() as u64),
+                };
+                for word in [
+                    CREATE,
+                    recipe.capacity,
+                    recipe.rate.to_bits(),
+                    form,
+                    parameter,
+                    *seed,
+                ] {
+                    out.put(word);
+                }
+                out.put_bytes(strategy.as_bytes());
+            }
+            Action::Put(filter) => {
+                out.put(PUT);
+                out.put_with(|out| filter.write_to(out).expect("a buffer takes any bytes"));
+            }
+            Action::Delete => out.put(DELETE),
+            Action::Rename { to } => {
+                out.put(RENAME);
+                out.put_bytes(to);
+            }
+            Action::Expire { deadline } => {
+                out.put(EXPIRE);
+                out.put(deadline.unwrap_or(0));
+            }
+        }
+    }
+
+    /// The changes in a record's body, or `None` if it is malformed.
+    pub(crate) fn decode_all(body: &'a [Word]) -> Option<Vec<Self>> {
+        let (mut fields, mut changes) = (Fields(body), Vec::new());
+        while !fields.is_empty() {
+            let name = fields.bytes()?;
+            changes.push(Self {
+                name,
+                action: Action::decode(&mut fields)?,
+            });
+        }
+        Some(changes)
+    }
+}
+
+impl<'a> Action<'a> {
+    fn decode(fields: &mut Fields<'a>) -> Option<Self> {
+        Some(match fields.number()? {
+            ADD => Self::Add {
+                time: fields.number()?,
+                digests: fields.digests()?.into(),
+                repeats: fields.digests()?.into(),
+            },
+            CREATE => Self::Create {
+                recipe: Recipe {
+                    capacity: fields.number()?,
+                    rate: f64::from_bits(fields.number()?),
+                    form: match (fields.number()?, fields.number()?) {
+                        (FIXED, 0) => Form::Fixed,
+                        (GROWING, factor) => Form::Growing(factor.try_into().ok()?),
+                        (WINDOW, nanos) => Form::Window(Duration::from_nanos(nanos)),
+                        _ => return None,
+                    },
+                },
+                seed: fields.number()?,
+                strategy: fields.text()?,
+            },
+            PUT => Self::Put(Box::new(Cow::Owned(
+                AnyFilter::read_from(fields.bytes()?).ok()?,
+            ))),
+            DELETE => Self::Delete,
+            RENAME => Self::Rename {
+                to: fields.bytes()?,
+            },
+            EXPIRE => Self::Expire {
+                deadline: fields.optional()?,
+            },
+            _ => return None,
+        })
+    }
+}

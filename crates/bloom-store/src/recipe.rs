@@ -1,0 +1,51 @@
+//! The settings of a filter that a client asks for.
+
+use std::time::Duration;
+
+use bloom_core::file::Kind;
+use bloom_core::{Config, Error};
+use bloom_strategies::{AnyFilter, AnyStrategy};
+
+/// The settings of a new filter, which has no key rules.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Recipe {
+    /// The distinct keys that it holds: in all, before it first grows, or in one window.
+    pub capacity: u64,
+    /// The ceiling on false positives.
+    pub rate: f64,
+    /// What it does as keys keep coming.
+    pub form: Form,
+}
+
+/// What a filter does as keys keep coming.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Form {
+    /// It becomes full.
+    Fixed,
+    /// It adds a stage with this many times the capacity of the last.
+    Growing(u32),
+    /// It forgets keys after this long.
+    Window(Duration),
+}
+
+impl Recipe {
+    /// A filter whose stages double.
+    pub const fn growing(capacity: u64, rate: f64) -> Self {
+        Self {
+            capacity,
+            rate,
+            form: Form::Growing(2),
+        }
+    }
+
+    /// The memory of a large filter is only mapped, so one that proves too large has cost nothing.
+    pub(crate) fn make(self, strategy: AnyStrategy) -> Result<AnyFilter, Error> {
+        let config = Config::new(self.capacity, self.rate);
+        let (kind, config) = match self.form {
+            Form::Fixed => (Kind::Plain, config),
+            Form::Growing(factor) => (Kind::Scalable, config.growth(factor)),
+            Form::Window(window) => (Kind::Window, config.window(window)),
+        };
+        AnyFilter::new(kind, config, strategy)
+    }
+}

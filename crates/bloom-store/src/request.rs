@@ -1,0 +1,102 @@
+//! What can be asked of a folder of filters, and what comes of it.
+
+use bloom_core::{Digest, Digester};
+use bloom_strategies::AnyStrategy;
+
+use crate::{Catalog, Denial, Name, Recipe};
+
+/// One step of a [commit](crate::FolderStore::commit).
+pub enum Request {
+    /// Makes a filter, unless the name is taken. Gives [`Outcome::Done`].
+    Create {
+        /// The filter's name.
+        name: Name,
+        /// Its settings.
+        recipe: Recipe,
+    },
+    /// Adds items in order, up to the first new one that has no room. Gives [`Outcome::Added`].
+    Add {
+        /// The filter's name.
+        name: Name,
+        /// The keys.
+        items: Items,
+        /// How to make the filter if there is none.
+        if_missing: Option<Recipe>,
+    },
+    /// Deletes filters. Gives the [`Outcome::Count`] of those that were there.
+    Delete(Vec<Name>),
+    /// Deletes every filter. Gives [`Outcome::Done`].
+    Clear,
+    /// Gives a filter and its deadline another name, replacing any filter there. Gives [`Outcome::Done`].
+    Rename {
+        /// The present name.
+        from: Name,
+        /// The new one.
+        to: Name,
+    },
+    /// Sets or clears the time at which a filter is deleted. Gives an [`Outcome::Count`] of 1 if it did.
+    Expire {
+        /// The filter's name.
+        name: Name,
+        /// In [Unix milliseconds](crate::unix_millis).
+        deadline: Option<u64>,
+        /// Says from the present deadline whether to go ahead.
+        only_if: Box<dyn FnOnce(Option<u64>) -> bool + Send>,
+    },
+    /// Reads the filters as the requests before it leave them. Gives [`Outcome::Read`].
+    Read(Box<dyn FnOnce(&Catalog) -> Vec<u8> + Send>),
+}
+
+/// What came of a [`Request`].
+#[derive(Debug, PartialEq)]
+pub enum Outcome {
+    /// It was done.
+    Done,
+    /// The number of filters that it changed.
+    Count(u64),
+    /// Items were added.
+    Added {
+        /// For each item that was taken, whether it was certainly new.
+        was_new: Vec<bool>,
+        /// Why the others were not taken, if there are others.
+        stopped_by: Option<Denial>,
+    },
+    /// What the reader returned.
+    Read(Vec<u8>),
+}
+
+/// Byte strings, packed into one buffer.
+#[derive(Clone, Debug, Default)]
+pub struct Items {
+    bytes: Vec<u8>,
+    ends: Vec<usize>,
+}
+
+impl Items {
+    /// Copies the strings, with one allocation for their bytes.
+    pub fn new(items: &[&[u8]]) -> Self {
+        let bytes = items.concat();
+        let mut end = 0;
+        let ends = items.iter().map(|item| {
+            end += item.len();
+            end
+        });
+        Self {
+            bytes,
+            ends: ends.collect(),
+        }
+    }
+
+    /// The strings, in order.
+    pub fn to_vec(&self) -> Vec<&[u8]> {
+        let mut start = 0;
+        let item = |&end: &usize| &self.bytes[std::mem::replace(&mut start, end)..end];
+        self.ends.iter().map(item).collect()
+    }
+
+    pub(crate) fn digests(&self, digester: &Digester<AnyStrategy>) -> Vec<Digest> {
+        let mut digests = vec![Digest::default(); self.ends.len()];
+        digester.digest_many(&self.to_vec(), &mut digests);
+        digests
+    }
+}
