@@ -22,6 +22,10 @@ impl AnyStrategy {
     /// The strategy with this name, in any case, and this seed. The default seed is 0.
     ///
     /// The name is one from [`ALL`], or `polynomial-BASE-MODULUS` with decimal numbers.
+    ///
+    /// # Errors
+    ///
+    /// If there is no such strategy, or it cannot take this seed.
     pub fn new(name: &str, seed: u64) -> Result<Self, Error> {
         let lowercase = name.trim().to_ascii_lowercase();
         if let Some(entry) = find(&lowercase) {

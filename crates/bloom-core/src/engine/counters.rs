@@ -42,16 +42,20 @@ fn saturated<const N: usize>(&[ones, twos, fours, eights]: &Planes<N>) -> Block<
 pub(crate) struct Overflow(pub(crate) BTreeMap<u64, u64>);
 
 impl Overflow {
-    /// Stands for a count that is not known, and so is never lowered.
-    const STUCK: u64 = u64::MAX;
+    /// An entry for this counter means that counts past 15 were lost. Every counter that is at 15
+    /// must then stay there.
+    const LOST: u64 = u64::MAX;
 
     /// For counters of `N`-word blocks whose counts past 15 were not kept.
     pub(crate) fn unknown<const N: usize>(cells: &[u8]) -> Self {
-        let mut overflow = Self::default();
-        for (block, counters) in (0..).zip(planes::<N>(cells)) {
-            overflow.raise(block, saturated(counters), Self::STUCK);
-        }
-        overflow
+        let is_lost = planes::<N>(cells)
+            .iter()
+            .any(|counters| !saturated(counters).is_empty());
+        Self(is_lost.then_some((Self::LOST, 1)).into_iter().collect())
+    }
+
+    fn is_lost(&self) -> bool {
+        self.0.contains_key(&Self::LOST)
     }
 
     /// Adds each of `their` counters to the one in the same place of `cells`.
@@ -85,19 +89,23 @@ impl Overflow {
     }
 
     fn add(&mut self, counter: u64, by: u64) {
-        let excess = self.0.entry(counter).or_default();
-        *excess = excess.saturating_add(by);
+        if !self.is_lost() {
+            let excess = self.0.entry(counter).or_default();
+            *excess = excess.saturating_add(by);
+        }
     }
 
-    /// Takes one from each of `counters` that is past 15, and returns those.
+    /// Takes one from each of `counters` that is past 15, and returns those whose planes must stay.
     #[cold]
     fn lower<const N: usize>(&mut self, block: u64, counters: Block<N>) -> Block<N> {
+        if self.is_lost() {
+            return counters;
+        }
         let mut lowered = Block::EMPTY;
         for bit in counters.set_bits() {
             if let Entry::Occupied(mut excess) = self.0.entry(block * 64 * N as u64 + bit as u64) {
                 lowered.set_bit(bit);
                 match *excess.get() {
-                    Self::STUCK => {}
                     ..=1 => drop(excess.remove()),
                     _ => *excess.get_mut() -= 1,
                 }

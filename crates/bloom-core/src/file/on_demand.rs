@@ -32,6 +32,9 @@ const DENSE_SHARE: usize = 32;
 /// kept. Whatever happens to the file meanwhile, a lookup gives the answer of the filter that was
 /// opened, or an error. Threads can share it.
 ///
+/// It reserves address space for the whole file, which Windows counts against the page file. The
+/// `stats` of a counting, window or static filter read all of it into memory.
+///
 /// ```
 /// # use bloom_core::{BloomFilter, FileFilter};
 /// # use bloom_xxhash::Xxh3;
@@ -93,11 +96,15 @@ impl Cache {
             Memory::sparse
         };
         let sections = header.envelope.sections.iter().copied().map(allocate);
-        let view = parse(
+        let mut view = parse(
             &header.envelope,
             sections.collect::<Result<_, _>>()?,
             Use::Lookups,
         )?;
+        // A new cache must not read the system's time anew, which may have jumped.
+        if let (View::Window(window), View::Window(opened)) = (&mut view, &header.outline) {
+            window.clock = opened.clock;
+        }
         Ok(Self { view, is_dense })
     }
 }

@@ -64,6 +64,8 @@ pub trait Create: Lookup + Sized {
 pub trait Update: Lookup + Sized {
     type Error: core::error::Error + Send + Sync + 'static;
 
+    const CAN_FAIL: bool = false;
+
     /// Says whether the digest was new.
     fn insert(&mut self, simd: Simd, digest: u64) -> Result<bool, Self::Error>;
 

@@ -9,7 +9,7 @@ use super::generic::Filter;
 use super::insert::in_blocks;
 use super::plain::{BloomFilter, Plain};
 use super::ribbon::{Static, StaticFilter};
-use crate::error::Error;
+use crate::error::{Error, ensure_same};
 use crate::hash::{CHUNK, Digester, Digests, HashStrategy, Keys};
 use crate::key::{Key, KeyTypes};
 use crate::sizing::Config;
@@ -150,7 +150,7 @@ impl<S: HashStrategy> Builder<S> {
     /// # Errors
     ///
     /// Those of `make` and of [`build`](Self::build), and [`Error::Mismatch`] if `make` changed the
-    /// strategy or the key rules.
+    /// capacity, the strategy or the key rules.
     pub fn build_with<B: Update<Error: Into<Error>>>(
         mut self,
         make: impl FnOnce(Config, S) -> Result<Filter<S, B>, Error>,
@@ -158,7 +158,15 @@ impl<S: HashStrategy> Builder<S> {
     where
         S: Clone,
     {
-        let empty = make(self.sized_config()?, self.digester.strategy().clone())?;
+        let config = self.sized_config()?;
+        let empty = make(config, self.digester.strategy().clone())?;
+        // The keys come in the order of their blocks, so a stage too small for all would be crowded.
+        let capacity = |config: Config| config.capacity().unwrap_or(0);
+        ensure_same(
+            "capacity",
+            capacity(config),
+            capacity(empty.backend.config()),
+        )?;
         empty.digester.ensure_same(&self.digester)?;
         self.key_types = self.key_types.with(empty.key_types);
         self.fill(empty.backend)

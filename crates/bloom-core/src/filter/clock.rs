@@ -7,6 +7,10 @@ use crate::error::{Error, ensure_in_range};
 /// Nanoseconds fit 64 bits until the year 2554.
 const MAX_SECONDS: u64 = u64::MAX / 1_000_000_000 - 1;
 
+/// How far two readings of the system's time may disagree, in nanoseconds, and not be a jump.
+#[cfg(feature = "std")]
+const JITTER: u64 = 1_000_000_000;
+
 #[derive(Clone, Copy)]
 pub(crate) struct Clock {
     window_nanos: u64,
@@ -57,7 +61,7 @@ impl Clock {
         let jump = offsets.map_or(0, |(then, now)| {
             (now.wrapping_sub(then) as i64).max(0) as u64
         });
-        let periods = jump / self.period_nanos;
+        let periods = jump.saturating_sub(JITTER).div_ceil(self.period_nanos);
         let time = self.latest.saturating_add(periods * self.period_nanos);
         [
             self.window_nanos,
@@ -71,14 +75,14 @@ impl Clock {
         Duration::from_nanos(self.window_nanos)
     }
 
-    /// Stops at `time`, or at the present if that is later and the clock `may_go_back` not.
+    /// Stops the clock at `time`. Unless it `may_go_back`, it stays at least as late as it was.
     pub(super) fn supply(&mut self, time: Duration, may_go_back: bool) -> Result<(), Error> {
         ensure_in_range("Unix time in seconds", time.as_secs().max(1), MAX_SECONDS)?;
         let time = time.as_nanos() as u64;
         if may_go_back {
             (self.latest, self.period) = (time, time / self.period_nanos);
         } else {
-            self.latest = time.max(self.now());
+            self.latest = time.max(self.latest);
         }
         (self.is_supplied, self.offset) = (true, None);
         Ok(())
@@ -181,7 +185,7 @@ mod tests {
     #[test]
     fn a_jump_in_the_system_time_expires_nothing_before_or_after_a_save() {
         let year = 365 * 86_400 * 1_000_000_000i64;
-        for jump in [year, -year] {
+        for jump in [year, -year, year / 800] {
             let mut clock = Clock::new(Duration::from_secs(86_400)).unwrap();
             clock.offset = clock.offset.map(|offset| offset.wrapping_add_signed(-jump));
             clock.advance();

@@ -86,8 +86,8 @@ impl<S: HashStrategy, B: Update> Insert for Filter<S, B> {
         was_new: &mut [bool],
     ) -> Result<(), B::Error> {
         assert_one_answer_each(keys, was_new);
-        // A key that a failed batch did not reach was not added.
-        if size_of::<Result<(), B::Error>>() > 0 {
+        // A backend that can fail may stop short, and the keys that it did not reach were not added.
+        if B::CAN_FAIL {
             was_new.fill(false);
         }
         self.insert_slice::<true, K>(keys, was_new)

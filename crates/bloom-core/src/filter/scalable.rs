@@ -23,7 +23,7 @@ use crate::storage::{Block, Bytes, Memory, Table};
 /// A filter for an unknown number of keys: it grows, and the rate holds at every size.
 ///
 /// It is a chain of plain filters, its stages. The capacity that it is made with is that of the
-/// first, and at least 64. When the newest is full, another doubles the capacity, or follows
+/// first, by default at least 64. When the newest is full, another doubles the capacity, or follows
 /// [`Config::growth`]. Repeated keys take no room. A lookup visits every stage, so a first capacity
 /// near the truth is faster than a tiny one.
 ///
@@ -252,6 +252,7 @@ impl Scalable {
         let found = &mut [false; BLOCK][..digests.len()];
         search.find(simd, &self.stages[..searched], digests, found);
         unknown.select(digests, found, false);
+        was_new.fill(false);
 
         if unknown.digests().len() as u64 > self.room() {
             for (was_new, &digest) in was_new.iter_mut().zip(digests) {
@@ -325,6 +326,8 @@ impl<M: Bytes> Lookup for Scalable<M> {
 
 impl Update for Scalable {
     type Error = Error;
+
+    const CAN_FAIL: bool = true;
 
     #[inline]
     fn insert(&mut self, simd: Simd, digest: u64) -> Result<bool, Error> {

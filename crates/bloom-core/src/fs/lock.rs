@@ -107,18 +107,21 @@ impl Lock {
     }
 
     pub(super) fn wait(path: &Path, purpose: Purpose) -> Result<Self, FileError> {
-        let mut since = Instant::now();
+        let since = Instant::now();
         loop {
             if let Some(lock) = Self::attempt(path, purpose)? {
                 return Ok(lock);
             }
             let target = naming(path, || Ok(resolve(path)?))?;
-            let may_be_ours = holders().iter().any(|(held, taker)| {
-                *held == target && (purpose == Purpose::Save || *taker == thread::current().id())
-            });
-            if !may_be_ours {
-                since = Instant::now();
-            } else if since.elapsed() > PATIENCE {
+            let may_be_ours = |holder: &&Holder| {
+                let is_taker = holder.thread == thread::current().id();
+                holder.target == target && (purpose == Purpose::Save || is_taker)
+            };
+            let taken = holders()
+                .iter()
+                .find(may_be_ours)
+                .map(|holder| holder.since);
+            if taken.is_some_and(|taken| taken.max(since).elapsed() > PATIENCE) {
                 return Err(Cause::LockedByThisThread.at(Some(path)));
             }
             thread::sleep(POLL_INTERVAL);
@@ -137,7 +140,11 @@ impl Lock {
                 return Err(Cause::Logged);
             }
             if held.is_some() && purpose != Purpose::Save {
-                holders().push((target.clone(), thread::current().id()));
+                holders().push(Holder {
+                    target: target.clone(),
+                    thread: thread::current().id(),
+                    since: Instant::now(),
+                });
             }
             Ok(held.map(|held| Self {
                 name: path.into(),
@@ -161,7 +168,7 @@ impl Lock {
 
 impl Drop for Lock {
     fn drop(&mut self) {
-        holders().retain(|(held, _)| *held != self.target);
+        holders().retain(|holder| holder.target != self.target);
     }
 }
 
@@ -177,9 +184,15 @@ impl Contents<'_> {
     }
 }
 
-/// The files whose locks this process holds, each with the thread that took it.
-fn holders() -> MutexGuard<'static, Vec<(PathBuf, ThreadId)>> {
-    static HOLDERS: Mutex<Vec<(PathBuf, ThreadId)>> = Mutex::new(Vec::new());
+/// A lock that this process holds, and the thread that took it.
+struct Holder {
+    target: PathBuf,
+    thread: ThreadId,
+    since: Instant,
+}
+
+fn holders() -> MutexGuard<'static, Vec<Holder>> {
+    static HOLDERS: Mutex<Vec<Holder>> = Mutex::new(Vec::new());
     HOLDERS.lock().unwrap_or_else(PoisonError::into_inner)
 }
 

@@ -14,9 +14,7 @@ pub(crate) use goal::{Choice, Goal};
 pub use headroom::Headroom;
 pub(crate) use headroom::Watermark;
 pub(crate) use model::digest_floor;
-#[cfg(target_arch = "x86_64")]
-pub(crate) use probe::PLACE_MULTIPLIER;
-pub(crate) use probe::{Narrow, Probe, SALTS, Scale, Wide};
+pub(crate) use probe::{Narrow, PLACE_MULTIPLIER, Probe, SALTS, Scale, Wide};
 pub(crate) use schedule::Schedule;
 pub(crate) use shape::{LINE_BYTES, LINE_WORDS, MAX_CLASSIC_HASHES, SPLIT_WORDS};
 pub use shape::{Layout, Shape};

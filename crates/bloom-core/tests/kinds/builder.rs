@@ -120,6 +120,8 @@ fn other_kinds_get_each_key_once() -> Outcome {
         builder.extend(jumbled(3_000));
         Ok(builder)
     };
+    let too_small = filled()?.build_with(|_, strategy| ScalableFilter::new(1, 0.01, strategy));
+    assert!(too_small.is_err_and(|error| error.to_string().contains("capacity")));
     let scalable = filled()?.build_with(ScalableFilter::with_config)?;
     assert!((0..3_000).all(|key| scalable.contains(&key)));
     assert_eq!(scalable.stage_count(), 1);

@@ -195,8 +195,8 @@ fn a_replay_can_start_after_an_empty_filter_was_read() {
 #[cfg_attr(target_family = "wasm", ignore = "needs a clock")]
 fn a_filter_with_keys_does_not_leave_the_system_clock_for_the_past() {
     let mut filter = WindowFilter::new(100, 1e-6, WINDOW, Xxh3::default()).unwrap();
-    filter.insert("alice");
     let time = filter.time();
+    filter.insert("alice");
     assert!(at(&mut filter, 1000).time() >= time);
 }
 

@@ -15,6 +15,7 @@ use alloc::vec::Vec;
 use core::ops::Range;
 
 use crate::error::Error;
+use crate::sizing::PLACE_MULTIPLIER;
 use bucket::Bucket;
 #[cfg(feature = "spill")]
 use spill::Spill;
@@ -29,16 +30,15 @@ const WAVE_BUCKETS: usize = 8;
 /// Small buckets go in waves of this many points instead.
 const WAVE_POINTS: usize = 1 << 15;
 
-/// 2⁶⁴ divided by the golden ratio, and its inverse modulo 2⁶⁴. It is part of the file format.
-const SPREAD: u64 = 0x9e37_79b9_7f4a_7c15;
+/// The inverse of the multiplier that spreads a digest, modulo 2⁶⁴.
 const UNSPREAD: u64 = 0xf1de_83e1_9937_733d;
-const _: () = assert!(SPREAD.wrapping_mul(UNSPREAD) == 1);
+const _: () = assert!(PLACE_MULTIPLIER.wrapping_mul(UNSPREAD) == 1);
 
 /// A digest's *point*, by Fibonacci hashing. The top bits of points are even also when the digests
 /// have some bits in common, as they do when a caller shards its keys by the same hash.
 #[inline(always)]
 pub(super) fn point_of(digest: u64) -> u64 {
-    digest.wrapping_mul(SPREAD)
+    digest.wrapping_mul(PLACE_MULTIPLIER)
 }
 
 /// The inverse of [`point_of`].

@@ -8,6 +8,7 @@
 //! in the paper, would have it read twice as many.
 
 use crate::kernel::{PARITY_COLUMNS, parities};
+use crate::sizing::{Scale, Wide};
 
 pub(super) const BLOCK_SLOTS: usize = 16;
 
@@ -24,13 +25,6 @@ const SEED_FACTOR: u64 = 0xbf58_476d_1ce4_e5b9;
 const START_FACTOR: u64 = 0x94d0_49bb_1331_11eb;
 const COEFFICIENT_FACTOR: u64 = 0xff51_afd7_ed55_8ccd;
 
-/// The high and low halves of a product.
-#[inline(always)]
-fn multiply(left: u64, right: u64) -> (u64, u64) {
-    let product = u128::from(left) * u128::from(right);
-    ((product >> 64) as u64, product as u64)
-}
-
 /// What follows from a digest before its shard's size is known.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Place {
@@ -44,7 +38,7 @@ impl Place {
     /// Shards divide the range of points evenly, so sorted points come shard by shard.
     #[inline(always)]
     pub(super) fn of(point: u64, shard_count: u64) -> Self {
-        let (shard, fingerprint) = multiply(point, shard_count);
+        let (shard, fingerprint) = Wide::scale(point, shard_count);
         Self {
             point,
             shard,
@@ -110,8 +104,8 @@ impl Shard {
     pub(super) fn equation(self, place: Place) -> Equation {
         let blocks = u64::from(self.start_blocks);
         let seeded = (place.point ^ blocks.wrapping_mul(SEED_FACTOR)).wrapping_mul(START_FACTOR);
-        let (start, _) = multiply(seeded, blocks * BLOCK_SLOTS as u64);
-        let (high, low) = multiply(place.point, COEFFICIENT_FACTOR);
+        let (start, _) = Wide::scale(seeded, blocks * BLOCK_SLOTS as u64);
+        let (high, low) = Wide::scale(place.point, COEFFICIENT_FACTOR);
         Equation {
             start: start as usize,
             coefficients: ((high ^ low) | 1) << (start % BLOCK_SLOTS as u64),
