@@ -65,14 +65,18 @@ impl Reader {
     ///
     /// As for [`FileFilter::open`].
     pub fn on_demand<S: HashStrategy>(self, strategy: S) -> Result<FileFilter<S>, FileError> {
-        self.checked(strategy, |file, header| {
-            let backing = OnDemand {
-                file: Mutex::new(file),
-                cache: RwLock::new(Cache::new(&header, false)?),
-            };
-            let mut trailer = vec![0; header.envelope.trailer_bytes() as usize];
-            backing.read_at(header.trailer().start, &mut trailer)?;
-            Ok((backing, Parts::new(header, &trailer)?))
+        self.checked(strategy, OnDemand::open)
+    }
+
+    /// The filter's size and state, for which its strategy is not needed. This checks every bit.
+    ///
+    /// # Errors
+    ///
+    /// If the file cannot be read or is damaged, or a log belongs to it.
+    pub fn stats(self) -> Result<Stats, FileError> {
+        self.finish(|reader| {
+            let (backing, parts) = OnDemand::open(reader.source, reader.header)?;
+            backing.stats(&parts)
         })
     }
 }
@@ -110,6 +114,16 @@ impl Cache {
 }
 
 impl OnDemand {
+    fn open(file: File, header: Header) -> Result<(Self, Parts), Cause> {
+        let backing = Self {
+            file: Mutex::new(file),
+            cache: RwLock::new(Cache::new(&header, false)?),
+        };
+        let mut trailer = vec![0; header.envelope.trailer_bytes() as usize];
+        backing.read_at(header.trailer().start, &mut trailer)?;
+        Ok((backing, Parts::new(header, &trailer)?))
+    }
+
     fn read_at(&self, start: u64, buffer: &mut [u8]) -> Result<(), Cause> {
         let file = &mut *self.file.lock().unwrap_or_else(PoisonError::into_inner);
         file.seek(SeekFrom::Start(start))?;

@@ -143,6 +143,9 @@ impl Prefix {
     }
 }
 
+/// The lengths of the sections, the parameters, and the strategy's name.
+type Body<'a> = (Vec<u64>, Vec<u64>, &'a [u8]);
+
 /// The fields of a header that are still to be read.
 struct Fields<'a>(&'a [u8]);
 
@@ -180,7 +183,7 @@ impl Fields<'_> {
         })
     }
 
-    fn version_2(&mut self) -> Result<(Vec<u64>, Vec<u64>, &[u8]), Cause> {
+    fn version_2(&mut self) -> Result<Body<'_>, Cause> {
         let mut count = || self.array().map(|count| u16::from_le_bytes(count).into());
         let (sections, parameters, name, _) = (count()?, count()?, count()?, count()?);
         let (sections, parameters) = (self.words(sections)?, self.words(parameters)?);
@@ -190,7 +193,7 @@ impl Fields<'_> {
 
     /// Version 1 stores no lengths. Its sections are its tables, each of which has three
     /// parameters with the bit count in the middle.
-    fn version_1(&mut self, kind: Kind, tables: u8) -> Result<(Vec<u64>, Vec<u64>, &[u8]), Cause> {
+    fn version_1(&mut self, kind: Kind, tables: u8) -> Result<Body<'_>, Cause> {
         let (cell_bits, other_parameters) = match kind {
             Kind::Plain | Kind::Scalable => (1, 0),
             Kind::Counting => (4, 0),

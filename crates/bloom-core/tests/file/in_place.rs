@@ -28,6 +28,7 @@ fn assert_read_in_place(filter: &(impl Contains + Save), stats: Stats) -> Outcom
     let keys = Vec::from_iter((0..100_000u64).step_by(7));
     let (bytes, expected) = (bytes_of(filter)?, filter.contains_each(&keys)?);
     fs::write(&path, &bytes)?;
+    assert_eq!(bloom_core::file::Reader::open(&path)?.stats()?, stats);
     for batch in [1, 16, 17, 1_000, keys.len()] {
         let shifted = [&vec![0; batch % 64][..], &bytes].concat();
         let view = FilterView::new(&shifted[batch % 64..], xxh3())?;
