@@ -70,7 +70,7 @@ impl<V: Visit> WithKernel for Batch<'_, V> {
         const TWO: usize = 2 * CHUNK;
         match (self.shape.probes as usize, cache_for::<V>(&self.shape)) {
             (probes, into) if !K::IS_VECTOR => {
-                self.in_stages::<N, K, MAX_SLOTS>(kernel, probes, into)
+                self.in_stages::<N, K, MAX_SLOTS>(kernel, probes, into);
             }
             (1, None) => self.in_stages::<N, K, CHUNK>(kernel, 1, None),
             (1, into) => self.in_stages::<N, K, CHUNK>(kernel, 1, into),

@@ -9,7 +9,9 @@ mod envelope;
 mod error;
 mod kind;
 
-pub(crate) use checksum::{Checksums, PART_BYTES};
+pub(crate) use checksum::Checksums;
+#[cfg(all(feature = "std", any(unix, windows)))]
+pub(crate) use checksum::PART_BYTES;
 #[cfg(feature = "std")]
 pub(crate) use checksum::{RUN_BYTES, checksum};
 #[cfg(feature = "std")]

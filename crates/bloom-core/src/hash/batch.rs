@@ -166,6 +166,7 @@ impl<'a, K: Key, S: HashStrategy> Keys<'a, K, S> {
     #[inline(always)]
     fn hash_prepared(&mut self, keys: &[K], hashes: &mut [u64]) {
         let digester = self.digester;
+        #[allow(clippy::unnecessary_lazy_evaluations, reason = "the slots are 8 KiB")]
         let slots = self.slots.get_or_insert_with(|| [Slot::EMPTY; CHUNK]);
         let mut slices: [&[u8]; CHUNK] = [&[]; CHUNK];
         let mut large_lengths = [0; CHUNK];
