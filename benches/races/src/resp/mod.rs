@@ -134,7 +134,7 @@ fn look_up(race: &mut Race, title: String, servers: &Servers, keys: u64, load: L
         fill.exec(&mut kvrocks.connect()?)?;
     }
     for server in kvrocks.into_iter().chain([&servers.ours]) {
-        let is_found = cmd("BF.EXISTS")
+        let is_found: bool = cmd("BF.EXISTS")
             .arg((&name, &item(10)))
             .query(&mut server.connect()?)?;
         ensure!(is_found, "the filter lacks its keys");
