@@ -136,3 +136,29 @@ fn failure(folder: &Path, cause: &io::Error) -> Error {
         cause: cause.to_string(),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::super::Distinct;
+    use super::*;
+
+    #[test]
+    fn a_write_that_fails_is_reported_and_nothing_is_built() -> Result<(), Error> {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let read_only = Mutex::new(File::open(&file).unwrap());
+        let mut digests = Distinct::new();
+        digests.spill = Some(Spill {
+            file: read_only,
+            ..Spill::new(LEAST_LIMIT, &std::env::temp_dir())?
+        });
+        (0..100_000).for_each(|digest| digests.insert(digest));
+        digests.ensure_ok()?;
+        (0..600_000).for_each(|digest| digests.insert(digest));
+
+        let failure = digests.ensure_ok().unwrap_err();
+        assert!(matches!(failure, Error::Spill { .. }), "{failure}");
+        assert_eq!(digests.count(), Err(failure.clone()));
+        assert_eq!(digests.drain(|_| Ok(())), Err(failure));
+        Ok(())
+    }
+}

@@ -34,6 +34,9 @@ const BLOCKS: usize = 1;
 /// It is made by [`from_keys`](Self::from_keys) or a [`Builder`](crate::Builder), and takes no keys
 /// afterwards. The same set gives the same bytes, whatever its order and repeats.
 ///
+/// In its [`Stats`], the capacity and the item count are the number of distinct keys, and the hash
+/// count is the bits in a fingerprint.
+///
 /// ```
 /// use bloom_core::StaticFilter;
 /// use bloom_xxhash::Xxh3;
