@@ -22,18 +22,20 @@ from xxhash import xxh3_64_intdigest as xxh3
 
 MAGIC = b"\x89BLOOM\r\n"
 LOG_FLAG = 1
-PLAIN, SCALABLE, COUNTING, WINDOW = range(4)
+PLAIN, SCALABLE, COUNTING, WINDOW, STATIC = range(5)
 IGNORE_CASE, TRIM, INTEGERS = 1, 2, 4
-LINES, CLASSIC = range(2)
+LINES, CLASSIC, SPLIT = range(3)
 SYSTEM_CLOCK, CALLER_CLOCK = range(2)
 PART_BYTES = 65536
 REGION_LINES = 131008
+SALTS = 0x47B6137B, 0x44974D91, 0x8824AD5B, 0xA2B7289D, 0x705495C7, 0x2DF1424B, 0x9EFC4947, 0x5C6BFB31
 U64 = 2**64 - 1
 # Unicode's White_Space, spelled out because a bare str.strip() also drops U+001C to U+001F.
 WHITE_SPACE = "\t\n\v\f\r \x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000"
 WHITE_SPACE += "".join(map(chr, range(0x2000, 0x200B)))
 
-Shape = namedtuple("Shape", "layout hash_count bit_count item_count")
+Shape = namedtuple("Shape", "layout hash_count bit_count")
+Shard = namedtuple("Shard", "width starts offset")
 
 
 class UnknownCharacter(Exception):
@@ -62,9 +64,9 @@ def apply_rules(text, rules):
     if rules & TRIM:
         text = text.strip(WHITE_SPACE)
     # 2^127 has 39 digits. Leading zeros are skipped because int() refuses very long texts.
-    if rules & INTEGERS and (match := re.fullmatch(r"([+-]?)0*([0-9]{1,39})", text)):
-        if -(2**127) <= (number := int(match[1] + match[2])) < 2**127:
-            return number
+    match = rules & INTEGERS and re.fullmatch(r"([+-]?)0*([0-9]{1,39})", text)
+    if match and -(2**127) <= (number := int(match[1] + match[2])) < 2**127:
+        return number
     if rules & IGNORE_CASE:
         if any(unicodedata.category(character) == "Cn" for character in text):
             raise UnknownCharacter
@@ -116,22 +118,35 @@ def draws(draw, count):
         draw = ((place(draw) << 32 | place(draw) >> 32) + 0x3C6EF372FE94F82B) & U64
 
 
+def block_bits(shape):
+    return 256 if shape.layout == SPLIT else 512
+
+
+def region_count(shape):
+    return ceil_div(shape.bit_count, 512 * REGION_LINES)
+
+
 def probes(shape, digest):
     """Yield the numbers of the bits that a key sets in a table of this shape."""
     if shape.layout == CLASSIC:
         yield from (scale(draw, shape.bit_count) for draw in draws(digest, shape.hash_count))
         return
-    lines = shape.bit_count // 512
-    regions = ceil_div(lines, REGION_LINES)
-    size = lines // regions
+    blocks, regions = shape.bit_count // block_bits(shape), region_count(shape)
+    size = blocks // regions
     for index, draw in enumerate(draws(digest, shape.hash_count // 8)):
-        line = scale(digest, lines) if index == 0 else scale(digest, regions) * size + scale(draw, size)
-        pattern = (draw ^ draw >> 32) * 0xBB67AE8584CAA73B & U64
-        yield from (512 * line + 64 * word + (pattern >> 8 * word) % 64 for word in range(8))
+        first, n = (0, blocks) if index == 0 else (scale(digest, regions) * size, size)
+        block = first + scale(draw, n)
+        if shape.layout == SPLIT:
+            pattern = (place(draw) * n & U64) >> 32
+            for lane, salt in enumerate(SALTS):
+                yield 256 * block + 32 * lane + 31 - (pattern * salt % 2**32 >> 27)
+        else:
+            pattern = (draw ^ draw >> 32) * 0xBB67AE8584CAA73B & U64
+            yield from (512 * block + 64 * lane + (pattern >> 8 * lane) % 64 for lane in range(8))
 
 
 def read_header(data):
-    """Return the header's bytes, once they are known to be intact and of this version."""
+    """Return the header's bytes, once they are known to be intact and of a known version."""
     require(data[:8] == MAGIC, "not a Bloom filter file: wrong magic")
     require(len(data) >= 20, "damaged: the header is cut short")
     version, flags, length = struct.unpack_from("<3I", data, 8)
@@ -140,39 +155,142 @@ def read_header(data):
     header = bytes(data[:length])
     # Every version keeps this checksum, so checking it first tells damage from a newer file.
     require(header[-8:] == u64_bytes(xxh3(header[:-8])), "damaged: wrong header checksum")
-    require(version == 1, f"unknown format version {version}")
+    require(version in (1, 2), f"unknown format version {version}")
     require(not flags & ~LOG_FLAG, f"unknown flag in {flags:#x}")
     require(not flags & LOG_FLAG, "a server's log holds newer keys, so only that server may answer")
     return header
 
 
-def check_shapes(kind, shapes):
-    for layout, hash_count, bit_count, _ in shapes:
-        require(layout in (LINES, CLASSIC), f"unknown layout {layout}")
-        require(hash_count in (range(8, 65, 8) if layout == LINES else range(1, 257)), "invalid hash count")
-        unit = 512 * ceil_div(bit_count, 512 * REGION_LINES) if layout == LINES else 1
-        require(bit_count > 0 and bit_count % unit == 0, "invalid bit count")
-    if kind == SCALABLE:
-        require({shape.layout for shape in shapes} == {LINES}, "invalid stages for a scalable filter")
-    else:
-        require(len(shapes) == (3 if kind == WINDOW else 1), "invalid number of tables")
-        require(len({shape[:3] for shape in shapes}) == 1, "invalid window: its tables differ in shape")
+def read_words(header, start, count):
+    require(start + 8 * count <= len(header) - 8, "invalid header: too short for its fields")
+    return struct.unpack_from(f"<{count}Q", header, start)
 
 
-def read_tables(data, header, sizes):
-    """Return each table's bytes, once the file's length, its seal and every part are verified."""
+def read_shapes(parameters):
+    """Return the shapes of the tables that these parameters describe, three to each."""
+    shapes = [Shape(a % 2**32, a >> 32, b) for a, b in zip(parameters[::3], parameters[1::3], strict=True)]
+    for shape in shapes:
+        require(shape.layout in (LINES, CLASSIC, SPLIT), f"unknown layout {shape.layout}")
+        is_classic = shape.layout == CLASSIC
+        require(shape.hash_count in (range(1, 257) if is_classic else range(8, 65, 8)), "invalid hash count")
+        unit = 1 if is_classic else 512 * region_count(shape)
+        require(shape.bit_count > 0 and shape.bit_count % unit == 0, "invalid bit count")
+    return shapes
+
+
+def counter_bits(kind):
+    return 4 if kind == COUNTING else 1  # A plain bit is a one-bit counter.
+
+
+def table_bytes(kind, shape):
+    return 64 * counter_bits(kind) * ceil_div(shape.bit_count, 512)
+
+
+def read_fields(header):
+    """Return the lengths of the sections, the parameters and the strategy's name."""
+    sections, parameters, name = struct.unpack_from("<3H", header, 72)
+    words = read_words(header, 80, sections + parameters)
+    return words[:sections], words[sections:], header[80 + 8 * len(words) : -8][:name]
+
+
+def read_version_1_fields(header, kind):
+    """Return what `read_fields` would for the same filter in version 2."""
+    require(kind != STATIC, "invalid kind for version 1")
+    tables = header[22]
+    parameters = read_words(header, 72, 3 * tables + (4 if kind == WINDOW else 0))
+    shapes = read_shapes(parameters[: 3 * tables])
+    require(all(shape.layout != SPLIT for shape in shapes), "invalid layout for version 1")
+    sizes = [table_bytes(kind, shape) for shape in shapes] + ([0] if kind == COUNTING else [])
+    unused = {SCALABLE: (0, 0), WINDOW: (0,)}.get(kind, ())
+    return sizes, parameters + unused, header[72 + 8 * len(parameters) : -8].rstrip(b"\0")
+
+
+def read_sections(data, header, sizes):
+    """Return each section's bytes, once the file's length, its seal and every part are verified."""
     list_start = len(header) + sum(sizes)
     length = list_start + 8 * sum(ceil_div(size, PART_BYTES) for size in sizes) + 8
     require(len(data) == length, f"damaged: the file's length is {len(data)} bytes, not {length}")
     checksums, seal = data[list_start:-8], data[-8:]
     require(seal == u64_bytes(xxh3(checksums, xxh3(header))), "damaged: wrong seal over the checksums")
-    tables, start = [], len(header)
+    sections, start = [], len(header)
     for size in sizes:
-        tables.append(data[start : start + size])
+        sections.append(data[start : start + size])
         start += size
-    parts = (table[at : at + PART_BYTES] for table in tables for at in range(0, len(table), PART_BYTES))
-    require(checksums == b"".join(u64_bytes(xxh3(part)) for part in parts), "damaged: wrong table checksum")
-    return tables
+    parts = (whole[at : at + PART_BYTES] for whole in sections for at in range(0, len(whole), PART_BYTES))
+    require(checksums == b"".join(u64_bytes(xxh3(part)) for part in parts), "damaged: a part's checksum")
+    return sections
+
+
+class Tables:
+    """The digests in a plain, scalable, counting or window filter."""
+
+    def __init__(self, kind, sections, parameters):
+        self.kind = kind
+        count = {SCALABLE: max(len(sections), 1), WINDOW: 3}.get(kind, 1)
+        require(len(sections) == count + (kind == COUNTING), "invalid number of sections")
+        others = {SCALABLE: 2, WINDOW: 5}.get(kind, 0)
+        require(len(parameters) == 3 * count + others, "invalid number of parameters")
+        shapes = read_shapes(parameters[: 3 * count])
+        self.tables = list(zip(shapes, sections[:count], strict=True))
+        for shape, table in self.tables:
+            require(len(table) == table_bytes(kind, shape), "invalid length of a table")
+        if kind == WINDOW:
+            window, self.time, self.period, self.clock, _ = parameters[3 * count :]
+            require(len(set(shapes)) == 1, "invalid window: its tables differ in shape")
+            require(window > 0, "invalid window: its length is zero")
+            self.period_length = ceil_div(window, 2)
+            require(self.period <= self.time // self.period_length, "invalid window period")
+            require(self.clock in (SYSTEM_CLOCK, CALLER_CLOCK), f"unknown clock {self.clock}")
+
+    def live_tables(self):
+        if self.kind != WINDOW:
+            return self.tables
+        latest = max(self.time, time.time_ns()) if self.clock == SYSTEM_CLOCK else self.time
+        now = latest // self.period_length
+        return [table for age, table in enumerate(self.tables) if now - (self.period - age) < 3]
+
+    def is_set(self, shape, table, bit):
+        """Say whether a bit's counter is above zero. A counter's bits lie in consecutive blocks."""
+        block, planes = block_bits(shape), counter_bits(self.kind)
+        first = planes * block * (bit // block) + bit % block
+        return any(table[i // 8] >> i % 8 & 1 for i in range(first, first + planes * block, block))
+
+    def __contains__(self, digest):
+        return any(
+            all(self.is_set(shape, table, bit) for bit in probes(shape, digest))
+            for shape, table in self.live_tables()
+        )
+
+
+class Ribbon:
+    """The digests in a static filter."""
+
+    def __init__(self, sections, parameters):
+        require(len(sections) == 2 and not parameters, "invalid number of sections or parameters")
+        directory, self.blocks = sections
+        require(len(directory) > 0 and len(directory) % 8 == 0, "invalid length of the directory")
+        entries = struct.iter_unpack("<Q", directory)
+        self.shards = [Shard(entry % 2**8, (entry >> 8) % 2**16, entry >> 24) for (entry,) in entries]
+        for width, starts, offset in self.shards:
+            end = offset + (2 * width * (starts + 3) if starts else 0)
+            require(1 <= width <= 64 and end + 14 <= len(self.blocks), "invalid shard")
+
+    def __contains__(self, digest):
+        point = place(digest)
+        shard, rest = divmod(point * len(self.shards), 2**64)
+        width, starts, offset = self.shards[shard]
+        if starts == 0:
+            return False
+        seeded = (point ^ starts * 0xBF58476D1CE4E5B9 & U64) * 0x94D049BB133111EB & U64
+        start = seeded * 16 * starts >> 64
+        high, low = divmod(point * 0xFF51AFD7ED558CCD, 2**64)
+        mask = (high ^ low | 1) << start % 16 & U64
+        words = struct.unpack_from(f"<{4 * width}H", self.blocks, offset + 2 * width * (start // 16))
+        found = 0
+        for bit in range(width):
+            column = sum(word << 16 * block for block, word in enumerate(words[bit::width]))
+            found |= bin(column & mask).count("1") % 2 << bit
+        return found == rest >> 64 - width
 
 
 class Filter:
@@ -180,48 +298,25 @@ class Filter:
 
     def __init__(self, data):
         header = read_header(data)
-        self.kind, self.rules, table_count = header[20:23]
-        require(self.kind <= WINDOW, f"unknown kind {self.kind}")
+        require(len(header) >= 128, "invalid header: too short for its fields")
+        kind, self.rules = header[20:22]
+        require(kind <= STATIC, f"unknown kind {kind}")
         require(not self.rules & ~(IGNORE_CASE | TRIM | INTEGERS), f"unknown key rule in {self.rules:#x}")
-        shapes_end = 72 + 24 * table_count
-        name_start = shapes_end + (32 if self.kind == WINDOW else 0)
-        require(name_start <= len(header) - 8, "invalid header: too short for its fields")
-        name = header[name_start:-8].rstrip(b"\0").decode(errors="replace")
+        sizes, parameters, name = (
+            read_version_1_fields(header, kind) if header[8] == 1 else read_fields(header)
+        )
+        name = name.decode(errors="replace")
         require(name == "xxh3", f"the strategy is {name!r}, and only 'xxh3' is supported")
         self.seed, check = struct.unpack_from("<2Q", header, 32)
         require(check == check_value(self.seed), "wrong check value: the file's strategy hashes differently")
-        if self.kind == WINDOW:
-            self.window, self.time, self.period, self.clock = struct.unpack_from("<4Q", header, shapes_end)
-            require(self.window > 0, "invalid window: its length is zero")
-            require(self.period <= self.time // ceil_div(self.window, 2), "invalid window period")
-            require(self.clock in (SYSTEM_CLOCK, CALLER_CLOCK), f"unknown clock {self.clock}")
-        shapes = [Shape(*fields) for fields in struct.iter_unpack("<2I2Q", header[72:shapes_end])]
-        check_shapes(self.kind, shapes)
-        self.counter_bits = 4 if self.kind == COUNTING else 1  # A plain bit is a one-bit counter.
-        sizes = [64 * self.counter_bits * ceil_div(shape.bit_count, 512) for shape in shapes]
-        self.tables = list(zip(shapes, read_tables(memoryview(data), header, sizes)))
-
-    def live_tables(self):
-        if self.kind != WINDOW:
-            return self.tables
-        latest = max(self.time, time.time_ns()) if self.clock == SYSTEM_CLOCK else self.time
-        now = latest // ceil_div(self.window, 2)
-        return [table for age, table in enumerate(self.tables) if now - (self.period - age) < 3]
-
-    def is_set(self, table, bit):
-        """Say whether a bit's counter is above zero. A counter's bits lie in consecutive lines."""
-        first = 512 * self.counter_bits * (bit // 512) + bit % 512
-        return any(table[i // 8] >> i % 8 & 1 for i in range(first, first + 512 * self.counter_bits, 512))
+        sections = read_sections(memoryview(data), header, sizes)
+        self.digests = Ribbon(sections, parameters) if kind == STATIC else Tables(kind, sections, parameters)
 
     def __contains__(self, key):
         try:
-            digest = xxh3(encode(key, self.rules), self.seed)
+            return xxh3(encode(key, self.rules), self.seed) in self.digests
         except UnknownCharacter:
             return True
-        return any(
-            all(self.is_set(table, bit) for bit in probes(shape, digest))
-            for shape, table in self.live_tables()
-        )
 
 
 def main():

@@ -6,7 +6,7 @@ use std::process::{Command, Output};
 use std::{env, str};
 
 use bloom_core::file::Kind;
-use bloom_core::{Config, Key};
+use bloom_core::{Builder, Config, Key, Layout};
 use bloom_strategies::{AnyFilter, AnyStrategy};
 use serde_json::json;
 
@@ -57,16 +57,69 @@ fn the_python_reader_agrees() -> Outcome {
     let (keys, lines): (Vec<_>, Vec<_>) = keys().into_iter().unzip();
     fs::write(list, lines.join("\n"))?;
 
+    let assert_agrees = |path: &Path, filter: &AnyFilter| -> Outcome {
+        let output = run_reader(path, list)?;
+        assert_eq!(str::from_utf8(&output.stderr)?, "", "{path:?} {filter:?}");
+        let answers: Vec<_> = str::from_utf8(&output.stdout)?.lines().collect();
+        assert_eq!(answers.len(), keys.len());
+        for ((key, line), answer) in keys.iter().zip(&lines).zip(answers) {
+            assert_eq!(
+                answer,
+                filter.contains(key).to_string(),
+                "{line} in {filter:?}"
+            );
+        }
+        Ok(())
+    };
+
+    // Format 1, which the library no longer writes.
+    for name in [
+        "plain-xxh3",
+        "scalable-xxh3",
+        "counting-xxh3",
+        "window-xxh3",
+        "classic",
+    ] {
+        let golden = format!("{}/tests/golden/{name}.bloom", env!("CARGO_MANIFEST_DIR"));
+        assert_agrees(golden.as_ref(), &AnyFilter::load(&golden)?)?;
+    }
+
+    for (rate, members, more) in [
+        (0.5, 0, 0),
+        (0.2, 500, 20_000),
+        (0.01, 500, 0),
+        (1e-15, 500, 5_000),
+    ] {
+        let mut builder =
+            Builder::with_config(Config::new(0, rate).trim(), AnyStrategy::default())?;
+        builder.extend(keys.iter().step_by(7).take(members));
+        builder.extend(0..more);
+        let filter = AnyFilter::build(Kind::Static, builder)?;
+        filter.save(path)?;
+        assert_agrees(path, &filter)?;
+    }
+
     let small = Config::new(200, 0.02);
     let mut cases = vec![
         (Kind::Plain, Config::exact(5_001, 3)),
         (Kind::Counting, Config::exact(5_001, 3)),
-        (Kind::Plain, Config::new(5_000_000, 1e-6)),
+        (
+            Kind::Plain,
+            Config::new(5_000_000, 1e-6).layout(Layout::Split),
+        ),
+        (
+            Kind::Plain,
+            Config::new(5_000_000, 1e-6).layout(Layout::Lines),
+        ),
         (Kind::Plain, Config::new(1_000, 0.01).ignore_case()),
         (Kind::Plain, Config::new(1_000, 0.01).trim()),
         (Kind::Plain, Config::new(1_000, 0.01).integers()),
     ];
-    for config in [small, small.ignore_case().trim().integers()] {
+    for config in [
+        small.layout(Layout::Split),
+        small.layout(Layout::Lines),
+        small.ignore_case().trim().integers(),
+    ] {
         cases.extend(KINDS.map(|kind| (kind, config)));
     }
     for (seed, (kind, config)) in (0..).zip(cases) {
@@ -79,15 +132,7 @@ fn the_python_reader_agrees() -> Outcome {
         // This expires the oldest generation and leaves it in the file.
         filter.set_time(START + DAY / 2 * 3)?;
         filter.save(path)?;
-
-        let output = run_reader(path, list)?;
-        assert_eq!(str::from_utf8(&output.stderr)?, "");
-        let answers: Vec<_> = str::from_utf8(&output.stdout)?.lines().collect();
-        assert_eq!(answers.len(), keys.len());
-        for ((key, line), answer) in keys.iter().zip(&lines).zip(answers) {
-            let expected = filter.contains(key).to_string();
-            assert_eq!(answer, expected, "{line} in {kind} {config:?}");
-        }
+        assert_agrees(path, &filter)?;
     }
 
     // By the system's clock, the keys of that last filter are long gone.
