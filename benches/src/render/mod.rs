@@ -46,6 +46,9 @@ pub(crate) fn report(record: &Record) -> Rendered {
         tutorial::write(&mut page, found);
     }
     method::write(&mut page, &facts);
+    // This one is shown in choosing.md.
+    let layouts = chart::bits_by_rate().finish();
+    page.charts.push(("layouts.svg".into(), layouts));
     Rendered {
         page: page.blocks.join("\n\n"),
         verdict: opening::verdict(&facts),

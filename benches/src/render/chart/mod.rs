@@ -4,6 +4,7 @@ mod axis;
 mod heat;
 mod lines;
 mod rows;
+mod sizes;
 
 use svg::node::element::{Circle, Line, Polyline, Rectangle, Style, Text, Title};
 use svg::{Document, Node};
@@ -11,6 +12,7 @@ use svg::{Document, Node};
 pub(super) use self::heat::heat_maps;
 pub(super) use self::lines::{rate_by_fill, speed_by_length};
 pub(super) use self::rows::{searches, summary};
+pub(super) use self::sizes::bits_by_rate;
 
 const WIDTH: f64 = 860.0;
 const MARGIN: f64 = 20.0;
