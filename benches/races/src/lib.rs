@@ -15,6 +15,8 @@ mod files;
 mod filters;
 #[cfg(feature = "python")]
 mod python;
+#[cfg(feature = "fixed")]
+mod fixed;
 #[cfg(feature = "redis")]
 mod redis;
 #[cfg(feature = "resp")]
@@ -40,6 +42,8 @@ const RACES: &[(&str, Module)] = &[
     ("filters", filters::run),
     #[cfg(feature = "python")]
     ("python", python::run),
+    #[cfg(feature = "fixed")]
+    ("fixed", fixed::run),
     #[cfg(feature = "redis")]
     ("redis", redis::run),
     #[cfg(feature = "resp")]
