@@ -13,10 +13,10 @@ mod cli;
 mod files;
 #[cfg(feature = "filters")]
 mod filters;
-#[cfg(feature = "python")]
-mod python;
 #[cfg(feature = "fixed")]
 mod fixed;
+#[cfg(feature = "python")]
+mod python;
 #[cfg(feature = "redis")]
 mod redis;
 #[cfg(feature = "resp")]
@@ -40,10 +40,10 @@ const RACES: &[(&str, Module)] = &[
     ("files", files::run),
     #[cfg(feature = "filters")]
     ("filters", filters::run),
-    #[cfg(feature = "python")]
-    ("python", python::run),
     #[cfg(feature = "fixed")]
     ("fixed", fixed::run),
+    #[cfg(feature = "python")]
+    ("python", python::run),
     #[cfg(feature = "redis")]
     ("redis", redis::run),
     #[cfg(feature = "resp")]
