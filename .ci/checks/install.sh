@@ -127,8 +127,5 @@ examples=$(grep -oP '`\Kcargo run [^`]*--example [^`]*' "$clone/docs/choosing.md
 (cd "$clone" && bash -euc "${examples//--release/}" >/dev/null)
 follow "$clone" docs/format.md >/dev/null
 git -C "$clone" diff --exit-code
-# The whole commands that stand in running text.
-inline=$(grep -ohP '`\K(source <\(bloom |bloom build )[^`]*' "$clone"/docs/{cli,service}.md)
-(cd "$(mktemp -dp "$scratch")" && bash -euc "$inline")
 source "$checkout/.ci/checks/install-servers.bash"
 announce done

@@ -8,7 +8,7 @@ use bench_kit::{
 };
 use tempfile::TempDir;
 
-use crate::{Line, Outcome, Row, Side};
+use crate::{Outcome, Row, Side};
 
 /// Times this workspace beside its peers. Full tables go to target/races.
 #[derive(clap::Parser)]
@@ -129,17 +129,17 @@ impl<'a> Race<'a> {
 
     fn headline_table(&self, machine: &Machine) -> Table {
         let work = format!("On {}", escape(&machine.cpu));
-        let mut table = Table::new([&work, "Ours", "Beside", "Its cost", "Ratio"]);
+        let mut table = Table::new([&work, "Ours", "Beside", "Ratio"]);
         for outcome in self.outcomes.iter().filter(|outcome| outcome.is_headline) {
             let Some(ours) = outcome.lines.iter().find(|line| line.side == Side::Ours) else {
                 continue;
             };
-            let cost = |line: &Line| format!("{} {}", figure(line.costs.median()), outcome.unit);
+            let cost = format!("{} {}", figure(ours.costs.median()), outcome.unit);
             let peer = outcome.fastest(|line| line.side == Side::Peer).map(|peer| {
                 let ratio = peer.costs.median() / ours.costs.median();
-                [peer.name.clone(), cost(peer), ratio_text(ratio)]
+                [peer.name.clone(), ratio_text(ratio)]
             });
-            let start = [outcome.title.clone(), cost(ours)];
+            let start = [outcome.title.clone(), cost];
             table.row(start.into_iter().chain(peer.unwrap_or_default()));
         }
         table
@@ -200,7 +200,7 @@ mod tests {
             .skip(2)
             .map(|row| row.replace(' ', ""))
             .collect();
-        assert_eq!(rows, ["|Build,small|2.00ms|fast|3.00ms|1.50|"]);
+        assert_eq!(rows, ["|Build,small|2.00ms|fast|1.50|"]);
         Ok(())
     }
 }
