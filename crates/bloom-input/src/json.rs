@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use rayon::prelude::*;
 use serde::de::{self, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
@@ -10,6 +11,8 @@ use crate::comment::Comment;
 use crate::rows::{Lack, Rows};
 use crate::spacing::is_blank;
 use crate::{Cause, lines};
+
+const LEAST_LINES_FOR_THREAD: usize = 32;
 
 pub(crate) struct Json {
     /// Names joined by dots. A name may itself hold dots, and a number picks an item of an array.
@@ -35,22 +38,62 @@ impl Json {
     ) -> Result<(), Cause> {
         let mut places = Vec::new();
         lines::find(block, &mut places);
-        let mut values = vec![None; self.paths.len()];
-        for place in places {
-            let text = block.endings.content(&block.text[place.clone()]);
-            if is_blank(text) {
-                rows.push_keyless(place, Lack::BlankLine);
-            } else if self.comment.as_ref().is_some_and(|mark| mark.fills(text)) {
-                rows.push_keyless(place, Lack::Comment);
-            } else {
-                self.find_values(text, &mut values)?;
-                if !(self.push_values(text, &values, rows)? && rows.end_key(place.clone())) {
-                    rows.push_keyless(place, Lack::EmptyKey);
-                }
+        let texts: Vec<_> = (places.iter())
+            .map(|place| block.endings.content(&block.text[place.clone()]))
+            .collect();
+        let width = self.paths.len();
+        let mut values = vec![None; texts.len() * width];
+        let failure = self.find_all_values(&texts, &mut values).err();
+        let valid_count = failure.as_ref().map_or(texts.len(), |(number, _)| *number);
+
+        let lines = texts.iter().zip(places).zip(values.chunks(width));
+        for ((text, place), values) in lines.take(valid_count) {
+            if !(self.push_values(text, values, rows)? && rows.end_key(place.clone())) {
+                rows.push_keyless(place, self.lack_of_json(text).unwrap_or(Lack::EmptyKey));
             }
             *line += 1;
         }
-        Ok(())
+        failure.map_or(Ok(()), |(_, cause)| Err(cause))
+    }
+
+    /// Why `line` is not parsed, if it is not.
+    fn lack_of_json(&self, line: &[u8]) -> Option<Lack> {
+        if is_blank(line) {
+            return Some(Lack::BlankLine);
+        }
+        let is_comment = self.comment.as_ref().is_some_and(|mark| mark.fills(line));
+        is_comment.then_some(Lack::Comment)
+    }
+
+    /// Finds the values of every line, or else the first line that is invalid, by its index.
+    /// Parsing takes three quarters of a command's time, so it is shared among threads.
+    fn find_all_values<'a>(
+        &self,
+        lines: &[&'a [u8]],
+        values: &mut [Option<&'a str>],
+    ) -> Result<(), (usize, Cause)> {
+        let parse = |(index, (line, values)): (usize, (&&'a [u8], &mut [Option<&'a str>]))| {
+            let is_json = self.lack_of_json(line).is_none();
+            Some((
+                index,
+                is_json.then(|| self.find_values(line, values))?.err()?,
+            ))
+        };
+        let width = self.paths.len();
+        let failure = if lines.len() < 2 * LEAST_LINES_FOR_THREAD {
+            lines
+                .iter()
+                .zip(values.chunks_mut(width))
+                .enumerate()
+                .find_map(parse)
+        } else {
+            let pairs = lines.par_iter().zip(values.par_chunks_mut(width));
+            pairs
+                .enumerate()
+                .with_min_len(LEAST_LINES_FOR_THREAD)
+                .find_map_first(parse)
+        };
+        failure.map_or(Ok(()), Err)
     }
 
     /// Sets each of `values` to the JSON text at its path.
@@ -60,7 +103,6 @@ impl Json {
         if line.trim_ascii_start().starts_with('[') && !self.paths.iter().any(picks_item) {
             return Err(Cause::JsonArray);
         }
-        values.fill(None);
         let search = Search {
             paths: &self.paths,
             prefix: "",

@@ -31,11 +31,15 @@ pub(crate) fn run(race: &mut Race) -> Result<()> {
         command(folder, program, words, &(0..=0))
     };
     let in_parts = format!("-j 0 create -O 2 -p 0.001 b.pop {}", inputs.parts.join(" "));
+    let with_capacity = format!("build b.bloom keys.txt --rate 0.001 --capacity {lines}");
     let sized = format!("create -p 0.001 -n {lines} a.dcso < keys.txt");
     race.time(
         row(format!("Build from {} lines", thousands(lines)))
             .ours("`bloom`", || {
                 build(&bloom, "a.bloom", "build a.bloom keys.txt --rate 0.001")
+            })
+            .ours("`bloom`, given the capacity", || {
+                build(&bloom, "b.bloom", &with_capacity)
             })
             .peer("`poppy`", || build(&poppy, "b.pop", &in_parts))
             .peer("DCSO's `bloom`", || build(&dcso, "a.dcso", &sized)),
@@ -93,7 +97,7 @@ fn row<'a>(title: String) -> Row<'a> {
 /// The yardstick is the same file with each line as a key, of which the same ones are printed.
 fn csv_column(race: &mut Race, folder: &Path, bloom: &Path) -> Result<()> {
     let rows = race.size(2_000_000, 10_000);
-    let title = format!("Check {} rows by a CSV column", thousands(rows));
+    let title = format!("Check {} CSV rows by column", thousands(rows));
     if !race.wants(&title) {
         return Ok(());
     }
@@ -118,7 +122,7 @@ fn csv_column(race: &mut Race, folder: &Path, bloom: &Path) -> Result<()> {
 /// The pipeline prints only the field, which is less work than printing the line.
 fn json_field(race: &mut Race, folder: &Path, bloom: &Path) -> Result<()> {
     let rows = race.size(500_000, 5_000);
-    let title = format!("De-duplicate {} JSON lines by a field", thousands(rows));
+    let title = format!("De-duplicate {} JSON lines by field", thousands(rows));
     if !race.wants(&title) {
         return Ok(());
     }

@@ -35,8 +35,8 @@ pub(crate) fn run(args: &Args) -> Result<()> {
     for other in others {
         merged.merge(&other.load()?).map_err(|error| {
             let advice = match error {
-                Error::Mismatch { .. } => {
-                    format!(". `bloom build --like {first}` makes a filter with the same settings")
+                Error::Mismatch { what: "size", .. } => {
+                    format!(". The command for that is `bloom build --like {first}`")
                 }
                 _ => String::new(),
             };

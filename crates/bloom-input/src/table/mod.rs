@@ -54,11 +54,15 @@ impl Table {
 
     /// What stands above the rows, once that is certain.
     pub(crate) fn head(&self, is_at_end: bool) -> Option<Head<'_>> {
-        let body = self.body.as_ref()?;
-        let may_be_title = (body.header.as_ref()).is_some_and(|header| header.is_lone);
-        (!may_be_title || body.has_rows() || is_at_end).then(|| Head {
+        let header = match self.body.as_ref().and_then(|body| body.header.as_ref()) {
+            None if self.search.is_none() => &[][..],
+            // A header with one name may yet turn out to be a title.
+            Some(header) if !header.is_lone || self.has_rows() || is_at_end => &header.row,
+            _ => return None,
+        };
+        Some(Head {
             separator_line: &self.separator_line,
-            header: body.header.as_ref().map_or(&[], |header| &header.row),
+            header,
         })
     }
 
@@ -171,7 +175,7 @@ impl Table {
             return false;
         };
         // What stands above a header is not printed, so that the header comes first.
-        if self.search.is_none() || self.head(false).is_some() {
+        if self.head(false).is_some() {
             rows.push_keyless(start..start + text.len(), lack);
         }
         true

@@ -57,6 +57,9 @@ fn a_comment_is_no_part_of_a_key() {
         hosts.replace("\n\n", "\n").as_bytes()
     );
 
+    let marked = "\u{feff}# a\n1 b\n";
+    assert_eq!(printed(marked, &options), marked.as_bytes());
+
     let mut list = commented(Options::default());
     list.keeps_spaces = true;
     assert_eq!(read("#a\n b \t# c\nd#e\n #\n", &list).unwrap(), " b|d#e");

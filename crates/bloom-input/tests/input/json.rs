@@ -62,3 +62,12 @@ fn bad_json_is_refused_with_its_line() {
         assert_refused(file, &paths(&["a"]), &format!("line 3: {message}"));
     }
 }
+
+#[test]
+fn many_lines_keep_their_order_and_the_first_error() {
+    let mut lines: Vec<_> = (0..1000).map(|n| format!("{{\"a\":{n}}}")).collect();
+    let keys: Vec<_> = (0..1000).map(|n| n.to_string()).collect();
+    assert!(read(lines.join("\n"), &paths(&["a"])).unwrap() == keys.join("|"));
+    (lines[400], lines[600]) = ("{".into(), "{".into());
+    assert_refused(lines.join("\n"), &paths(&["a"]), "line 401: ");
+}

@@ -15,6 +15,8 @@ const WINDOW_CAPACITY: u64 = 1_000_000;
 pub(super) struct Local {
     seen: AnyFilter,
     writer: Option<Writer>,
+    /// How many more lines cannot fill the filter, so that its bits need not be counted for each.
+    allowance: u64,
 }
 
 impl Local {
@@ -28,7 +30,12 @@ impl Local {
             Some(state) if writer.as_ref().is_some_and(Writer::exists) => load(args, state)?,
             _ => new_filter(args, total_bytes)?,
         };
-        Ok(Self { seen, writer })
+        let grows = seen.kind() == Kind::Scalable;
+        Ok(Self {
+            seen,
+            writer,
+            allowance: if grows { u64::MAX } else { 0 },
+        })
     }
 }
 
@@ -72,12 +79,19 @@ impl Memory for Local {
 
     fn note(&mut self, keys: &Keys<'_>, is_new: &mut [bool]) -> Result<()> {
         with_keys!(keys, keys => self.seen.insert_many_new(keys, is_new))?;
+        if let Some(left) = self.allowance.checked_sub(keys.len() as u64) {
+            self.allowance = left;
+            return Ok(());
+        }
+        let stats = self.seen.stats();
         ensure!(
-            !self.seen.is_full(),
+            !stats.is_full,
             "one window has more than {} distinct lines, so new ones would be dropped: start again \
              with a larger --capacity, and a new state if there is one",
-            self.seen.stats().capacity.unwrap_or_default()
+            stats.capacity.unwrap_or_default()
         );
+        // The room is an average, so only half of it is relied on.
+        self.allowance = stats.room().map_or(u64::MAX, |room| room / 2);
         Ok(())
     }
 
