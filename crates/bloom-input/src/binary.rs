@@ -26,6 +26,13 @@ const OTHER_FORMATS: [(&str, &[u8]); 5] = [
     ("an Excel workbook", b"\xd0\xcf\x11\xe0\xa1\xb1"),
 ];
 
+/// The format of an input that begins with `start`, if it is one that holds tables but not as text.
+pub(crate) fn other_format(start: &[u8]) -> Option<Cause> {
+    let mut formats = OTHER_FORMATS.iter();
+    let (format, _) = formats.find(|(_, signature)| start.starts_with(signature))?;
+    Some(Cause::OtherFormat(format))
+}
+
 /// The offset of the first sign that `text` is not text, and what it is.
 pub(crate) fn find(text: &[u8]) -> Option<(usize, Cause)> {
     let is_odd = Simd::detect().vectorize(
@@ -38,12 +45,8 @@ pub(crate) fn find(text: &[u8]) -> Option<(usize, Cause)> {
     let packed = PACKED.iter().filter_map(|&(format, signature)| {
         Some((memmem::find(text, signature)?, Cause::Packed(format)))
     });
-    let others = OTHER_FORMATS
-        .iter()
-        .filter(|(_, signature)| text.starts_with(signature))
-        .map(|(format, _)| (0, Cause::OtherFormat(format)));
     let nul = memchr(0, text).map(|at| (at, Cause::Nul));
-    packed.chain(others).chain(nul).min_by_key(|&(at, _)| at)
+    packed.chain(nul).min_by_key(|&(at, _)| at)
 }
 
 /// Looks for bytes that are rare in text and that every such file has, to spare clean text all the

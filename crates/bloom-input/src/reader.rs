@@ -115,6 +115,9 @@ impl Reader {
 
         let (block, first_line) = (self.blocks.current(), self.line);
         let line_at = |offset| first_line + block.endings.count(&block.text[..=offset]) - 1;
+        if let (1, Some(cause)) = (first_line, binary::other_format(block.text)) {
+            return Err(fail(1, cause));
+        }
         if block.endings != Endings::Nul
             && let Some((offset, cause)) = binary::find(block.text)
         {

@@ -1,6 +1,6 @@
 use anyhow::Result;
 use bloom_core::Stats;
-use bloom_core::file::{Cause, FileError, Header, Kind};
+use bloom_core::file::{Header, Kind, Reader};
 
 use crate::facts::{Facts, STATIC_LAYOUT};
 use crate::opened::Opened;
@@ -40,50 +40,34 @@ pub(crate) fn run(args: &Args) -> Result<()> {
         facts.add("window_seconds", seconds, seconds);
     }
     facts
+        .count("capacity", stats.capacity)
+        .rate("rate", stats.rate)
+        .count("item_count", stats.item_count)
         .count(
-            "capacity",
-            stats.map_or(config.capacity(), |stats| stats.capacity),
+            "estimated_distinct",
+            stats.estimated_distinct.round() as u64,
         )
-        .rate("rate", config.rate())
-        .count(
-            "item_count",
-            stats.map_or(header.item_count(), |stats| stats.item_count),
-        );
-    if let Some(stats) = stats {
-        facts
-            .count(
-                "estimated_distinct",
-                stats.estimated_distinct.round() as u64,
-            )
-            .rate("estimated_rate", stats.estimated_rate)
-            .flag("is_full", stats.is_full);
-    }
-    facts
+        .rate("estimated_rate", stats.estimated_rate)
+        .flag("is_full", stats.is_full)
         .add("strategy", &*identity.name, identity.name.escape_debug())
         .add("seed", identity.seed, identity.seed)
         .flag("ignore_case", config.rules().ignore_case)
         .flag("trim", config.rules().trim)
         .flag("integers", config.rules().integers)
-        .text("layout", layout);
-    if let Some(stats) = stats {
-        facts
-            .count("hash_count", u64::from(stats.hash_count))
-            .count("bit_count", stats.bit_count)
-            .count("set_bit_count", stats.set_bit_count);
-    }
-    let byte_count = stats.map_or(header.byte_count(), |stats| stats.byte_count);
-    facts.bytes("byte_count", byte_count).print(args.json)
+        .text("layout", layout)
+        .count("hash_count", u64::from(stats.hash_count))
+        .count("bit_count", stats.bit_count)
+        .count("set_bit_count", stats.set_bit_count)
+        .bytes("byte_count", stats.byte_count)
+        .print(args.json)
 }
 
-/// A file of a program's own strategy cannot be opened as a filter, so it gives no statistics.
-fn read(location: &Location) -> Result<(Header, Option<Stats>)> {
-    match Opened::new(location) {
-        Ok(filter) => Ok((filter.header().clone(), Some(filter.stats()?))),
-        Err(error) => match error.downcast_ref().map(FileError::cause) {
-            Some(Cause::UnknownStrategy(_)) if location.file().is_some() => {
-                Ok((location.verify()?, None))
-            }
-            _ => Err(error),
-        },
+/// A file is read without its strategy, which may be a program's own.
+fn read(location: &Location) -> Result<(Header, Stats)> {
+    if location.file().is_none() {
+        let filter = Opened::new(location)?;
+        return Ok((filter.header().clone(), filter.stats()?));
     }
+    let reader = Reader::open(location.path()?)?;
+    Ok((reader.header().clone(), reader.stats()?))
 }

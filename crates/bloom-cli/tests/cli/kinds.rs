@@ -127,7 +127,7 @@ fn a_file_with_an_unknown_strategy_is_described_and_verified() {
     filter.insert("a");
     filter.save(shell.path("f")).unwrap();
     let info = shell.info("f");
-    assert!(info["strategy"] == "own" && info["capacity"] == 100 && info["item_count"] == 1);
+    assert!(info["strategy"] == "own" && info["set_bit_count"] == filter.stats().set_bit_count);
     assert_eq!(shell.ok("verify f", ""), "f: OK\n");
     shell.fails("check f -k a", "", "unknown hash strategy");
 }

@@ -58,4 +58,5 @@ fn formats_that_are_not_read_are_named() {
     ] {
         assert_refused(file, &Options::default(), format);
     }
+    assert!(read("a\nPAR1\x15\x1d\n", &Options::default()).is_ok());
 }
