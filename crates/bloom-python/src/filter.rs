@@ -17,7 +17,7 @@ use crate::{files, kinds};
 
 /// A set that may wrongly say that it has a key, but never wrongly that it has not.
 ///
-/// This is the base of every kind. A key is a str, bytes, bytearray, memoryview, int, NumPy
+/// This is the base of every kind. A key is a str, bytes-like object, int, NumPy
 /// integer, UUID or a tuple of these. Threads may share a filter.
 #[pyclass(frozen, subclass, weakref, module = "bloomcore")]
 pub(crate) struct Filter {

@@ -7,7 +7,7 @@ use pyo3::exceptions::{PyOverflowError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::pybacked::{PyBackedBytes, PyBackedStr};
 use pyo3::sync::PyOnceLock;
-use pyo3::types::{PyByteArray, PyBytes, PyInt, PyMemoryView, PyString, PyTuple, PyType};
+use pyo3::types::{PyByteArray, PyBytes, PyInt, PyString, PyTuple, PyType};
 use pyo3::{PyTypeInfo, intern};
 
 /// The integers that are hashed as 64 bits.
@@ -96,15 +96,13 @@ impl Value {
             Self::integer(integer)
         } else if let Ok(bytes) = object.cast::<PyBytes>() {
             Ok(Self::Bytes(bytes.clone().into()))
-        } else if object.is_instance_of::<PyByteArray>() || object.is_instance_of::<PyMemoryView>()
-        {
-            let copy = PyBytes::type_object(py).call1((object,))?;
-            Ok(Self::Bytes(copy.cast_into::<PyBytes>()?.into()))
+        } else if let Ok(bytes) = object.cast::<PyByteArray>() {
+            Self::scalar(&PyBytes::type_object(py).call1((bytes,))?)
         } else if object.is_instance(UUID.import(py, "uuid", "UUID")?)? {
             let number: u128 = object.getattr(intern!(py, "int"))?.extract()?;
             Ok(Self::Uuid(number.to_be_bytes()))
         } else {
-            Self::integer(&index_of(object)?)
+            Self::scalar(&stand_in(object)?)
         }
     }
 
@@ -156,17 +154,15 @@ fn ensure_within(count: usize, limit: usize, what: &str) -> PyResult<()> {
     Err(PyValueError::new_err(message))
 }
 
-/// The `int` that a NumPy integer, or anything else with `__index__`, stands for.
-fn index_of<'py>(object: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyInt>> {
+/// The `int` that a NumPy integer stands for, or the `bytes` of something bytes-like.
+fn stand_in<'py>(object: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
     static INDEX: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+    static BYTES_OF: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
     let py = object.py();
     match INDEX.import(py, "operator", "index")?.call1((object,)) {
-        Ok(integer) => Ok(integer.cast_into()?),
-        Err(error) if error.is_instance_of::<PyTypeError>(py) => {
-            let inputs = py.import("bloomcore._inputs")?;
-            let message: String = inputs.call_method1("why_not_a_key", (object,))?.extract()?;
-            Err(PyTypeError::new_err(message))
-        }
-        Err(error) => Err(error),
+        Err(error) if error.is_instance_of::<PyTypeError>(py) => BYTES_OF
+            .import(py, "bloomcore._inputs", "bytes_of")?
+            .call1((object,)),
+        integer => integer,
     }
 }

@@ -7,7 +7,7 @@ use bloom_core::{HashStrategy, KeyRules};
 use bloom_strategies::AnyStrategy;
 use pyo3::exceptions::{PyOverflowError, PyTypeError, PyUserWarning, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::{PyDelta, PyDict};
+use pyo3::types::{PyDelta, PyDict, PyFloat};
 
 /// A count or a seed. A number that is out of range is a `ValueError`, as a bad rate is.
 pub(crate) fn whole_number(number: &Bound<'_, PyAny>) -> PyResult<u64> {
@@ -25,7 +25,13 @@ pub(crate) fn duration(length: &Bound<'_, PyAny>) -> PyResult<Duration> {
     if length.is_instance_of::<PyDelta>() {
         return length.extract();
     }
-    let seconds = length.extract()?;
+    // Not through `float()`, which would take NumPy's nanoseconds for seconds.
+    let seconds = match length.cast::<PyFloat>() {
+        Ok(seconds) => seconds.value(),
+        Err(_) => length.extract::<i64>().map_err(|_| {
+            PyTypeError::new_err("a time is a number of seconds, or comes from the module datetime")
+        })? as f64,
+    };
     Duration::try_from_secs_f64(seconds)
         .map_err(|_| PyValueError::new_err(format!("{seconds:e} seconds is out of range")))
 }

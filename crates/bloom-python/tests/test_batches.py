@@ -2,6 +2,7 @@ import array
 import random
 
 import numpy as np
+import pyarrow as pa
 import pytest
 
 MIXED = random.Random(1).choices(
@@ -40,7 +41,8 @@ def test_other_iterables(seen, keys):
 
 
 @pytest.mark.parametrize(
-    "key", ["abc", b"abc", bytearray(b"abc"), memoryview(b"abc"), np.str_("a")]
+    "key",
+    ["abc", b"abc", bytearray(b"abc"), memoryview(b"abc"), np.bytes_(b"a"), pa.py_buffer(b"a")],
 )
 def test_one_key_is_not_a_batch(seen, key):
     for call in seen.update, seen.add_many, seen.contains_many:
@@ -54,9 +56,10 @@ def test_a_generator_may_reuse_its_buffer(seen, method):
         line = bytearray(1)
         for line[0] in b"abc":
             yield line
+            yield (line, 1)
 
     getattr(seen, method)(lines())
-    assert all(seen.contains_many(["a", "b", "c"]))
+    assert all(seen.contains_many(["a", "b", "c", ("a", 1), ("b", 1), ("c", 1)]))
 
 
 def test_a_generator_may_use_the_filter(seen):

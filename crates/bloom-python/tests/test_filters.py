@@ -173,6 +173,7 @@ def test_stats_and_repr():
         (lambda: BloomFilter(5, hash="fnv1a", seed=1), ValueError, "no seed"),
         (lambda: BloomFilter(5, error_rate=0.1), TypeError, "error_rate"),
         (lambda: WindowFilter(5, window=0), ValueError, "window"),
+        (lambda: WindowFilter(5, window=np.timedelta64(5, "ns")), TypeError, "seconds"),
         (lambda: WindowFilter(5, window=-1), ValueError, "out of range"),
         (lambda: WindowFilter(5, window=timedelta(-1)), ValueError, "negative"),
         (lambda: WindowFilter(5, window=1).set_time(1e13), ValueError, "time"),

@@ -1,3 +1,4 @@
+import array
 import decimal
 import enum
 import random
@@ -7,6 +8,7 @@ from pathlib import Path
 from uuid import UUID
 
 import numpy as np
+import pyarrow as pa
 import pytest
 
 from bloomcore import BloomFilter
@@ -40,6 +42,7 @@ def holding(*keys, **options):
         ["é", "é".encode(), bytearray("é".encode()), memoryview("é".encode()), np.str_("é")],
         ["ace", Name("ace"), np.bytes_(b"ace"), memoryview(b"abcde")[::2]],
         ["", b"", bytearray()],
+        ["ab", array.array("B", b"ab"), pa.py_buffer(b"ab")],
         [7, np.int8(7), np.uint64(7), Colour.RED],
         [1, True],
         [-1, np.int16(-1), 2**64 - 1],
@@ -87,7 +90,8 @@ def test_rules_apply_to_text_but_not_to_a_uuid():
         (1.0, r"int\(key\)"),
         (np.float32(1), r"int\(key\)"),
         (["a"], "update"),
-        (np.arange(3), "update"),
+        (np.arange(3, dtype="u1"), "update"),
+        (np.True_, "numpy.bool"),
         (("a", None), "leave it out"),
         (decimal.Decimal(1), "convert it"),
         (date(2020, 1, 1), "convert it"),

@@ -3,9 +3,9 @@
 No data library is imported here: a value can be one of its columns only once the caller has.
 """
 
-import mmap
 import numbers
 import sys
+from array import array as typed_array
 from collections.abc import Iterable
 from typing import Any, Literal, NamedTuple
 
@@ -21,7 +21,7 @@ class Batch(NamedTuple):
 
 def classify(keys: Any) -> Batch:
     """Find the form that reads `keys` with the least copying."""
-    if _is_one_key(keys):
+    if isinstance(keys, str) or (_is_bytes_like(keys) and not isinstance(keys, typed_array)):
         raise TypeError(
             f"a batch is an iterable of keys, but this {type(keys).__name__} is one key; "
             "put it in a list"
@@ -51,10 +51,14 @@ def classify(keys: Any) -> Batch:
     return Batch("objects", keys)
 
 
-def _is_one_key(keys: object) -> bool:
-    if isinstance(keys, memoryview):
-        return keys.itemsize == 1
-    return isinstance(keys, str | bytes | bytearray | mmap.mmap)
+def _is_bytes_like(value: Any) -> bool:
+    # NumPy's arrays and numbers have buffers too, but nobody means them as bytes.
+    if hasattr(value, "dtype"):
+        return isinstance(value, bytes)
+    try:
+        return memoryview(value).itemsize == 1
+    except TypeError:
+        return False
 
 
 def _from_numpy(numpy: Any, array: Any, mask: Any = None) -> Batch:
@@ -93,13 +97,10 @@ def _from_objects(column: list[object]) -> Batch:
     return Batch("objects", column, (None, pandas.NA, pandas.NaT) if pandas else (None,))
 
 
-def snapshot(keys: Iterable[object]) -> list[object]:
-    """List the keys as they are when yielded, since a generator may reuse one buffer."""
-    return [bytes(key) if isinstance(key, bytearray | memoryview) else key for key in keys]
-
-
-def why_not_a_key(value: object) -> str:
-    """Say what to do about a value that is not a key."""
+def bytes_of(value: Any) -> bytes:
+    """Copy a bytes-like key. Any other value is not a key at all, and the error says what to do."""
+    if _is_bytes_like(value):
+        return bytes(value)
     if value is None:
         advice = "leave it out, or pass a column, whose nulls are skipped"
     elif isinstance(value, numbers.Real):
@@ -108,5 +109,5 @@ def why_not_a_key(value: object) -> str:
         advice = "use update or contains_many for a batch, or tuple(key) for one key"
     else:
         advice = "convert it to a str, bytes, int, UUID or a tuple of these"
-    name = "None" if value is None else type(value).__name__
-    return f"{name} cannot be a key; {advice}"
+    name = f"{type(value).__module__}.{type(value).__name__}".removeprefix("builtins.")
+    raise TypeError(f"{'None' if value is None else name} cannot be a key; {advice}")

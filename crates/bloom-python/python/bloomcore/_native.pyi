@@ -53,7 +53,7 @@ class _Options(TypedDict, total=False):
     ignore_case: bool
     trim: bool
 
-_Key: TypeAlias = str | bytes | bytearray | memoryview | SupportsIndex | UUID | tuple[_Key, ...]
+_Key: TypeAlias = str | Buffer | SupportsIndex | UUID | tuple[_Key, ...]
 _Keys: TypeAlias = Iterable[_Key] | _ArrowArray | _ArrowStream
 # A list of bool where NumPy is not installed.
 _Answers: TypeAlias = NDArray[np.bool_]

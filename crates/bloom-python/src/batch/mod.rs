@@ -13,12 +13,12 @@ use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyByteArray, PyList, PyTuple};
 
-use crate::key::Keys;
+use crate::key::{Keys, Value};
 use crate::shared::{Detached, Shared};
 use arrow::ArrowColumn;
 use column::Column;
 use numpy::NumpyColumn;
-use objects::Objects;
+use objects::{Objects, feed_values};
 
 /// How long a batch runs before it looks for Ctrl-C and lets other threads change places with it.
 /// A thread asks for the GIL only after 5 ms of undisturbed waiting, so this must be longer.
@@ -62,6 +62,7 @@ pub(crate) struct Batch<'py> {
 
 enum Source<'py> {
     Objects(Objects<'py>),
+    Values(Vec<Value>),
     Numpy(NumpyColumn),
     Arrow(ArrowColumn),
 }
@@ -93,11 +94,14 @@ impl<'py> Batch<'py> {
     /// Like [`of`](Self::of), but finds any bad key now. It is for calls that cannot be repeated
     /// once they have half run: a second `add_many` would call the first one's keys old.
     pub(crate) fn checked(keys: &Bound<'py, PyAny>) -> PyResult<Self> {
-        let mut batch = Self::of(keys)?;
-        let may_hold_bad_keys = match &mut batch.source {
-            Source::Objects(objects) => objects.make_repeatable().map(|()| true)?,
+        let batch = Self::of(keys)?;
+        let may_hold_bad_keys = match &batch.source {
+            Source::Objects(objects) => match objects.read_ahead()?.map(Source::Values) {
+                Some(source) => return Ok(Self { source, ..batch }),
+                None => true,
+            },
             Source::Numpy(array) => array.is_unicode(),
-            Source::Arrow(_) => false,
+            Source::Values(_) | Source::Arrow(_) => false,
         };
         if may_hold_bad_keys {
             batch.run(&Shared::new(()), Action::Read(|(), _, _| Ok(())))?;
@@ -134,6 +138,7 @@ impl<'py> Batch<'py> {
         let py = self.py;
         let chunks = match &self.source {
             Source::Objects(objects) => return objects.feed(target, action, answers),
+            Source::Values(values) => return feed_values(py, values, target, action, answers),
             Source::Numpy(array) => vec![array.column()],
             Source::Arrow(arrays) => arrays.columns()?,
         };

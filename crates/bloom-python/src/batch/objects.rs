@@ -2,6 +2,7 @@
 
 use std::time::Instant;
 
+use pyo3::exceptions::PyMemoryError;
 use pyo3::prelude::*;
 use pyo3::types::{PyFloat, PyList, PyTuple};
 
@@ -16,7 +17,7 @@ const RUN: usize = 512;
 /// An iterable of keys.
 pub(super) struct Objects<'py> {
     iterable: Bound<'py, PyAny>,
-    /// In a column, the objects that mark a null, as NaN also does. Elsewhere nothing does.
+    /// In a column, which comes as a list, the objects that mark a null. NaN also does.
     nulls: Option<Bound<'py, PyTuple>>,
 }
 
@@ -25,14 +26,21 @@ impl<'py> Objects<'py> {
         Self { iterable, nulls }
     }
 
-    /// Keeps the keys, so that they can be fed twice.
-    pub(super) fn make_repeatable(&mut self) -> PyResult<()> {
-        if !self.iterable.is_exact_instance_of::<PyList>() {
-            let py = self.iterable.py();
-            let snapshot = py.import("bloomcore._inputs")?.getattr("snapshot")?;
-            self.iterable = snapshot.call1((&self.iterable,))?;
+    /// Reads and checks every key now, unless they are in a list, which can be read twice.
+    pub(super) fn read_ahead(&self) -> PyResult<Option<Vec<Value>>> {
+        if self.iterable.is_exact_instance_of::<PyList>() {
+            return Ok(None);
         }
-        Ok(())
+        let (mut values, mut turn) = (Vec::new(), Turn(Instant::now()));
+        for object in self.iterable.try_iter()? {
+            if values.len().is_multiple_of(RUN) {
+                let no_memory = |_| PyMemoryError::new_err("no memory for so many keys");
+                values.try_reserve(RUN).map_err(no_memory)?;
+                turn.pass_if_over(self.iterable.py())?;
+            }
+            values.push(Value::of(&object?)?);
+        }
+        Ok(Some(values))
     }
 
     /// Applies `action` to every key in order. After an error, those before the bad one have had it.
@@ -107,6 +115,25 @@ impl<'py> Objects<'py> {
             nulls.iter_borrowed().any(|null| null.is(object)) || object.cast().is_ok_and(is_nan)
         })
     }
+}
+
+/// Applies `action` to keys that were [read ahead](Objects::read_ahead).
+pub(super) fn feed_values<T: Send + Sync>(
+    py: Python<'_>,
+    values: &[Value],
+    target: &Shared<T>,
+    action: &Action<T>,
+    answers: &mut Answers,
+) -> PyResult<()> {
+    let mut turn = Turn(Instant::now());
+    answers.reserve(values.len())?;
+    values.chunks(RUN).try_for_each(|run| {
+        let answers = answers.next(run.len())?;
+        target.briefly(py, |target| {
+            action.apply(target, Keys::Values(run), answers)
+        })?;
+        turn.pass_if_over(py)
+    })
 }
 
 /// When this thread last let others have the GIL.
