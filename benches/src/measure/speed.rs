@@ -173,7 +173,7 @@ pub(super) fn by_length(contenders: &[Contender], round_count: usize, figures: &
                         call,
                         black_box(&keys),
                         black_box(&mut hashes),
-                    )
+                    );
                 };
                 let slice =
                     |_| nanos_per_key(passes * keys.len(), || (0..passes).for_each(&mut pass));

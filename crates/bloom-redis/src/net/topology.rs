@@ -80,7 +80,7 @@ impl Topology {
         loop {
             match topology.learn_from(&first) {
                 Err(error) if is_crowded(&error) && Instant::now() < deadline => {
-                    sleep(LONGEST_PAUSE)
+                    sleep(LONGEST_PAUSE);
                 }
                 learnt => return learnt.map(|_| topology),
             }

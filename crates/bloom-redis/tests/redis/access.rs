@@ -93,7 +93,7 @@ fn users_need_all_the_documented_rights_and_no_others() {
     let forget_commands = || {
         servers
             .iter()
-            .for_each(|server| server.run(("CONFIG", "RESETSTAT")))
+            .for_each(|server| server.run(("CONFIG", "RESETSTAT")));
     };
     let in_database_1 = |user: &str, parameters: &str| -> Address {
         let url = format!("redis://{user}:pw@127.0.0.1:{}/1?filter=f", lone.port());
