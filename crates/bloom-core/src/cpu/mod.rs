@@ -6,4 +6,5 @@ mod prefetch;
 #[cfg(target_arch = "x86_64")]
 pub(crate) use level::{Avx2, Avx512};
 pub use level::{Level, Simd};
-pub(crate) use prefetch::Cache;
+#[doc(hidden)]
+pub use prefetch::Cache;

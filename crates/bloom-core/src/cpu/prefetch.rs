@@ -3,7 +3,7 @@
 
 /// Where a prefetch brings its cache line.
 #[derive(Clone, Copy)]
-pub(crate) enum Cache {
+pub enum Cache {
     /// Best for a line that is in L3.
     L1,
     /// Best for one in main memory: some CPUs have far more misses in flight here than at L1.
@@ -13,7 +13,7 @@ pub(crate) enum Cache {
 impl Cache {
     /// Asks for the cache line at `address`, which need not be valid.
     #[inline(always)]
-    pub(crate) fn prefetch<T>(self, address: *const T) {
+    pub fn prefetch<T>(self, address: *const T) {
         #[cfg(target_arch = "x86_64")]
         // SAFETY: a prefetch never faults, and SSE is part of x86-64.
         unsafe {

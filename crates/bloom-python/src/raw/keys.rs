@@ -5,12 +5,16 @@
 
 use std::slice;
 
+use bloom_core::cpu::Cache;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyInt, PyList, PyString};
 use pyo3::{PyTypeInfo, ffi};
 
 use crate::key::Keys;
 use crate::shared::Shared;
+
+/// How many items ahead a list's objects are fetched: about a page of short texts.
+const ITEMS_AHEAD: usize = 64;
 
 /// Whether `object` is a `str` or `bytes`, and of no subclass.
 #[inline(always)]
@@ -147,10 +151,16 @@ pub(crate) fn feed_run<T: Send + Sync>(
     let get_item = ffi::PyList_GET_ITEM;
     #[cfg(not(known_layout))]
     let get_item = ffi::PyList_GetItem;
-    let indices = start..list.len().min(start + limit);
+    let length = list.len();
+    let indices = start..length.min(start + limit);
     // SAFETY: The indices are in the list, which keeps its items while this thread holds the GIL
     // and runs no Python code. Only a text that fails to encode can run any, and that ends the call.
     let items = indices.map(|index| unsafe {
+        if cfg!(known_layout) && index + ITEMS_AHEAD < length {
+            let upcoming = get_item(list.as_ptr(), (index + ITEMS_AHEAD) as isize);
+            // A text's flags and letters start here, often in the line after its header's.
+            Cache::L1.prefetch(upcoming.wrapping_byte_add(32));
+        }
         Borrowed::from_ptr_or_opt(py, get_item(list.as_ptr(), index as isize)).unwrap_unchecked()
     });
 
