@@ -44,6 +44,13 @@ check_without_c() {
 portable_tests=(--lib --test filter --test kinds --test conformance --test files)
 
 debian gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
+if [ "$(uname -m)" = x86_64 ]; then
+    # QEMU faults on masked-off lanes, and some versions compute VAES wrongly. Both hashes must cope.
+    echo '-- x86-64, under emulation'
+    CARGO_TARGET_X86_64_UNKNOWN_LINUX_GNU_RUNNER=qemu-x86_64 \
+        cargo test -q -p bloom-lanes -p bloom-rounds --lib --test conformance
+fi
+
 other_systems=(x86_64-pc-windows-msvc aarch64-apple-darwin)
 conda_forge rust-cross rust=1.94.0 $(printf 'rust-std-%s=1.94.0 ' aarch64-unknown-linux-gnu "${other_systems[@]}")
 (
