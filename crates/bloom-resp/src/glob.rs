@@ -14,7 +14,7 @@ pub(crate) fn matches(mut pattern: &[u8], mut name: &[u8]) -> bool {
         match (match_one(pattern, byte), after_star) {
             (Some(rest), _) => (pattern, name) = (rest, rest_of_name),
             (None, Some((rest, [_, later @ ..]))) => {
-                (pattern, name, after_star) = (rest, later, Some((rest, later)))
+                (pattern, name, after_star) = (rest, later, Some((rest, later)));
             }
             (None, _) => return false,
         }

@@ -99,7 +99,7 @@ fn length_at(input: &[u8], mark: usize) -> Result<Option<(usize, usize)>, Malfor
     for digits in 0..=MAX_DIGITS {
         match rest {
             [digit @ b'0'..=b'9', after @ ..] => {
-                (length, rest) = (length * 10 + u64::from(digit - b'0'), after)
+                (length, rest) = (length * 10 + u64::from(digit - b'0'), after);
             }
             [b'\r', b'\n', ..] if digits > 0 => {
                 return Ok(Some((
@@ -169,7 +169,6 @@ fn parse_all(input: &[u8], step: usize) -> (Vec<Vec<&[u8]>>, Option<Malformed>) 
 }
 
 /// Checks that `input` gives the same commands however it is cut up, and tries them as patterns.
-
 pub fn fuzz(input: &[u8]) {
     let whole = parse_all(input, input.len());
     assert_eq!(whole, parse_all(input, 1));

@@ -27,6 +27,11 @@ pub(crate) trait Disk: Send + Sync {
     /// Fails if the checkpoint is no longer this store's to extend.
     fn ensure_owned(&self) -> Result<(), StorageError>;
 
+    /// Whether something is gone that recovery needs, and that a new checkpoint would bring back.
+    fn needs_repair(&self) -> bool {
+        false
+    }
+
     /// Saves the filters somewhere else, once [`ensure_owned`](Self::ensure_owned) has failed,
     /// and says whether it could.
     fn rescue(&self, _catalog: &Catalog) -> bool {

@@ -56,5 +56,5 @@ pub use live::{LiveFilter, Summary};
 pub use self::log::fuzz;
 pub use memory::Memory;
 pub use recipe::{Form, Recipe};
-pub use request::{Items, Outcome, Request};
+pub use request::{Items, Outcome, Query, Request};
 pub use store::{Refusal, Store};

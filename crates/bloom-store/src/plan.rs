@@ -14,7 +14,7 @@ use foldhash::{HashMap, HashSet};
 use crate::log::change::{Action, Change};
 use crate::memory::Claim;
 use crate::{
-    Catalog, Denial, Items, LiveFilter, Name, Named, Outcome, Recipe, Request, unix_millis,
+    Catalog, Denial, Items, LiveFilter, Name, Named, Outcome, Query, Recipe, Request, unix_millis,
 };
 
 /// What the writer can be asked to do.
@@ -45,7 +45,7 @@ pub(crate) enum Decision {
         steps: Vec<Step>,
         outcome: Result<Outcome, Denial>,
     },
-    Read(Box<dyn FnOnce(&Catalog) -> Vec<u8> + Send>),
+    Read(Query),
 }
 
 pub(crate) enum Step {

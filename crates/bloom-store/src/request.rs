@@ -44,8 +44,11 @@ pub enum Request {
         only_if: Box<dyn FnOnce(Option<u64>) -> bool + Send>,
     },
     /// Reads the filters as the requests before it leave them. Gives [`Outcome::Read`].
-    Read(Box<dyn FnOnce(&Catalog) -> Vec<u8> + Send>),
+    Read(Query),
 }
+
+/// Reads the filters on the writer's thread, so it holds up all changes while it runs.
+pub type Query = Box<dyn FnOnce(&Catalog) -> Vec<u8> + Send>;
 
 /// What came of a [`Request`].
 #[derive(Debug, PartialEq)]

@@ -91,7 +91,7 @@ impl Writer {
                     }
                     Job::Save(waiter) => self.waiters.push(waiter),
                     Job::Saved(number) if number == self.checkpoints_started => {
-                        self.attempt(Self::await_checkpoint)
+                        self.attempt(Self::await_checkpoint);
                     }
                     Job::Saved(_) => {}
                     Job::Stop => {
@@ -165,12 +165,10 @@ impl Writer {
         if self.saving.is_none() {
             self.journal.disk.ensure_owned()?;
         }
-        if self.journal.is_log_in_place()? {
+        if self.journal.is_log_in_place()? && !self.journal.disk.needs_repair() {
             return Ok(true);
         }
-        log::warn!(
-            "the log was deleted, replaced or cut short; saving a checkpoint and starting another"
-        );
+        log::warn!("the log or its manifest was removed or changed; making a checkpoint");
         self.await_checkpoint()?;
         self.start_checkpoint()?;
         self.await_checkpoint()?;

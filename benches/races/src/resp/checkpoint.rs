@@ -20,7 +20,7 @@ pub(super) fn run(race: &mut Race, server: &Server) -> Result<()> {
         (1_000_000, Duration::from_millis(10)),
     );
     for command in ["BF.MEXISTS", "BF.MADD"] {
-        let title = format!("`{command}` in a checkpoint of 1 GB, 99.9%");
+        let title = format!("`{command}`, 99.9%, in a 1 GB checkpoint");
         if !race.wants(&title) {
             continue;
         }

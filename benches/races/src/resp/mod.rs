@@ -40,6 +40,12 @@ pub(crate) fn run(race: &mut Race) -> Result<()> {
         (title(small), small, 100, 1),
         (title(large), large, 100, 1),
         ("`BF.EXISTS`, 100 in a pipeline".into(), small, 1, 100),
+        (
+            "`BF.MEXISTS` of 100, 16 in a pipeline".into(),
+            small,
+            100,
+            16,
+        ),
     ];
     fs::create_dir(scratch.path().join("ours"))?;
     for keys in [small, large] {
@@ -151,7 +157,7 @@ fn look_up(race: &mut Race, title: String, servers: &Servers, keys: u64, load: L
     };
     let mut row = Row::new(title, "ns of CPU an item")
         .rounds(ROUNDS)
-        .headline(true);
+        .headline(load.items == 1 || load.pipelined == 1);
     row = row.ours(OURS, cpu(&servers.ours, command));
     row = row.peer(
         &format!("Redis, `{stand_in}` on no set"),

@@ -55,7 +55,7 @@ fn look_up(race: &mut Race, address: SocketAddr) -> Result<()> {
             ensure!(all_right || !knows_the_words, "a word was lost");
             Ok(())
         };
-        let title = format!("Look up over Thrift, {} at a time", thousands(count));
+        let title = format!("Thrift lookup of {}", thousands(count));
         race.time(
             row(title)
                 .ours("`bloom serve`", || {
@@ -85,11 +85,9 @@ fn add(race: &mut Race, address: SocketAddr, disk: File) -> Result<()> {
         };
         let count = thousands(count);
         race.time(
-            row(format!(
-                "Add over Thrift, {count} at a time from {connections}"
-            ))
-            .ours("`bloom serve`", || repeat(&mut clients, add))
-            .peer("the disk's own sync", || repeat(&mut disk, sync)),
+            row(format!("Thrift add of {count}, connections: {connections}"))
+                .ours("`bloom serve`", || repeat(&mut clients, add))
+                .peer("the disk's own sync", || repeat(&mut disk, sync)),
         )?;
     }
     Ok(())

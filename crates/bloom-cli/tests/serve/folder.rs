@@ -167,13 +167,13 @@ fn a_pipeline_over_many_filters_shares_one_sync_and_a_failed_sync_stops_changes(
         .arg(BLOOM);
     let server = Served::start(strace, "--dir d");
     let (mut client, mut pipeline) = (server.redis(), redis::pipe());
-    (0..50).for_each(|name| {
-        _ = pipeline
+    for name in 0..50 {
+        pipeline
             .cmd("BF.ADD")
             .arg((name, "a"))
             .cmd("BF.EXISTS")
-            .arg((name, "a"))
-    });
+            .arg((name, "a"));
+    }
     assert_eq!(pipeline.query(&mut client), Ok(vec![true; 100]));
 
     for line in ["BF.ADD 0 b", "DEL 0", "SAVE"] {

@@ -73,7 +73,7 @@ pub(super) fn persist(words: Words<'_>) -> Result<Request> {
 pub(super) fn ttl(catalog: &Catalog, words: Words<'_>, replies: &mut Replies) -> Result {
     match catalog.get(words[0]).map(|named| named.deadline) {
         Some(Some(deadline)) => {
-            replies.integer((deadline.saturating_sub(unix_millis()) + 500) / 1000)
+            replies.integer((deadline.saturating_sub(unix_millis()) + 500) / 1000);
         }
         Some(None) => replies.integer(-1),
         None => replies.integer(-2),
@@ -108,7 +108,7 @@ pub(super) fn scan(catalog: &Catalog, words: Words<'_>, replies: &mut Replies) -
         match option {
             [name, value] if is(name, "match") => pattern = value,
             [name, value] if is(name, "count") && integer(value)? > 0 => {
-                count = number(value).unwrap_or(usize::MAX)
+                count = number(value).unwrap_or(usize::MAX);
             }
             [name, value] if is(name, "type") => wants_filters = is(value, TYPE),
             _ => return Err(SYNTAX.into()),

@@ -23,6 +23,7 @@ use crate::log::journal::new_id;
 use crate::{Name, StorageError};
 
 const PRIVATE: &str = ".bloom-store";
+const MANIFEST: &str = "manifest";
 const STAGING_PREFIX: &str = "staged-";
 const DISPLACED: &str = "displaced";
 
@@ -88,7 +89,7 @@ impl Folder {
 
     /// The last manifest, with its files in place and those of unfinished checkpoints gone.
     fn recover_manifest(&self) -> Result<Option<Manifest>, StorageError> {
-        let (private, path) = (self.private(), self.private().join("manifest"));
+        let (private, path) = (self.private(), self.private().join(MANIFEST));
         let manifest = at(&path, || {
             if_found(fs::read(&path))?
                 .as_deref()
@@ -203,7 +204,7 @@ impl Folder {
         // What the manifest names must be durable before it is.
         sync_folder(&self.root)?;
         sync_folder(&private)?;
-        fs::rename(draft, private.join("manifest"))?;
+        fs::rename(draft, private.join(MANIFEST))?;
         sync_folder(&private)
     }
 
@@ -317,6 +318,10 @@ impl Disk for Folder {
             self.commit(&manifest)?;
             self.move_into_place(&staging)
         })
+    }
+
+    fn needs_repair(&self) -> bool {
+        !self.private().join(MANIFEST).exists()
     }
 
     fn ensure_owned(&self) -> Result<(), StorageError> {

@@ -7,7 +7,6 @@ pub(crate) mod journal;
 mod recovery;
 
 /// Reads `bytes` as a log, and as the body of a record, which no checksum then guards.
-
 pub fn fuzz(bytes: &[u8]) {
     let _ = format::Log::decode(bytes);
     let (mut encoder, header) = format::Encoder::start(1);

@@ -225,7 +225,7 @@ impl Logs for Volatile {
 
     fn remove(&self, slot: Slot) -> io::Result<()> {
         self.step(Step::RemoveLog, |state| {
-            state.seen.logs[slot as usize] = None
+            state.seen.logs[slot as usize] = None;
         })
     }
 
@@ -239,7 +239,7 @@ struct Open(Volatile, usize);
 impl LogFile for Open {
     fn append(&mut self, bytes: &[u8]) -> io::Result<()> {
         self.0.step(Step::Append, |state| {
-            state.inodes[self.1].bytes.extend(bytes)
+            state.inodes[self.1].bytes.extend(bytes);
         })
     }
 

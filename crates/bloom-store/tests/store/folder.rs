@@ -329,10 +329,16 @@ fn deleting_the_private_folder_neither_lets_in_a_second_server_nor_loses_a_key()
         FolderStore::open(&folder, Options::default()),
         Err(StorageError::InUse(_))
     ));
+    commit(&store, adding("a", "between"));
+    fs::remove_file(folder.path().join(".bloom-store/manifest")).unwrap();
     commit(&store, adding("a", "after"));
     drop(store);
     let store = open(&folder);
-    assert!(holds(&store, "a", "before") && holds(&store, "a", "after"));
+    assert!(
+        ["before", "between", "after"]
+            .iter()
+            .all(|key| holds(&store, "a", key))
+    );
 }
 
 #[test]
