@@ -13,7 +13,7 @@ use std::{
 
 use anyhow::{Result, ensure};
 use bench_kit::{keys, seconds, thousands};
-use bloom_thrift::{Client, FileStore, Server};
+use bloom_thrift::{Client, FileStore, Server, limits::BATCH_KEYS};
 
 use crate::{Race, Row};
 
@@ -40,7 +40,9 @@ fn look_up(race: &mut Race, address: SocketAddr) -> Result<()> {
     keys::shuffle(&mut words, 1);
     let mut ours = [Client::connect(address)?];
     let mut idle = [Client::connect(idle_server::start()?)?];
-    ours[0].add_many(&Vec::from_iter(words.iter().step_by(2)))?;
+    for batch in Vec::from_iter(words.iter().step_by(2)).chunks(BATCH_KEYS) {
+        ours[0].add_many(batch)?;
+    }
 
     let next = AtomicU64::new(0);
     for count in [1, 1_000] {

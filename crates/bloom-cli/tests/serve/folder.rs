@@ -139,7 +139,6 @@ fn a_hundred_thousand_filters_need_no_thread_or_file_each() {
     };
     let server = folder.serve("--dir d");
     each("BF.ADD").exec(&mut server.redis()).unwrap();
-    call::<()>(&mut server.redis(), "SAVE").unwrap();
     for held in ["fd", "task"] {
         assert!(
             fs::read_dir(format!("/proc/{}/{held}", server.pid()))
@@ -149,10 +148,20 @@ fn a_hundred_thousand_filters_need_no_thread_or_file_each() {
         );
     }
     drop(server);
-    let found: Vec<bool> = each("BF.EXISTS")
-        .query(&mut folder.serve("--dir d").redis())
-        .unwrap();
+    let server = folder.serve("--dir d");
+    let found: Vec<bool> = each("BF.EXISTS").query(&mut server.redis()).unwrap();
     assert!(found == [true; 100_000]);
+
+    // Some disks take minutes to delete so many files. These few are still synced as one.
+    cmd("DEL")
+        .arg(Vec::from_iter(500..100_000))
+        .exec(&mut server.redis())
+        .unwrap();
+    server.stop("TERM", 0);
+    assert_eq!(
+        call(&mut folder.serve("--dir d").redis(), "DBSIZE"),
+        Ok(500)
+    );
 }
 
 /// The failure also shows that the real log is synced before each reply.
