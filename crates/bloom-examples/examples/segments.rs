@@ -36,7 +36,10 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     for (number, (filter, rows)) in segments.iter().enumerate() {
         if filter.contains(&digest) {
             searched += 1;
-            if rows.split(|&byte| byte == b'\n').any(|row| row == key.as_bytes()) {
+            if rows
+                .split(|&byte| byte == b'\n')
+                .any(|row| row == key.as_bytes())
+            {
                 println!("{key} is in segment {number}");
             }
         }
