@@ -81,6 +81,7 @@ fn built<'py>(
 /// seed: the seed of the hash function, 0 unless given.
 /// ignore_case: whether texts that differ only in case or Unicode composition are one key.
 /// trim: whether to drop white space from both ends of a text.
+/// integers: whether a text that spells an integer is the same key as that integer.
 #[pyclass(frozen, extends = MutableFilter, module = "bloomcore")]
 pub(crate) struct BloomFilter;
 

@@ -2,6 +2,7 @@
 
 use bloom_core::Error;
 use bloom_strategies::AnyFilter;
+use pyo3::exceptions::PyRuntimeWarning;
 use pyo3::prelude::*;
 
 use crate::backend::{Add, Backend};
@@ -21,6 +22,16 @@ pub(crate) struct MutableFilter;
 impl MutableFilter {
     pub(crate) fn base<'a>(this: &'a Bound<'_, Self>) -> &'a Filter {
         this.as_super().get()
+    }
+
+    fn warn_if_full(this: &Bound<'_, Self>) -> PyResult<()> {
+        let (py, backend) = (this.py(), &Self::base(this).backend);
+        if !backend.briefly(py, |filter| filter.owned().map(AnyFilter::is_full))? {
+            return Ok(());
+        }
+        let warning = c"the filter is past its capacity, so it takes new keys for old ones more \
+            often than its rate; use a larger one, or a ScalableFilter";
+        PyErr::warn(py, &py.get_type::<PyRuntimeWarning>(), warning, 1)
     }
 
     fn combined<'py>(
@@ -63,10 +74,9 @@ impl MutableFilter {
     /// As with a set, an error or Ctrl-C leaves the keys before it added.
     #[pyo3(signature = (keys, /))]
     fn update(this: &Bound<'_, Self>, keys: &Bound<'_, PyAny>) -> PyResult<()> {
-        Batch::of(keys)?.run(
-            &Self::base(this).backend,
-            Action::Write(Backend::insert_many),
-        )
+        let backend = &Self::base(this).backend;
+        Batch::of(keys)?.run(backend, Action::Write(Backend::insert_many))?;
+        Self::warn_if_full(this)
     }
 
     /// Add every key, and say of each whether it was new, in the form of `contains_many`.
@@ -79,7 +89,9 @@ impl MutableFilter {
         keys: &Bound<'py, PyAny>,
     ) -> PyResult<Bound<'py, PyAny>> {
         let backend = &Self::base(this).backend;
-        Batch::checked(keys)?.ask(backend, Action::Write(Backend::insert_many_new))
+        let action = Action::Write(Backend::insert_many_new);
+        let was_new = Batch::checked(keys)?.ask(backend, action)?;
+        Self::warn_if_full(this).map(|()| was_new)
     }
 
     /// Remove every key.

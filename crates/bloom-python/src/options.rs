@@ -36,7 +36,7 @@ pub(crate) fn duration(length: &Bound<'_, PyAny>) -> PyResult<Duration> {
         .map_err(|_| PyValueError::new_err(format!("{seconds:e} seconds is out of range")))
 }
 
-/// The keyword arguments `hash`, `seed`, `ignore_case` and `trim`.
+/// The keyword arguments `hash`, `seed`, `ignore_case`, `trim` and `integers`.
 pub(crate) struct Options {
     pub(crate) strategy: AnyStrategy,
     pub(crate) rules: KeyRules,
@@ -51,10 +51,11 @@ impl Options {
                 "hash" => name = value.extract()?,
                 "seed" => seed = whole_number(&value)?,
                 "ignore_case" => rules.ignore_case = value.extract()?,
+                "integers" => rules.integers = value.extract()?,
                 "trim" => rules.trim = value.extract()?,
                 unknown => {
                     return Err(PyTypeError::new_err(format!(
-                        "unknown option {unknown:?}; the options are hash, seed, ignore_case and trim"
+                        "unknown option {unknown:?}; the options are hash, seed, ignore_case, trim and integers"
                     )));
                 }
             }

@@ -148,7 +148,9 @@ def test_clear_and_truth(make):
 
 def test_stats_and_repr():
     seen = BloomFilter(1_000, hash="xxh64", seed=3, trim=True)
-    seen.update(list(range(2_000)) * 2)
+    for call in seen.update, seen.add_many:
+        with pytest.warns(RuntimeWarning, match="past its capacity"):
+            call(range(2_000))
     stats = seen.stats()
     assert (stats.capacity, stats.rate) == (seen.capacity, seen.rate) == (1_000, 0.01)
     assert (stats.item_count, stats.is_full) == (4_000, True)
@@ -185,6 +187,14 @@ def test_stats_and_repr():
 def test_bad_arguments(call, error, cause):
     with pytest.raises(error, match=cause):
         call()
+
+
+def test_the_integers_rule_joins_numbers_and_their_texts():
+    assert 42 in BloomFilter.from_keys(["42"], 1e-9, integers=True)
+
+
+def test_a_star_import_leaves_the_builtin_open():
+    assert "open" not in bloomcore.__all__
 
 
 def test_a_baseline_hash_is_warned_of():

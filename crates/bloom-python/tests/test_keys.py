@@ -87,6 +87,7 @@ def test_rules_apply_to_text_but_not_to_a_uuid():
     ("value", "advice"),
     [
         (None, "leave it out"),
+        (float("nan"), "marks a null"),
         (1.0, r"int\(key\)"),
         (np.float32(1), r"int\(key\)"),
         (["a"], "update"),

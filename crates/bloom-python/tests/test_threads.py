@@ -27,7 +27,7 @@ def test_each_key_is_new_to_exactly_one_thread(make):
 
 def test_readers_see_old_keys_while_others_write(make):
     old = np.arange(5_000)
-    seen = make(100_000)
+    seen = make(105_000)
     seen.update(old)
 
     def write():

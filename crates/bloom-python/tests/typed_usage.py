@@ -16,7 +16,7 @@ assert_type(seen.stats().capacity, int | None)
 numbers = np.arange(5)
 fresh = numbers[~seen.contains_many(numbers)]
 recent = WindowFilter(1_000, window=timedelta(hours=1))
-assert_type("a" in bloomcore.load("seen.bloom"), bool)
+assert_type("a" in bloomcore.open("seen.bloom"), bool)
 BloomFilter.load("seen.bloom").update(["a"])
 
 seen.add(1.5)  # type: ignore[arg-type]

@@ -19,11 +19,12 @@ from bloomcore._native import (
     __version__,
     from_bytes,
     load,
-    open,
     view,
 )
+from bloomcore._native import open as open
 from bloomcore._outputs import Stats
 
+# Without `open`, which a star import would put in place of the built-in one.
 __all__ = [
     "BloomFilter",
     "CountingFilter",
@@ -37,6 +38,5 @@ __all__ = [
     "__version__",
     "from_bytes",
     "load",
-    "open",
     "view",
 ]

@@ -3,6 +3,7 @@
 No data library is imported here: a value can be one of its columns only once the caller has.
 """
 
+import math
 import numbers
 import sys
 from array import array as typed_array
@@ -101,7 +102,9 @@ def bytes_of(value: Any) -> bytes:
     """Copy a bytes-like key. Any other value is not a key at all, and the error says what to do."""
     if _is_bytes_like(value):
         return bytes(value)
-    if value is None:
+    if isinstance(value, float) and math.isnan(value):
+        advice = "NaN marks a null: leave it out, or pass a column, whose nulls are skipped"
+    elif value is None:
         advice = "leave it out, or pass a column, whose nulls are skipped"
     elif isinstance(value, numbers.Real):
         advice = "use int(key) if it is whole, or else format it as a str"

@@ -52,6 +52,7 @@ class _Options(TypedDict, total=False):
     seed: int
     ignore_case: bool
     trim: bool
+    integers: bool
 
 _Key: TypeAlias = str | Buffer | SupportsIndex | UUID | tuple[_Key, ...]
 _Keys: TypeAlias = Iterable[_Key] | _ArrowArray | _ArrowStream
