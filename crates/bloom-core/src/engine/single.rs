@@ -7,15 +7,19 @@ use crate::cpu::{Cache, Simd};
 use crate::kernel::{Kernel, Kernels, Usual, WithKernel, WithKernels, dispatch_narrow};
 use crate::sizing::{LINE_WORDS, Layout, SPLIT_WORDS, Shape, Wide};
 
-/// Visits one digest. The commonest shape is inlined into the caller, and the others cost a call.
+/// Visits one digest. A key with one probe is inlined into the caller, and others cost a call.
 #[inline(always)]
 pub(crate) fn visit_one<V: Visit>(simd: Simd, shape: &Shape, mut visitor: V, digest: u64) -> bool {
     if V::IS_BARE {
-        if let Some(usual) = Usual::of(simd).filter(|_| shape.is_one_split_probe()) {
-            let probe = shape.locate::<Wide>(Layout::Split, 1, digest);
-            return visitor.visit(usual.inline(), probe);
+        let usual = Usual::of(simd);
+        let probe = |layout| shape.locate::<Wide>(layout, 1, digest);
+        if let Some(usual) = usual.filter(|_| shape.is_one_split_probe()) {
+            return visitor.visit::<SPLIT_WORDS>(usual.inline(), probe(Layout::Split));
         }
         lay_out_aside();
+        if let (Some(usual), Layout::Lines, 1) = (usual, shape.layout, shape.probes) {
+            return visitor.visit::<LINE_WORDS>(usual.inline(), probe(Layout::Lines));
+        }
     }
     // If a pointer into the filter escaped, a loop of inserts could not keep its fields in registers.
     let copy = *shape;
@@ -27,7 +31,7 @@ pub(crate) fn visit_one<V: Visit>(simd: Simd, shape: &Shape, mut visitor: V, dig
     // Each of the usual shapes has a function of its own, too short to need a stack frame.
     match (Usual::of(simd), shape.layout, shape.probes) {
         (Some(usual), Layout::Split, 1) if !V::IS_BARE => usual.run(Few::<_, SPLIT_WORDS, 1>(key)),
-        (Some(usual), Layout::Lines, 1) => usual.run(Few::<_, LINE_WORDS, 1>(key)),
+        (Some(usual), Layout::Lines, 1) if !V::IS_BARE => usual.run(Few::<_, LINE_WORDS, 1>(key)),
         (Some(usual), Layout::Split, 2) => usual.run(Few::<_, SPLIT_WORDS, 2>(key)),
         (Some(usual), Layout::Lines, 2) => usual.run(Few::<_, LINE_WORDS, 2>(key)),
         _ => dispatch_narrow(simd, (shape.layout, key)),

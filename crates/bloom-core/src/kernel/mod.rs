@@ -185,9 +185,9 @@ impl Usual {
         )
     }
 
-    /// A kernel that inlines into code that was compiled with no CPU features.
+    /// Kernels that inline into code that was compiled with no CPU features.
     #[inline(always)]
-    pub(crate) fn inline(self) -> impl Kernel<SPLIT_WORDS> {
+    pub(crate) fn inline(self) -> impl Kernels {
         inline::Inline(self.0)
     }
 }
@@ -205,7 +205,7 @@ impl Usual {
     }
 
     #[inline(always)]
-    pub(crate) fn inline(self) -> impl Kernel<SPLIT_WORDS> {
+    pub(crate) fn inline(self) -> impl Kernels {
         self.0
     }
 }
