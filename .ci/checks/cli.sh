@@ -27,7 +27,7 @@ psql -Xq "$DATABASE_URL" -c "$table"
 sqlite3 app.db "$table"
 sha1() { printf '%s' "$1" | sha1sum | cut -c1-40 | tr a-f A-F; }
 printf '%s:17\r\n' "$(sha1 ' open sesame')" "$(sha1 hunter2)" | xz >pwned.txt.xz
-printf '# The list of 1 May\n0.0.0.0  ads.example # banners\n0.0.0.0\tspy.example\n' >hosts
+printf '# The list of 1 May\n0.0.0.0  ads.example alias.example # banners\n0.0.0.0\tspy.example#x\n' >hosts
 printf '{"meta":{"host":"%s"}}\n' ads.example The news.example 'spy\u002eexample' >events.jsonl
 printf 'id;Email;Name\r\n1;ANN@example.com;"Lee, Ann"\r\n' >customers.csv
 printf 'name,email\n"Lee, Ann",ann@example.com\nBob,ann@example.com\n' >leads.csv
@@ -44,6 +44,7 @@ grep -qx 'leaked' printed
 [ "$(cat allowed.jsonl)" = "$(sed -n 2,3p events.jsonl)" ]
 [ "$(bloom check pwned.bloom -c -k "$(sha1 hunter2)" -k "$(sha1 'open sesame')")" = 1 ]
 [ "$(bloom check emails.bloom -c -k ann@example.com -k '"b,c"@example.com')" = 2 ]
+[ "$(bloom check blocked.bloom -k alias.example -k banners -k 0.0.0.0)" = alias.example ]
 bloom check ids.bloom -q -k 042
 bloom check urls.bloom -q -k https://example.com/
 [ "$(cat unique.log repeats.log new-on-tuesday.txt)" = $'a\nb\na\nc' ]

@@ -12,7 +12,7 @@ pub(crate) struct Counts {
     /// Rows without one, comments among them.
     pub(crate) keyless: u64,
     /// Rows of data whose key is empty or missing.
-    empty_keys: u64,
+    pub(crate) empty_keys: u64,
     pub(crate) is_wanted: bool,
 }
 

@@ -87,7 +87,7 @@ pub(crate) fn add(address: &Address, input: &KeysAndInput) -> Result<Counts> {
         .iter()
         .map(|key| digester.digest(key))
         .collect();
-    let sources = input.sources(digester.rules())?;
+    let sources = input.sources(digester.rules())?.for_storing();
     let counts = sources.for_each(|batch| digest_into(digester, &batch.keys(), &mut digests))?;
     explain_full(address, filter.insert_many(&digests))?;
     Ok(counts)

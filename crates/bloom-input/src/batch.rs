@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use crate::blocks::Endings;
 use crate::decode::{Origin, UTF8_BOM};
 use crate::rows::{Index, Lack};
 use crate::{Cause, Error, Keys, Record};
@@ -11,6 +12,7 @@ use crate::{Cause, Error, Keys, Record};
 pub struct Batch<'a> {
     pub(crate) name: &'a str,
     pub(crate) origin: Origin,
+    pub(crate) lacks_line_feeds: bool,
     pub(crate) text: &'a [u8],
     pub(crate) index: &'a Index,
     pub(crate) fields: Vec<&'a [u8]>,
@@ -79,6 +81,7 @@ impl<'a> Batch<'a> {
 
     /// Appends the rows whose keys are `chosen`, and those without a key too if `with_keyless`, in
     /// order and as they came. A last line without an ending gains one, and UTF-16 becomes UTF-8.
+    /// The lines of a list that end in a bare CR come to end in LF.
     ///
     /// # Errors
     ///
@@ -107,6 +110,9 @@ impl<'a> Batch<'a> {
     }
 
     fn encode(&self, out: &mut Vec<u8>, start: usize) -> Result<(), Error> {
+        if self.lacks_line_feeds {
+            end_with_line_feeds(out, start);
+        }
         self.origin
             .encode(out, start)
             .map_err(|cause: Cause| Error {
@@ -114,6 +120,19 @@ impl<'a> Batch<'a> {
                 line: None,
                 cause,
             })
+    }
+}
+
+/// Rewrites the endings from offset `start`. Beside any line with an LF, lines that end in a bare
+/// CR would be read back as one.
+fn end_with_line_feeds(out: &mut Vec<u8>, start: usize) {
+    let text = out.split_off(start);
+    let mut rest = &text[..];
+    while !rest.is_empty() {
+        let line;
+        (line, rest) = rest.split_at(Endings::Any.first_line(rest));
+        out.extend(line.iter().filter(|byte| !matches!(byte, b'\r' | b'\n')));
+        out.push(b'\n');
     }
 }
 

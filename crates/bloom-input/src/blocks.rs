@@ -85,6 +85,8 @@ pub(crate) struct Blocks {
     stream: Stream,
     endings: Endings,
     has_found_ending: bool,
+    /// An input that was to have LFs turned out to have none.
+    lacks_line_feeds: bool,
     /// The input so far is one line with several CRs in it.
     is_line_of_returns: bool,
     buffer: Vec<u8>,
@@ -100,6 +102,7 @@ impl Blocks {
             stream,
             endings,
             has_found_ending: false,
+            lacks_line_feeds: false,
             is_line_of_returns: false,
             buffer: Vec::new(),
             whole: 0,
@@ -137,6 +140,11 @@ impl Blocks {
         }
     }
 
+    /// Whether a bare CR ends a line only because the input has no LF.
+    pub(crate) fn lacks_line_feeds(&self) -> bool {
+        self.lacks_line_feeds
+    }
+
     /// Whether the input has ended, and was most likely many lines with one stray LF at the end.
     pub(crate) fn was_line_of_returns(&self) -> bool {
         self.at_end && self.is_line_of_returns
@@ -152,6 +160,7 @@ impl Blocks {
             && memchr(b'\n', &self.buffer[unsearched..self.filled]).is_none()
         {
             (self.endings, unsearched) = (Endings::Any, 0);
+            self.lacks_line_feeds = true;
         }
         if self.at_end && self.filled > self.whole {
             self.buffer[self.filled] = self.endings.terminator();

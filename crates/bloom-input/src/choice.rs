@@ -56,7 +56,7 @@ pub struct KeyChoice {
     )]
     pub no_quotes: bool,
 
-    /// Leave out comments, which begin with PREFIX at a line's start or after a blank
+    /// Leave out comments, which begin with PREFIX; in CSV, TSV and JSON, only whole lines
     #[cfg_attr(
         feature = "clap",
         arg(

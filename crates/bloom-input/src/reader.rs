@@ -150,6 +150,7 @@ impl Reader {
         Ok(Some(Batch {
             name: &self.name,
             origin: self.origin,
+            lacks_line_feeds: self.blocks.lacks_line_feeds(),
             text: block.text,
             index,
             fields,

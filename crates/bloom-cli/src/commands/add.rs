@@ -36,7 +36,7 @@ pub(crate) fn run(args: &Args) -> Result<()> {
 fn add_to_file(args: &Args) -> Result<Counts> {
     let writer = args.filter.update()?;
     let mut filter = args.filter.load()?;
-    let sources = args.input.sources(filter.digester().rules())?;
+    let sources = args.input.sources(filter.digester().rules())?.for_storing();
     let inserted = filter.insert_many(&args.input.keys());
     inserted.with_context(|| args.filter.to_string())?;
     let counts = sources.insert_into(&mut filter)?;

@@ -185,7 +185,11 @@ impl Blueprint {
         let capacity = least.max(distinct + distinct.div_ceil(20));
         ensure!(
             capacity > 0,
-            "the input is empty; to make an empty filter, give --capacity or --grow"
+            "{}; to make an empty filter, give --capacity or --grow",
+            match counts.keyless {
+                0 => "the input is empty",
+                _ => "no row has a key",
+            }
         );
         builder.make_room_for(capacity);
         Ok((AnyFilter::build(self.kind, builder)?, counts))
@@ -194,7 +198,7 @@ impl Blueprint {
 
 pub(crate) fn run(args: &Args) -> Result<()> {
     let blueprint = Blueprint::new(args)?;
-    let sources = args.input.sources(blueprint.config.rules())?;
+    let sources = args.input.sources(blueprint.config.rules())?.for_storing();
     let address = args.filter.address()?;
     ensure!(
         address.is_none() || blueprint.kind == Kind::Plain,

@@ -11,6 +11,7 @@ use anyhow::{Context, Result, ensure};
 use bloom_core::{Digest, Digester, HashStrategy, KeyRules};
 use bloom_input::{Batch, KeyChoice, Keys, Options, Reader, with_keys};
 use bloom_strategies::AnyFilter;
+use indicatif::HumanCount;
 use same_file::Handle;
 
 use crate::counts::Counts;
@@ -92,6 +93,7 @@ impl Input {
             asks_for_counts: self.stats,
             first_counts: Counts::new(self.stats || io::stderr().is_terminal()),
             shows_progress: !is_typed,
+            needs_a_key: false,
         })
     }
 }
@@ -104,6 +106,7 @@ pub(crate) struct Sources {
     /// The counts before the first input, which take in the keys on the command line.
     first_counts: Counts,
     shows_progress: bool,
+    needs_a_key: bool,
 }
 
 impl Sources {
@@ -115,6 +118,13 @@ impl Sources {
     /// Makes a blank line a line like any other.
     pub(crate) fn with_blank_lines(mut self) -> Self {
         self.options.keeps_blank_lines = true;
+        self
+    }
+
+    /// Prepares for a command that stores keys. It fails if there are rows and none has its key, as
+    /// the wrong field was then chosen. A header has already confirmed a column's name.
+    pub(crate) fn for_storing(mut self) -> Self {
+        self.needs_a_key = self.options.choice.columns.is_empty();
         self
     }
 
@@ -182,7 +192,24 @@ impl Sources {
                 progress.show_if_slow();
             }
         }
+        ensure!(
+            !self.needs_a_key || counts.empty_keys == 0 || counts.keys > self.first_counts.keys,
+            "no row has a key ({} read): check {}",
+            HumanCount(counts.empty_keys),
+            self.chosen_fields()
+        );
         Ok(counts)
+    }
+
+    /// The options that chose the key, as they were given.
+    fn chosen_fields(&self) -> String {
+        let choice = &self.options.choice;
+        let paths = (choice.json_fields.iter()).map(|path| format!("--json-field {path}"));
+        let numbers = (choice.fields.iter()).map(|number| format!("--field {number}"));
+        let mut options: Vec<_> = paths.chain(numbers).collect();
+        options.extend(choice.records.then(|| "--records".into()));
+        options.extend(choice.delimiter.map(|_| "--delimiter".into()));
+        options.join(" and ")
     }
 }
 

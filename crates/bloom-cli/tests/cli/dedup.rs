@@ -103,3 +103,20 @@ fn a_window_forgets_and_never_overfills() {
     );
     shell.fails("dedup --window 24", "", "with its unit");
 }
+
+#[test]
+fn lines_that_end_in_a_bare_cr_can_be_read_back() {
+    let shell = Shell::new();
+    shell.write("cr", "a\r\rb\r");
+    shell.write("lf", "1\n2\n");
+    assert_eq!(shell.ok("dedup cr lf", ""), "a\n\nb\n1\n2\n");
+    assert_eq!(shell.ok("dedup lf cr", ""), "1\n2\na\n\nb\n");
+    assert_eq!(shell.ok("dedup", "a\rb"), "a\nb\n");
+}
+
+#[test]
+fn a_comment_never_cuts_a_value_of_a_table() {
+    let table = "id,c\n1,Apt #4\n# a note\n2,Apt #5\n";
+    let printed = Shell::new().ok("dedup --column c --comment # --exact", table);
+    assert_eq!(printed, table);
+}

@@ -127,3 +127,48 @@ fn choices_that_contradict_or_would_need_a_guess_are_refused() {
         Shell::new().fails(&format!("dedup {choice}"), "1,a\n2,b\n3,c\n", message);
     }
 }
+
+#[test]
+fn an_empty_or_short_row_is_kept_and_counted() {
+    let shell = Shell::new();
+    shell.ok("build f --rate 1e-9", "other\n");
+    for (choice, table) in [
+        ("--column id", "id,n\n1,a\n,\n"),
+        ("--column id", "id\tn\n\t\n1\ta\n"),
+        ("--column id", "id\n\"\"\na\n"),
+        ("--field 2 --delimiter ,", "a,1\nb\nc,3\n"),
+    ] {
+        for command in ["check f -v --header", "dedup"] {
+            let outputs = shell.noted(&format!("{command} {choice}"), table);
+            assert_eq!(outputs, [table, "bloom: 1 row without a key\n"]);
+        }
+    }
+}
+
+#[test]
+fn a_field_that_no_row_has_is_named_and_nothing_is_stored() {
+    let shell = Shell::new();
+    shell.ok("build old --capacity 100", "a\n");
+    let before = shell.read("old");
+    for (choice, rows, named) in [
+        (
+            "--json-field hots",
+            "{\"host\":1}\n{}\n",
+            "--json-field hots",
+        ),
+        ("--field 2 --delimiter space", "a\nb\n", "--field 2"),
+    ] {
+        for command in [
+            "build f",
+            "build f --capacity 9",
+            "build f --static",
+            "add old -k b -",
+        ] {
+            let message = format!("no row has a key (2 read): check {named}");
+            shell.fails(&format!("{command} {choice}"), rows, &message);
+        }
+    }
+    assert!(!shell.path("f").exists() && shell.read("old") == before);
+    shell.fails("build f --column a", "a,b\n,1\n", "no row has a key");
+    shell.noted("add old --column a", "a,b\n,1\n");
+}

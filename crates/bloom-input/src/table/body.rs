@@ -4,12 +4,12 @@ use std::borrow::Cow;
 
 use bloom_core::Simd;
 
-use crate::Cause;
 use crate::rows::{Lack, Rows};
 use crate::spacing::is_blank;
 use crate::table::header::Header;
 use crate::table::row::{Field, Quoting, Syntax};
 use crate::table::skim::Skimmer;
+use crate::{Cause, Delimiter};
 
 pub(super) struct Body {
     syntax: Syntax,
@@ -34,6 +34,10 @@ impl Body {
             indices,
             surplus: None,
         }
+    }
+
+    pub(super) fn delimiter(&self) -> Option<Delimiter> {
+        self.syntax.delimiter
     }
 
     pub(super) fn has_rows(&self) -> bool {
@@ -108,7 +112,7 @@ impl Body {
             return Err(Cause::AmbiguousQuote);
         }
         if fields.iter().all(Field::is_blank) {
-            rows.push_keyless(place, Lack::BlankLine);
+            rows.push_keyless(place, self.lack_of_values(fields));
             return Ok(row.len());
         }
         if let Some(header) = &self.header {
@@ -132,6 +136,20 @@ impl Body {
             rows.push_keyless(place, Lack::EmptyKey);
         }
         Ok(row.len())
+    }
+
+    /// Tells a row whose `fields` are all empty from a blank line.
+    fn lack_of_values(&mut self, fields: &[Field<'_>]) -> Lack {
+        if matches!(fields, [only] if !only.is_quoted) {
+            return Lack::BlankLine;
+        }
+        match &self.header {
+            Some(header) if header.width() == 1 => self.surplus = Some(0),
+            // A spreadsheet pads the blank line below a title with delimiters.
+            Some(header) if header.is_lone && !self.has_rows() => return Lack::BlankLine,
+            _ => {}
+        }
+        Lack::EmptyKey
     }
 
     /// Whether the row could as well be other rows or fields, with its quotes as text.

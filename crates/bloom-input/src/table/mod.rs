@@ -16,7 +16,7 @@ use crate::table::row::{Field, Quoting, Syntax};
 use crate::{Cause, Delimiter, KeyChoice, MAX_HEADER_LINE, MAX_LINE_BYTES};
 
 /// In rising order of preference, for a first row that reads equally well under several.
-const DELIMITERS: [char; 4] = ['|', '\t', ';', ','];
+pub(crate) const DELIMITERS: [char; 4] = ['|', '\t', ';', ','];
 
 pub(crate) struct Table {
     /// The delimiter, unless the first row is to show it.
@@ -152,6 +152,14 @@ impl Table {
         self.body.as_ref().is_some_and(Body::has_rows)
     }
 
+    /// Whether a line that looks blank is a row whose fields are empty.
+    fn is_row_of_tabs(&self, content: &[u8]) -> bool {
+        let delimiter = self.body.as_ref().map_or(self.delimiter, Body::delimiter);
+        delimiter == Some(Delimiter::Char('\t'))
+            && content.contains(&b'\t')
+            && self.head(false).is_some()
+    }
+
     /// Deals with a comment, a blank line or a `sep=` line, and says whether `text` was one.
     fn takes_line(
         &mut self,
@@ -162,7 +170,7 @@ impl Table {
         rows: &mut Rows<'_>,
     ) -> bool {
         let content = endings.content(text);
-        let lack = if is_blank(content) {
+        let lack = if is_blank(content) && !self.is_row_of_tabs(content) {
             Lack::BlankLine
         } else if (self.comment.as_ref()).is_some_and(|comment| comment.fills(content)) {
             Lack::Comment

@@ -48,6 +48,8 @@ fn a_table_comes_back_whole_with_what_excel_needs_to_read_it() {
         "id,email\n\"1\r\n2\", a\r\n3,\n4,b\n",
         "\u{feff}sep=;\r\nid;email\r\n1;a\r\n",
         "\u{feff}email\n",
+        "id,email\n,\n1,a\n\"\",\"\"\n",
+        "email\n\"\"\na\n\"\"\n",
     ] {
         assert_eq!(printed(file, &email()), file.as_bytes());
     }

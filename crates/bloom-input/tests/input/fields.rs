@@ -65,8 +65,14 @@ fn a_comment_is_no_part_of_a_key() {
     assert_eq!(read("#a\n b \t# c\nd#e\n #\n", &list).unwrap(), " b|d#e");
 
     let table = commented(Options::column("k"));
-    let file = "#n,k\nn,k\n1,a #x,\"y\n# 2,z\n3,\"b #\" # c\n";
-    assert_eq!(read(file, &table).unwrap(), "a|b #");
+    let file = "#n,k\nn,k\n1,a #x\n # 2,z\n3,\"b #\"\n4, #c\n";
+    assert_eq!(read(file, &table).unwrap(), "a #x|b #|#c");
+    for (file, delimiter, key) in [("1\t#4\n", "tab", "#4"), ("1=a #4\n", "=", "a")] {
+        assert_eq!(
+            read(file, &commented(fields(&[2], delimiter))).unwrap(),
+            key
+        );
+    }
 }
 
 #[test]
