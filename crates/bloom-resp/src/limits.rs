@@ -21,5 +21,12 @@ pub const NAME_BYTES: usize = 64 << 10;
 /// The size of a transaction, and of the commands that a client may send before it reads a reply.
 pub const QUEUED_BYTES: usize = 256 << 20;
 
-/// The dumps and loads that may be under way at once. A further one ends the least recently used.
+/// What a command adds to the size of a transaction beside its words: its place there, and a short reply.
+pub const QUEUED_COMMAND_BYTES: usize = 256;
+
+/// Once a transaction's reply has this size, `KEYS`, `SCAN`, `COMMAND`, `CLIENT` and `INFO` give errors.
+pub const REPLY_BYTES: usize = 64 << 20;
+
+/// The dumps and loads that may be under way at once. A further one ends the least recently used,
+/// or is refused if all are in the middle of a command.
 pub const TRANSFERS: usize = 16;

@@ -11,7 +11,9 @@ use bloom_store::{Items, Request};
 
 use crate::Service;
 use crate::commands::{self, Command, Handler, Render, Words};
-use crate::limits::{COMMAND_BYTES, QUEUED_BYTES, UNAUTHENTICATED_BYTES};
+use crate::limits::{
+    COMMAND_BYTES, QUEUED_BYTES, QUEUED_COMMAND_BYTES, REPLY_BYTES, UNAUTHENTICATED_BYTES,
+};
 use crate::reply::{Replies, Result};
 
 pub(crate) struct Session<'a> {
@@ -120,7 +122,7 @@ impl<'a> Session<'a> {
         }
         self.count(command.name, 1);
         match (&mut self.transaction, command.handler) {
-            (None, Handler::Local(_) | Handler::Alone(_)) => self.commit(),
+            (None, Handler::List(_) | Handler::Local(_) | Handler::Alone(_)) => self.commit(),
             (None, _) | (_, Handler::Control(_)) => {}
             (Some(_), Handler::Alone(_)) => {
                 return Err(
@@ -151,7 +153,12 @@ impl<'a> Session<'a> {
                 self.defer(request, Render::Plain);
                 Ok(())
             }
-            Handler::Read(read) => read(self.service.store.catalog(), arguments, &mut self.replies),
+            Handler::List(_) | Handler::Local(_) if self.replies.bytes.len() > REPLY_BYTES => {
+                Err(format!("ERR the reply is past the limit of {REPLY_BYTES} bytes").into())
+            }
+            Handler::Read(read) | Handler::List(read) => {
+                read(self.service.store.catalog(), arguments, &mut self.replies)
+            }
             Handler::Write(request, render) => {
                 request(arguments).map(|request| self.defer(request, render))
             }
@@ -213,14 +220,19 @@ impl<'a> Session<'a> {
         if is_aborted {
             return Err("EXECABORT Transaction discarded because of previous errors.".into());
         }
-        // Lookups join even before the first change, so that no other client's comes between them.
-        let has_changes = queued
-            .iter()
-            .any(|(command, _)| matches!(command.handler, Handler::Write(..)));
-        let joins_batch = has_changes || !self.batch.is_empty();
+        let handlers = || queued.iter().map(|(command, _)| command.handler);
+        let has_changes = handlers().any(|handler| matches!(handler, Handler::Write(..)));
+        if !has_changes {
+            self.commit();
+        } else if handlers().any(|handler| matches!(handler, Handler::List(_))) {
+            return Err(
+                "EXECABORT KEYS and SCAN are not allowed in a transaction that has a change".into(),
+            );
+        }
         self.replies.array(queued.len());
         for (command, words) in queued {
-            self.run(command, &words.to_vec(), joins_batch);
+            // Lookups join even before the first change, so that no other client's comes between them.
+            self.run(command, &words.to_vec(), has_changes);
         }
         Ok(())
     }
@@ -229,10 +241,11 @@ impl<'a> Session<'a> {
 impl Transaction {
     fn queue(&mut self, command: &'static Command, words: Words<'_>) -> Result {
         // Each word counts as about what it took to send, so that empty ones are not free.
-        self.bytes += words
-            .iter()
-            .map(|word| word.len() + size_of::<usize>())
-            .sum::<usize>();
+        self.bytes += QUEUED_COMMAND_BYTES
+            + words
+                .iter()
+                .map(|word| word.len() + size_of::<usize>())
+                .sum::<usize>();
         if self.bytes > QUEUED_BYTES {
             self.queued = Vec::new();
             return Err(

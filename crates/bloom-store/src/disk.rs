@@ -32,11 +32,28 @@ pub(crate) trait Disk: Send + Sync {
         false
     }
 
+    /// The filters whose files are no longer as the last checkpoint left them.
+    fn lost_files(&self) -> Vec<Name> {
+        Vec::new()
+    }
+
     /// Saves the filters somewhere else, once [`ensure_owned`](Self::ensure_owned) has failed,
     /// and says whether it could.
     fn rescue(&self, _catalog: &Catalog) -> bool {
         false
     }
+}
+
+/// Has the next checkpoint write again the files that someone else replaced or removed, and says
+/// whether there are any.
+pub(crate) fn mark_lost_files(disk: &dyn Disk, catalog: &Catalog) -> bool {
+    let lost = Vec::from_iter(
+        disk.lost_files()
+            .iter()
+            .filter_map(|name| catalog.get(name)),
+    );
+    lost.iter().for_each(|named| named.filter.mark_dirty());
+    !lost.is_empty()
 }
 
 pub(crate) type Filters = BTreeMap<Name, Stored>;
@@ -47,6 +64,8 @@ pub(crate) struct Checkpoint {
     pub(crate) log_id: Option<Option<u64>>,
     /// The filters whose files someone else has added, replaced or removed since.
     pub(crate) changed: BTreeSet<Name>,
+    /// Those of them that were replaced or removed.
+    pub(crate) lost: BTreeSet<Name>,
 }
 
 pub(crate) struct Stored {
@@ -54,12 +73,16 @@ pub(crate) struct Stored {
     pub(crate) deadline: Option<u64>,
     /// Whether it differs from the file of its name.
     pub(crate) is_dirty: bool,
+    /// Its name in the checkpoint of a folder.
+    pub(crate) saved_as: Option<Name>,
 }
 
 /// A filter at the moment of a checkpoint.
 pub(crate) struct Image {
     pub(crate) name: Name,
     pub(crate) deadline: Option<u64>,
+    /// Its name in the last checkpoint.
+    pub(crate) saved_as: Option<Name>,
     /// `None` if it is as the last checkpoint left it.
     pub(crate) filter: Option<Frozen>,
 }

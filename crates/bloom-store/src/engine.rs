@@ -47,14 +47,9 @@ impl Engine {
         let (journal, filters) = Journal::open(disk, logs, options.salvage)?;
         let catalog = Arc::new(Catalog::new(options.max_memory));
         for (name, stored) in filters {
-            let filter = LiveFilter::recovered(stored.filter, stored.is_dirty, &catalog.memory);
-            catalog.bind(
-                name,
-                Some(Named {
-                    filter,
-                    deadline: stored.deadline,
-                }),
-            );
+            let deadline = stored.deadline;
+            let filter = LiveFilter::recovered(&name, stored, &catalog.memory);
+            catalog.bind(name, Some(Named { filter, deadline }));
         }
         let (used, limit) = (catalog.memory.used(), options.max_memory);
         if used > limit {

@@ -108,10 +108,10 @@ pub enum LogFault {
     )]
     Foreign,
 
-    /// The log of a folder holds changes to a filter whose file is not as the server left it.
+    /// After a crash, a file of a folder is not as the server left it.
     #[error(
-        "this log holds changes to the filter \"{0}\", whose file was added, replaced or removed \
-         after the server crashed; undo that"
+        "the server did not stop cleanly, and the file of the filter \"{0}\" was added, replaced or \
+         removed behind its back; undo that"
     )]
     FileChanged(String),
 }

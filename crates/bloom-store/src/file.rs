@@ -134,11 +134,13 @@ pub(crate) fn checkpoint_of(
         filter,
         deadline: None,
         is_dirty: false,
+        saved_as: None,
     };
     Ok(Checkpoint {
         filters: [(Name::from(NAME), stored)].into(),
         log_id,
         changed: BTreeSet::new(),
+        lost: BTreeSet::new(),
     })
 }
 

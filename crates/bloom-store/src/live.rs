@@ -17,9 +17,11 @@ use bloom_core::{Config, Digest, Digester, Error, Headroom, Key, Stats};
 use bloom_strategies::{AnyFilter, AnyStrategy};
 use parking_lot::{Mutex, RwLock, RwLockWriteGuard};
 
-use crate::Denial;
 use crate::backlog::Backlog;
+use crate::disk::Stored;
 use crate::memory::{Claim, Memory};
+use crate::recipe::new_key_limit;
+use crate::{Denial, Name};
 
 /// The keys handled under one hold of the lock: some microseconds' worth.
 const SLICE_KEYS: usize = 1024;
@@ -27,8 +29,12 @@ const SLICE_KEYS: usize = 1024;
 /// Past this many keys, about 500 MB, adds wait for the filter to thaw.
 const MAX_BACKLOG: u64 = 1 << 24;
 
-/// What a filter costs beside its bits: its settings, its name and its places in the catalog.
+/// What a filter costs beside its bits: its settings, a short name and its places in the catalog.
 const OVERHEAD_BYTES: u64 = 2048;
+const SHORT_NAME_BYTES: usize = 256;
+
+/// A name is in the catalog, and in the manifest and the log as they are written.
+const NAME_COPIES: u64 = 4;
 
 const THAW_POLL: Duration = Duration::from_millis(1);
 
@@ -44,6 +50,8 @@ pub struct LiveFilter {
     room: Mutex<Room>,
     /// Whether the next checkpoint must save it.
     is_dirty: AtomicBool,
+    /// Its name in the last checkpoint.
+    saved_as: Mutex<Option<Name>>,
 }
 
 struct State {
@@ -54,6 +62,8 @@ struct State {
 /// Only the writer uses this.
 struct Room {
     memory: Claim,
+    /// The part of the claim that is for the longest name that the filter has had.
+    name_cost: u64,
     /// The filter's bytes with those of the stages that are reserved, which it does not count itself.
     allocated: u64,
     headroom: Option<Headroom>,
@@ -68,7 +78,7 @@ pub struct Summary {
     pub kind: Kind,
     /// Its settings.
     pub config: Config,
-    /// The distinct keys that fit before it grows or is full, unless it was given an exact size.
+    /// The new keys that fit before it grows or is full, unless it was given an exact size.
     pub capacity: Option<u64>,
     /// The keys that it counts as inserted.
     pub item_count: u64,
@@ -80,14 +90,15 @@ pub struct Summary {
 
 impl LiveFilter {
     /// A filter that was stored already, and so is served whatever the limit.
-    pub(crate) fn recovered(filter: AnyFilter, is_dirty: bool, memory: &Arc<Memory>) -> Arc<Self> {
-        let claim = memory.claim_regardless(Self::cost(filter.byte_count()));
-        let live = Self::new(filter, claim);
-        live.is_dirty.store(is_dirty, Relaxed);
+    pub(crate) fn recovered(name: &[u8], stored: Stored, memory: &Arc<Memory>) -> Arc<Self> {
+        let claim = memory.claim_regardless(Self::cost(name, stored.filter.byte_count()));
+        let live = Self::new(name, stored.filter, claim);
+        live.is_dirty.store(stored.is_dirty, Relaxed);
+        *live.saved_as.lock() = stored.saved_as;
         live
     }
 
-    pub(crate) fn new(mut filter: AnyFilter, memory: Claim) -> Arc<Self> {
+    pub(crate) fn new(name: &[u8], mut filter: AnyFilter, memory: Claim) -> Arc<Self> {
         filter.follow_system_clock();
         let (kind, config) = (filter.kind(), filter.config());
         let (allocated, headroom) = (filter.byte_count(), Headroom::new(&config));
@@ -101,17 +112,40 @@ impl LiveFilter {
             }),
             room: Mutex::new(Room {
                 memory,
+                name_cost: name_cost(name),
                 allocated,
                 headroom,
                 since: Instant::now(),
             }),
             is_dirty: AtomicBool::new(true),
+            saved_as: Mutex::default(),
         })
     }
 
     /// The memory to claim for a filter whose bits take `byte_count`.
-    pub(crate) fn cost(byte_count: u64) -> u64 {
-        byte_count.saturating_add(OVERHEAD_BYTES)
+    pub(crate) fn cost(name: &[u8], byte_count: u64) -> u64 {
+        byte_count.saturating_add(OVERHEAD_BYTES + name_cost(name))
+    }
+
+    /// Secures the memory for another name.
+    pub(crate) fn admit_name(&self, name: &[u8]) -> Result<(), Denial> {
+        let room = &mut *self.room.lock();
+        let extra = name_cost(name).saturating_sub(room.name_cost);
+        room.memory.grow_by(extra)?;
+        room.name_cost += extra;
+        Ok(())
+    }
+
+    /// Gives back the claim of a filter that is about to be freed, unless a snapshot will keep it.
+    pub(crate) fn release_memory(&self) {
+        if Arc::strong_count(&self.state.read().filter) == 1 {
+            self.room.lock().memory.release();
+        }
+    }
+
+    /// Notes its name in a new checkpoint, and returns its name in the one before.
+    pub(crate) fn replace_saved_name(&self, name: Name) -> Option<Name> {
+        self.saved_as.lock().replace(name)
     }
 
     /// Turns keys into this filter's digests.
@@ -140,7 +174,10 @@ impl LiveFilter {
         Summary {
             kind: self.kind,
             config: self.config,
-            capacity: filter.current_capacity(),
+            capacity: match self.kind {
+                Kind::Plain => new_key_limit(&self.config),
+                _ => filter.current_capacity(),
+            },
             item_count: filter.item_count().saturating_add(backlog.len()),
             byte_count: filter.byte_count(),
             table_count: filter.table_count(),
@@ -192,7 +229,8 @@ impl LiveFilter {
         drop(state);
 
         if growth > 0 && new > 0 {
-            room.memory.grow_to(Self::cost(byte_count))?;
+            room.memory
+                .grow_to(byte_count.saturating_add(OVERHEAD_BYTES + room.name_cost))?;
             let state = &mut *self.state.write();
             if let Some(filter) = Arc::get_mut(&mut state.filter) {
                 filter.reserve(pending + new)?;
@@ -221,9 +259,9 @@ impl LiveFilter {
 
     /// Secures room for as many of `new` keys as it can, and says why not for more.
     ///
-    /// A plain filter takes exactly its capacity, since its callers insert no repeats.
+    /// A plain filter takes exactly its [`new_key_limit`], since its callers insert no repeats.
     pub(crate) fn admit_some(self: &Arc<Self>, new: u64, pending: u64) -> (u64, Option<Denial>) {
-        if let (Kind::Plain, Some(capacity)) = (self.kind, self.config.capacity()) {
+        if let (Kind::Plain, Some(capacity)) = (self.kind, new_key_limit(&self.config)) {
             let room = capacity.saturating_sub(self.summary().item_count.saturating_add(pending));
             let full = || Denial::Full("non scaling filter is full".into());
             return (room.min(new), (room < new).then(full));
@@ -291,6 +329,10 @@ impl LiveFilter {
             RwLockWriteGuard::unlock_fair(guard);
         }
     }
+}
+
+fn name_cost(name: &[u8]) -> u64 {
+    NAME_COPIES * name.len().saturating_sub(SHORT_NAME_BYTES) as u64
 }
 
 /// A filter that stands still until this is dropped.

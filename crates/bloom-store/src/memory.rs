@@ -55,7 +55,11 @@ pub(crate) struct Claim {
 
 impl Claim {
     pub(crate) fn grow_to(&mut self, bytes: u64) -> Result<(), Denial> {
-        let (wanted, limit) = (bytes.saturating_sub(self.bytes), self.memory.limit);
+        self.grow_by(bytes.saturating_sub(self.bytes))
+    }
+
+    pub(crate) fn grow_by(&mut self, wanted: u64) -> Result<(), Denial> {
+        let limit = self.memory.limit;
         if wanted > 0 {
             let within_limit = |used: u64| used.checked_add(wanted).filter(|&sum| sum <= limit);
             let updated = self
@@ -63,14 +67,20 @@ impl Claim {
                 .used
                 .fetch_update(Relaxed, Relaxed, within_limit);
             updated.map_err(|_| Denial::Memory { wanted, limit })?;
-            self.bytes = bytes;
+            self.bytes += wanted;
         }
         Ok(())
+    }
+
+    pub(crate) fn release(&mut self) {
+        self.memory
+            .used
+            .fetch_sub(std::mem::take(&mut self.bytes), Relaxed);
     }
 }
 
 impl Drop for Claim {
     fn drop(&mut self) {
-        self.memory.used.fetch_sub(self.bytes, Relaxed);
+        self.release();
     }
 }

@@ -13,6 +13,7 @@ use foldhash::{HashMap, HashSet};
 
 use crate::log::change::{Action, Change};
 use crate::memory::Claim;
+use crate::recipe::new_key_limit;
 use crate::{
     Catalog, Denial, Items, LiveFilter, Name, Named, Outcome, Query, Recipe, Request, unix_millis,
 };
@@ -179,7 +180,7 @@ impl<'a> Plan<'a> {
         let memory = self
             .catalog
             .memory
-            .claim(LiveFilter::cost(filter.byte_count()))?;
+            .claim(LiveFilter::cost(name, filter.byte_count()))?;
         self.log(
             name,
             Action::Create {
@@ -276,6 +277,12 @@ impl<'a> Plan<'a> {
     }
 
     fn delete(&mut self, name: Name) {
+        // Later tasks may use its memory. The group's own filters give none back, or it could make any number.
+        if !self.names.contains_key(&name)
+            && let Some(named) = self.catalog.get_even_expired(&name)
+        {
+            named.filter.release_memory();
+        }
         self.log(&name, Action::Delete);
         self.bind(name, None);
     }
@@ -283,6 +290,7 @@ impl<'a> Plan<'a> {
     fn rename(&mut self, from: Name, to: Name) -> Result<Outcome, Denial> {
         let named = self.find(&from).ok_or(Denial::NotFound)?;
         if from != to {
+            named.filter.admit_name(&to)?;
             self.log(&from, Action::Rename { to: &to });
             self.steps.push(Step::MarkDirty(Arc::clone(&named.filter)));
             self.bind(to, Some(named));
@@ -318,13 +326,13 @@ impl<'a> Plan<'a> {
         let memory = self
             .catalog
             .memory
-            .claim(LiveFilter::cost(first.byte_count()))?;
+            .claim(LiveFilter::cost(&name, first.byte_count()))?;
         let _record = self.catalog.memory.claim(first.byte_count())?;
         let mut merged = first.try_clone()?;
         for other in others {
             merged.merge(&*other.filter.snapshot()?)?;
         }
-        if merged.is_full() {
+        if is_past_its_rate(&merged) {
             return Err(Denial::Full(
                 "the merged filter would be past its capacity and its rate".into(),
             ));
@@ -359,7 +367,7 @@ impl<'a> Plan<'a> {
     }
 
     fn bind_new(&mut self, name: Name, filter: AnyFilter, memory: Claim) -> Arc<LiveFilter> {
-        let filter = LiveFilter::new(filter, memory);
+        let filter = LiveFilter::new(&name, filter, memory);
         self.bind(
             name,
             Some(Named {
@@ -373,6 +381,17 @@ impl<'a> Plan<'a> {
     fn bind(&mut self, name: Name, named: Option<Named>) {
         self.names.insert(name.clone(), named.clone());
         self.steps.push(Step::Bind(name, named));
+    }
+}
+
+/// A plain filter here counts only new keys, so it can be full before its count says so.
+fn is_past_its_rate(filter: &AnyFilter) -> bool {
+    let config = filter.config();
+    match (filter.kind(), new_key_limit(&config).zip(config.rate())) {
+        (Kind::Plain, Some((limit, rate))) => {
+            filter.item_count() > limit && filter.stats().estimated_rate > rate
+        }
+        _ => filter.is_full(),
     }
 }
 

@@ -2,11 +2,11 @@
 
 use std::mem;
 use std::sync::Arc;
-use std::sync::mpsc::{Receiver, Sender, SyncSender};
+use std::sync::mpsc::{self, Receiver, Sender, SyncSender};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-use crate::disk::Image;
+use crate::disk::{Image, mark_lost_files};
 use crate::log::journal::Journal;
 use crate::plan::{Plan, Task};
 use crate::{Catalog, Denial, Outcome, StorageError};
@@ -186,8 +186,13 @@ impl Writer {
         let finish = self.journal.start_checkpoint(self.images()?)?;
         self.checkpoints_started += 1;
         let (jobs, number) = (self.jobs.clone(), self.checkpoints_started);
+        let (disk, catalog) = (Arc::clone(&self.journal.disk), Arc::clone(&self.catalog));
         let thread = thread::Builder::new().spawn(move || {
             let finished = finish();
+            if finished.is_ok() && mark_lost_files(&*disk, &catalog) {
+                // Memory has the only copy of those filters, so another checkpoint follows at once.
+                let _ = jobs.send(Job::Save(mpsc::sync_channel(1).0));
+            }
             // A writer that has stopped has no need to hear.
             let _ = jobs.send(Job::Saved(number));
             finished
@@ -215,6 +220,7 @@ impl Writer {
             let is_wanted = named.filter.take_dirty() || self.journal.disk.saves_every_filter();
             let filter = is_wanted.then(|| named.filter.snapshot()).transpose()?;
             Ok(Image {
+                saved_as: named.filter.replace_saved_name(name.clone()),
                 name,
                 deadline: named.deadline,
                 filter,

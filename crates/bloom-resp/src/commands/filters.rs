@@ -145,7 +145,7 @@ pub(super) fn merge(session: &mut Session<'_>, words: Words<'_>) -> Result {
     match session.service.store.merge(new_name(words[0])?, sources) {
         Err(denial @ Denial::Filter(_)) => {
             return Err(format!(
-                "ERR {denial}; filters merge if they were reserved alike, with room for all the keys"
+                "ERR {denial}; filters merge if they have the same rate, capacity and options, and room for all the keys"
             )
             .into());
         }

@@ -9,7 +9,7 @@ use std::str::FromStr;
 
 use bloom_store::{Catalog, Denial, Name, Outcome, Request};
 
-use self::Handler::{Alone, Control, Local, Read, Write};
+use self::Handler::{Alone, Control, List, Local, Read, Write};
 pub(crate) use self::filters::look_up;
 pub(crate) use self::transfers::Transfers;
 use crate::limits::NAME_BYTES;
@@ -32,8 +32,11 @@ pub(crate) struct Command {
 /// A handler is given the words after the command's name, of which there are as many as its arity says.
 #[derive(Clone, Copy)]
 pub(crate) enum Handler {
-    /// Reads the filters, on whichever thread keeps it in order.
+    /// Reads the filters, on whichever thread keeps it in order. Its time and its reply must be in
+    /// proportion to its words.
     Read(fn(&Catalog, Words<'_>, &mut Replies) -> Result),
+    /// Goes through all the names. That may take long, so it never runs on the writer's thread.
+    List(fn(&Catalog, Words<'_>, &mut Replies) -> Result),
     /// Asks for a change, which joins the batch.
     Write(fn(Words<'_>) -> Result<Request>, Render),
     /// Concerns the connection or the server.
@@ -78,15 +81,15 @@ static COMMANDS: &[Command] = &[
     command("expire",       -3,  1, Write(names::expire, Render::Plain)),
     command("ttl",           2,  1, Read(names::ttl)),
     command("persist",       2,  1, Write(names::persist, Render::Plain)),
-    command("scan",         -2,  0, Read(names::scan)),
-    command("keys",          2,  0, Read(names::keys)),
+    command("scan",         -2,  0, List(names::scan)),
+    command("keys",          2,  0, List(names::keys)),
     command("dbsize",        1,  0, Read(names::dbsize)),
     command("flushdb",      -1,  0, Write(names::flush, Render::Plain)),
     command("flushall",     -1,  0, Write(names::flush, Render::Plain)),
     command("ping",         -1,  0, Read(server::ping)),
     command("echo",          2,  0, Read(server::ping)),
     command("select",        2,  0, Read(server::select)),
-    command("command",      -1,  0, Read(server::command)),
+    command("command",      -1,  0, Local(server::command)),
     command("client",       -2,  0, Local(server::client)),
     command("info",         -1,  0, Local(server::info)),
     command("hello",        -1,  0, Alone(server::hello)),

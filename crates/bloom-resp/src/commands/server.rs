@@ -136,7 +136,8 @@ pub(super) fn client(session: &mut Session<'_>, words: Words<'_>) -> Result {
     Ok(())
 }
 
-pub(super) fn command(_: &Catalog, words: Words<'_>, replies: &mut Replies) -> Result {
+pub(super) fn command(session: &mut Session<'_>, words: Words<'_>) -> Result {
+    let replies = &mut session.replies;
     let described = match words {
         [verb] if is(verb, "count") => {
             replies.integer(COMMANDS.len());

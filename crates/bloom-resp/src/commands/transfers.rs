@@ -6,6 +6,7 @@
 use std::collections::VecDeque;
 use std::fs::File;
 use std::io::{BufWriter, Read, Seek, SeekFrom, Write};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use bloom_core::file::Reader;
@@ -29,6 +30,8 @@ const OUT_OF_ORDER: &str =
 /// The transfers under way, least recently used first.
 pub(crate) struct Transfers {
     idle: Mutex<VecDeque<Transfer>>,
+    /// Each transfer holds a clone, whether it is idle or not.
+    seats: Arc<()>,
     /// It starts from the clock, so that a cursor from before a restart fits no later dump.
     next_id: AtomicU64,
 }
@@ -39,12 +42,14 @@ struct Transfer {
     file: File,
     /// For a load, the length that its header gives the whole file.
     load_bytes: Option<u64>,
+    _seat: Arc<()>,
 }
 
 impl Default for Transfers {
     fn default() -> Self {
         Self {
             idle: Mutex::default(),
+            seats: Arc::default(),
             next_id: unix_millis().into(),
         }
     }
@@ -61,11 +66,16 @@ impl Transfers {
     }
 
     fn keep(&self, transfer: Transfer) {
+        self.idle.lock().push_back(transfer);
+    }
+
+    /// Makes room for one more transfer, before it has a scratch file.
+    fn seat(&self) -> Result<Arc<()>> {
         let mut idle = self.idle.lock();
-        idle.push_back(transfer);
-        if idle.len() > TRANSFERS {
-            idle.pop_front();
+        if Arc::strong_count(&self.seats) > TRANSFERS && idle.pop_front().is_none() {
+            return Err(format!("ERR {TRANSFERS} dumps and loads are under way; try again").into());
         }
+        Ok(Arc::clone(&self.seats))
     }
 }
 
@@ -84,7 +94,7 @@ pub(super) fn scandump(session: &mut Session<'_>, words: Words<'_>) -> Result {
             .get(words[0])
             .ok_or(Denial::NotFound)?
             .filter;
-        let file = store.scratch_file()?;
+        let (seat, file) = (transfers.seat()?, store.scratch_file()?);
         filter.write_to(BufWriter::new(&file))?;
         let dump_id = transfers.next_id.fetch_add(1, Relaxed) % (1 << (CURSOR_BITS - CHUNK_BITS));
         Transfer {
@@ -92,6 +102,7 @@ pub(super) fn scandump(session: &mut Session<'_>, words: Words<'_>) -> Result {
             dump_id,
             file,
             load_bytes: None,
+            _seat: seat,
         }
     } else {
         transfers
@@ -136,6 +147,7 @@ pub(super) fn loadchunk(session: &mut Session<'_>, words: Words<'_>) -> Result {
         Transfer {
             name,
             dump_id,
+            _seat: transfers.seat()?,
             file: store.scratch_file()?,
             load_bytes: Some(wanted),
         }
@@ -157,4 +169,25 @@ pub(super) fn loadchunk(session: &mut Session<'_>, words: Words<'_>) -> Result {
     }
     session.replies.ok();
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn transfers_in_the_middle_of_a_command_count_and_an_idle_one_gives_way() {
+        let transfers = Transfers::default();
+        let mut busy = Vec::from_iter((0..TRANSFERS).map(|_| transfers.seat().unwrap()));
+        assert!(transfers.seat().is_err());
+        transfers.keep(Transfer {
+            name: b"f"[..].into(),
+            dump_id: 1,
+            file: tempfile::tempfile().unwrap(),
+            load_bytes: None,
+            _seat: busy.pop().unwrap(),
+        });
+        busy.push(transfers.seat().unwrap());
+        assert!(transfers.take(b"f", 1, false).is_none() && transfers.seat().is_err());
+    }
 }

@@ -1,5 +1,6 @@
 //! The service on loopback, byte by byte.
 
+mod bounds;
 mod commands;
 mod connections;
 mod transfers;

@@ -5,7 +5,7 @@
 //! moved into place, and after a crash the next start finishes that.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs::{self, File, TryLockError};
+use std::fs::{self, File, Permissions, TryLockError};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
@@ -72,17 +72,6 @@ impl Folder {
         self.root.join(PRIVATE)
     }
 
-    /// The filters whose files are no longer as the last checkpoint left them.
-    pub(super) fn lost_files(&self) -> Vec<Name> {
-        let is_lost =
-            |row: &Row| fingerprint(&self.root.join(&row.file)).ok() != Some(Some(row.fingerprint));
-        let rows = &self.manifest.lock().rows;
-        rows.iter()
-            .filter(|(_, row)| is_lost(row))
-            .map(|(name, _)| name.clone())
-            .collect()
-    }
-
     fn staging(&self, id: u64) -> PathBuf {
         self.private().join(format!("{STAGING_PREFIX}{id:016x}"))
     }
@@ -138,10 +127,11 @@ impl Folder {
     ) -> io::Result<BTreeMap<Name, Row>> {
         // Each filter thaws as soon as it is written, so the small ones should not wait for the large.
         images.sort_by_cached_key(|image| image.filter.as_ref().map(|filter| filter.byte_count()));
-        let taken = BTreeSet::from_iter(old.rows.values().map(|row| &*row.file));
+        let taken = BTreeSet::from_iter(old.rows.values().map(|row| row.file.to_lowercase()));
         let mut rows = BTreeMap::new();
         for Image {
             name,
+            saved_as,
             deadline,
             filter,
         } in images
@@ -154,7 +144,13 @@ impl Folder {
                 (Some(filter), row) => {
                     let file = row.map_or_else(|| file_of(&name, &taken), |row| row.file.clone());
                     let path = staging.join(&file);
-                    write_filter(&path, &filter, &self.root.join(&file))?;
+                    let last = saved_as.and_then(|name| old.rows.get(&name));
+                    let last = last.map_or(&file, |row| &row.file);
+                    write_filter(
+                        &path,
+                        &filter,
+                        [&file, last].map(|file| self.root.join(file)),
+                    )?;
                     let fingerprint = fingerprint(&path)?.ok_or(io::ErrorKind::NotFound)?;
                     Row {
                         file,
@@ -267,11 +263,12 @@ impl Disk for Folder {
                 });
             }
             filters.insert(
-                name,
+                name.clone(),
                 Stored {
                     filter,
                     deadline,
                     is_dirty: false,
+                    saved_as: Some(name),
                 },
             );
         }
@@ -281,11 +278,19 @@ impl Disk for Folder {
                 .filter(|name| !rows.contains_key(*name))
                 .cloned(),
         );
+        let is_lost = |name: &&Name| {
+            old.rows.get(*name).is_some_and(|row| {
+                rows.get(*name)
+                    .is_none_or(|found| found.fingerprint != row.fingerprint)
+            })
+        };
+        let lost = changed.iter().filter(is_lost).cloned().collect();
         *self.manifest.lock() = Manifest { rows, ..old };
         Ok(Checkpoint {
             filters,
             log_id,
             changed,
+            lost,
         })
     }
 
@@ -318,6 +323,16 @@ impl Disk for Folder {
             self.commit(&manifest)?;
             self.move_into_place(&staging)
         })
+    }
+
+    fn lost_files(&self) -> Vec<Name> {
+        let is_lost =
+            |row: &Row| fingerprint(&self.root.join(&row.file)).ok() != Some(Some(row.fingerprint));
+        let rows = &self.manifest.lock().rows;
+        rows.iter()
+            .filter(|(_, row)| is_lost(row))
+            .map(|(name, _)| name.clone())
+            .collect()
     }
 
     fn needs_repair(&self) -> bool {
@@ -359,15 +374,28 @@ fn list(folder: &Path) -> io::Result<Vec<String>> {
     Ok(names)
 }
 
-/// Writes a file that is no more open to others than the one that it will replace.
-fn write_filter(path: &Path, filter: &AnyFilter, replaced: &Path) -> io::Result<()> {
+/// Writes a file that is no more open to others than the one that it will replace, or the filter's last.
+fn write_filter(path: &Path, filter: &AnyFilter, earlier: [PathBuf; 2]) -> io::Result<()> {
     let file = File::create_new(path)?;
-    if let Some(old) = if_found(fs::metadata(replaced))? {
-        file.set_permissions(old.permissions())?;
+    let [replaced, last] = earlier.map(|path| if_found(fs::metadata(path)));
+    let found = replaced?.into_iter().chain(last?);
+    if let Some(permissions) = found.map(|old| old.permissions()).reduce(stricter) {
+        file.set_permissions(permissions)?;
     }
     filter
         .write_to(BufWriter::new(Paced { file, unsynced: 0 }))
         .map_err(io::Error::other)
+}
+
+#[cfg(unix)]
+fn stricter(one: Permissions, other: Permissions) -> Permissions {
+    use std::os::unix::fs::PermissionsExt;
+    Permissions::from_mode(one.mode() & other.mode())
+}
+
+#[cfg(not(unix))]
+fn stricter(one: Permissions, other: Permissions) -> Permissions {
+    if one.readonly() { one } else { other }
 }
 
 struct Paced {

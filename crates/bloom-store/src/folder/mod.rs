@@ -13,6 +13,7 @@ use bloom_core::file::{FileError, Reader};
 use bloom_strategies::AnyFilter;
 
 use self::files::Folder;
+use crate::disk::mark_lost_files;
 use crate::engine::Engine;
 use crate::log::files::LogFiles;
 use crate::plan::Task;
@@ -33,8 +34,8 @@ impl FolderStore {
     ///
     /// # Errors
     ///
-    /// If another server has the folder, if a filter or the log is damaged, or if a file that the log
-    /// has changes for is not as it was left.
+    /// If another server has the folder, if a filter or the log is damaged, or if after a crash
+    /// a filter's file is not as it was left.
     pub fn open(path: impl AsRef<Path>, options: Options) -> Result<Self, StorageError> {
         let folder = Arc::new(Folder::lock(path.as_ref())?);
         let logs = LogFiles::beside(&folder.private().join("changes"));
@@ -75,7 +76,10 @@ impl FolderStore {
         let invalid = |error: FileError| Denial::Invalid(error.to_string());
         let reader = Reader::new(bytes).map_err(invalid)?;
         let byte_count = reader.header().byte_count();
-        let memory = self.catalog().memory.claim(LiveFilter::cost(byte_count))?;
+        let memory = self
+            .catalog()
+            .memory
+            .claim(LiveFilter::cost(&name, byte_count))?;
         let _record = self.catalog().memory.claim(byte_count)?;
         let filter = Box::new(AnyFilter::from_reader(reader).map_err(invalid)?);
         self.engine
@@ -102,7 +106,7 @@ impl FolderStore {
     ///
     /// If that or an earlier write fails.
     pub fn save(&self) -> Result<(), Denial> {
-        self.mark_lost_files();
+        mark_lost_files(&*self.folder, self.catalog());
         self.engine.save()
     }
 
@@ -112,16 +116,7 @@ impl FolderStore {
     ///
     /// If that or an earlier write fails. The files and the log then hold every acknowledged change.
     pub fn close(self) -> Result<(), StorageError> {
-        self.mark_lost_files();
+        mark_lost_files(&*self.folder, self.catalog());
         self.engine.close()
-    }
-
-    /// Has the next checkpoint write again the files that someone else replaced or removed.
-    fn mark_lost_files(&self) {
-        for name in self.folder.lost_files() {
-            if let Some(named) = self.catalog().get(&name) {
-                named.filter.mark_dirty();
-            }
-        }
     }
 }

@@ -15,7 +15,8 @@ const MAX_STEM_BYTES: usize = 200;
 /// A file name that no other name gives, even where case is ignored, and that is never hidden or a path.
 ///
 /// A name that is empty or too long is summed up by its hash, and then only the manifest has it.
-pub(super) fn file_of(name: &[u8], taken: &BTreeSet<&str>) -> String {
+/// The files that are `taken` are in lower case.
+pub(super) fn file_of(name: &[u8], taken: &BTreeSet<String>) -> String {
     let mut stem = String::new();
     for &byte in name {
         match byte {
@@ -28,8 +29,17 @@ pub(super) fn file_of(name: &[u8], taken: &BTreeSet<&str>) -> String {
         stem = format!("~{:032x}", XxHash3_128::oneshot(name));
     }
     let mut file = stem + EXTENSION;
+    let is_taken = |file: &str| taken.contains(&file.to_lowercase());
+    // Someone may have put in `Users.bloom`. Then `users` gets another spelling that still decodes to it.
+    if is_taken(&file)
+        && let Some(letter) = name
+            .first()
+            .filter(|byte| file.as_bytes()[0] == **byte && !b"%~".contains(byte))
+    {
+        file.replace_range(..1, percent_encoding::percent_encode_byte(*letter));
+    }
     // A copy of such a file, restored without the manifest, is served under its hash.
-    while taken.contains(&*file) {
+    while is_taken(&file) {
         file.insert(0, '~');
     }
     file

@@ -342,6 +342,120 @@ fn deleting_the_private_folder_neither_lets_in_a_second_server_nor_loses_a_key()
 }
 
 #[test]
+fn an_automatic_checkpoint_brings_back_a_file_that_was_removed() {
+    let folder = TempDir::new().unwrap();
+    let options = Options {
+        min_log_bytes: 0,
+        ..Options::default()
+    };
+    let (store, path) = (
+        FolderStore::open(&folder, options).unwrap(),
+        folder.path().join("a.bloom"),
+    );
+    commit(&store, adding("a", "saved"));
+    store.save().unwrap();
+    fs::remove_file(&path).unwrap();
+    assert!((0..100_000).any(|_| {
+        commit(&store, adding("b", "again"));
+        path.exists()
+    }));
+    drop(store);
+    assert!(holds(&open(&folder), "a", "saved"));
+}
+
+#[test]
+fn a_file_that_is_gone_is_an_error_after_a_crash_but_not_after_a_clean_stop() {
+    let folder = TempDir::new().unwrap();
+    let store = open(&folder);
+    store.commit(vec![adding("a", "saved"), adding("b", "saved")]);
+    store.close().unwrap();
+    fs::remove_file(folder.path().join("a.bloom")).unwrap();
+    drop(open(&folder));
+    fs::remove_file(folder.path().join("b.bloom")).unwrap();
+    let error = FolderStore::open(&folder, Options::default())
+        .err()
+        .unwrap();
+    assert!(
+        matches!(error, StorageError::Log { fault: LogFault::FileChanged(name), .. } if name == "b")
+    );
+    drop(
+        FolderStore::open(
+            &folder,
+            Options {
+                salvage: true,
+                ..Options::default()
+            },
+        )
+        .unwrap(),
+    );
+    assert_eq!(open(&folder).catalog().count(), 0);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_private_file_stays_private_through_renames_and_a_crash() {
+    use std::os::unix::fs::PermissionsExt;
+    let folder = TempDir::new().unwrap();
+    let path = |name| folder.path().join(format!("{name}.bloom"));
+    let renaming = |from, to| Request::Rename {
+        from: name(from),
+        to: name(to),
+    };
+    let mode = |name| fs::metadata(path(name)).unwrap().permissions().mode() & 0o777;
+    let store = open(&folder);
+    store.commit(vec![adding("a", "key"), adding("c", "key")]);
+    store.save().unwrap();
+    fs::set_permissions(path("a"), fs::Permissions::from_mode(0o600)).unwrap();
+    commit(&store, renaming("a", "b"));
+    store.save().unwrap();
+    assert_eq!(mode("b"), 0o600);
+    commit(&store, renaming("b", "c"));
+    drop(store);
+    open(&folder).close().unwrap();
+    assert_eq!(mode("c"), 0o600);
+}
+
+#[test]
+fn a_new_file_differs_from_one_that_was_put_in_by_more_than_case() {
+    let folder = TempDir::new().unwrap();
+    build(folder.path().join("Users.bloom"), "theirs");
+    let store = open(&folder);
+    commit(&store, adding("users", "ours"));
+    store.close().unwrap();
+    assert_eq!(
+        files(&folder),
+        ["%75sers.bloom", ".bloom-store", "Users.bloom"]
+    );
+    fs::remove_dir_all(folder.path().join(".bloom-store")).unwrap();
+    let store = open(&folder);
+    assert!(holds(&store, "users", "ours") && holds(&store, "Users", "theirs"));
+}
+
+#[test]
+fn long_names_count_towards_the_memory_limit() {
+    let (folder, long) = (TempDir::new().unwrap(), |letter: &str| {
+        letter.repeat(60_000)
+    });
+    let options = Options {
+        max_memory: 300_000,
+        ..Options::default()
+    };
+    let store = FolderStore::open(&folder, options).unwrap();
+    commit(&store, adding(long("a"), "key"));
+    commit(&store, adding("short", "key"));
+    let used = store.catalog().memory().used();
+    let rename = Request::Rename {
+        from: name("short"),
+        to: name(long("c")),
+    };
+    for outcome in store.commit(vec![adding(long("b"), "key"), rename]) {
+        assert!(matches!(outcome, Err(Denial::Memory { .. })));
+    }
+    drop(store);
+    assert_eq!(open(&folder).catalog().memory().used(), used);
+}
+
+#[test]
 fn deadlines_and_windows_run_on_while_the_server_is_down() {
     let folder = TempDir::new().unwrap();
     let store = open(&folder);
