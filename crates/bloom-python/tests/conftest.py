@@ -1,4 +1,5 @@
 import os
+import signal
 import subprocess
 import sys
 from datetime import timedelta
@@ -9,6 +10,9 @@ from bloomcore import BloomFilter, CountingFilter, ScalableFilter, WindowFilter
 
 # So low that no test meets a false positive, and answers can be compared exactly.
 RATE = 1e-9
+
+# A shell starts a background job with SIGINT ignored, and Python then installs no handler for it.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture
