@@ -11,15 +11,17 @@ use crate::sizing::{LINE_WORDS, Layout, SPLIT_WORDS, Shape, Wide};
 #[inline(always)]
 pub(crate) fn visit_one<V: Visit>(simd: Simd, shape: &Shape, mut visitor: V, digest: u64) -> bool {
     if V::IS_BARE {
-        let usual = Usual::of(simd);
-        let probe = |layout| shape.locate::<Wide>(layout, 1, digest);
-        if let Some(usual) = usual.filter(|_| shape.is_one_split_probe()) {
-            return visitor.visit::<SPLIT_WORDS>(usual.inline(), probe(Layout::Split));
+        if let Some(usual) = Usual::of(simd) {
+            if shape.is_one_split_probe() {
+                let (probe, _) = shape.probe::<Wide>(Layout::Split, 0, digest, digest);
+                return visitor.visit::<SPLIT_WORDS>(usual.inline(), once(probe));
+            }
+            if (shape.layout, shape.probes) == (Layout::Lines, 1) {
+                let (probe, _) = shape.probe::<Wide>(Layout::Lines, 0, digest, digest);
+                return visitor.visit::<LINE_WORDS>(usual.inline(), once(probe));
+            }
         }
         lay_out_aside();
-        if let (Some(usual), Layout::Lines, 1) = (usual, shape.layout, shape.probes) {
-            return visitor.visit::<LINE_WORDS>(usual.inline(), probe(Layout::Lines));
-        }
     }
     // If a pointer into the filter escaped, a loop of inserts could not keep its fields in registers.
     let copy = *shape;
