@@ -57,7 +57,7 @@ impl<S: HashStrategy> Builder<S> {
     ///
     /// # Errors
     ///
-    /// Those of [`Config::shape`].
+    /// Those of [`Config::shape`], and if the memory is refused.
     pub fn with_config(config: Config, strategy: S) -> Result<Self, Error> {
         let config = config.for_strategy(&strategy);
         config.shape()?;
@@ -65,7 +65,7 @@ impl<S: HashStrategy> Builder<S> {
             config,
             digester: Digester::new(strategy, config.rules()),
             key_types: KeyTypes::default(),
-            digests: Distinct::new(),
+            digests: Distinct::new()?,
         })
     }
 
@@ -91,8 +91,8 @@ impl<S: HashStrategy> Builder<S> {
     ///
     /// # Errors
     ///
-    /// [`Error::Spill`] if digests could not be written to the temporary file.
-    #[cfg(feature = "spill")]
+    /// [`Error::OutOfMemory`] if the memory for a digest was refused, and [`Error::Spill`] if digests
+    /// could not be written to the temporary file. The builder has then dropped all its keys.
     pub fn ensure_ok(&self) -> Result<(), Error> {
         self.digests.ensure_ok()
     }
@@ -128,7 +128,7 @@ impl<S: HashStrategy> Builder<S> {
     ///
     /// # Errors
     ///
-    /// Under a memory limit, if the temporary file could not be written or read.
+    /// If the memory is refused, or the temporary file of a memory limit could not be used.
     pub fn distinct_count(&mut self) -> Result<u64, Error> {
         self.digests.count()
     }
@@ -137,7 +137,7 @@ impl<S: HashStrategy> Builder<S> {
     ///
     /// # Errors
     ///
-    /// If the rate is below the digest floor for so many keys, or the memory is refused, or as for
+    /// If the rate is below the digest floor for so many keys, or as for
     /// [`distinct_count`](Self::distinct_count).
     pub fn build(mut self) -> Result<BloomFilter<S>, Error> {
         let backend = Plain::create(&self.sized_config()?)?;

@@ -6,6 +6,7 @@
 //! repeats therefore has only one bucket sorted now and then.
 
 mod bucket;
+pub(super) mod fallible;
 mod sort;
 #[cfg(feature = "spill")]
 mod spill;
@@ -19,7 +20,7 @@ use crate::sizing::PLACE_MULTIPLIER;
 use bucket::Bucket;
 #[cfg(feature = "spill")]
 use spill::Spill;
-pub(super) use threads::map_all;
+pub(super) use threads::work_on_all;
 
 const BUCKET_BITS: u32 = 8;
 const BUCKETS: usize = 1 << BUCKET_BITS;
@@ -53,18 +54,21 @@ pub(super) struct Distinct {
     buckets: Vec<Bucket>,
     /// The length at which a bucket is compacted.
     bucket_limit: usize,
+    /// Why digests were lost. No filter may then be built.
+    failure: Option<Error>,
     #[cfg(feature = "spill")]
     spill: Option<Spill>,
 }
 
 impl Distinct {
-    pub(super) fn new() -> Self {
-        Self {
-            buckets: (0..BUCKETS).map(|_| Bucket::default()).collect(),
+    pub(super) fn new() -> Result<Self, Error> {
+        Ok(Self {
+            buckets: fallible::collect((0..BUCKETS).map(|_| Bucket::default()))?,
             bucket_limit: 0,
+            failure: None,
             #[cfg(feature = "spill")]
             spill: None,
-        }
+        })
     }
 
     /// From now on, keeps what would pass `bytes` of memory in a temporary file in `folder`.
@@ -78,9 +82,8 @@ impl Distinct {
         Ok(())
     }
 
-    #[cfg(feature = "spill")]
     pub(super) fn ensure_ok(&self) -> Result<(), Error> {
-        self.spill.as_ref().map_or(Ok(()), Spill::ensure_ok)
+        self.failure.clone().map_or(Ok(()), Err)
     }
 
     pub(super) fn insert_many(&mut self, digests: &[u64]) {
@@ -91,35 +94,49 @@ impl Distinct {
     pub(super) fn insert(&mut self, digest: u64) {
         let point = point_of(digest);
         let index = (point >> (u64::BITS - BUCKET_BITS)) as usize;
-        if self.buckets[index].push(point) {
-            self.turn_page(index);
+        if !self.buckets[index].try_push(point) {
+            self.insert_after_making_room(index, point);
         }
     }
 
     #[cold]
-    fn turn_page(&mut self, index: usize) {
+    fn insert_after_making_room(&mut self, index: usize, point: u64) {
+        while self.failure.is_none() && !self.buckets[index].try_push(point) {
+            if let Err(failure) = self.make_room(index) {
+                // The points are of no more use, and reporting the failure takes memory.
+                self.buckets.fill_with(Bucket::default);
+                self.failure = Some(failure);
+            }
+        }
+    }
+
+    fn make_room(&mut self, index: usize) -> Result<(), Error> {
         let bucket = &mut self.buckets[index];
+        if !bucket.ends_a_page() {
+            return bucket.make_room();
+        }
         if bucket.len() >= self.bucket_limit {
-            bucket.compact();
+            bucket.compact()?;
             // A sixth more than 8 bytes a key leaves room, within 10, for a wave of work.
             self.bucket_limit = self.bucket_limit.max(bucket.len() + bucket.len() / 6);
         }
-        bucket.make_room();
+        bucket.make_room()?;
         #[cfg(feature = "spill")]
         if let Some(spill) = &self.spill
             && spill.is_due(self.buckets.iter().map(Bucket::len).sum())
         {
-            self.compact();
+            self.compact()?;
             if let Some(spill) = &mut self.spill {
-                spill.take(&mut self.buckets);
+                spill.take(&mut self.buckets)?;
             }
             self.bucket_limit = 0;
         }
+        Ok(())
     }
 
     /// The number of distinct digests.
     pub(super) fn count(&mut self) -> Result<u64, Error> {
-        self.compact();
+        self.compact()?;
         #[cfg(feature = "spill")]
         if self.spill.as_ref().is_some_and(Spill::is_used) {
             let count = |wave| Ok(self.read(wave)?.iter().map(Vec::len).sum::<usize>() as u64);
@@ -133,7 +150,7 @@ impl Distinct {
         mut self,
         mut take: impl FnMut(Vec<Vec<u64>>) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        self.compact();
+        self.compact()?;
         for wave in self.waves() {
             let runs = self.read(wave.clone())?;
             self.buckets[wave].fill_with(Bucket::default);
@@ -142,24 +159,29 @@ impl Distinct {
         Ok(())
     }
 
-    fn compact(&mut self) {
-        for wave in self.waves() {
+    fn compact(&mut self) -> Result<(), Error> {
+        self.ensure_ok()?;
+        self.waves().try_for_each(|wave| {
             let buckets = &mut self.buckets[wave];
             let points = buckets.iter().map(Bucket::unsorted_len).sum();
-            map_all(buckets.iter_mut().collect(), points, Bucket::compact);
-        }
+            work_on_all(buckets, points, Bucket::compact)
+        })
     }
 
     /// The distinct points of each bucket in `wave`, which must have been compacted.
     fn read(&self, wave: Range<usize>) -> Result<Vec<Vec<u64>>, Error> {
+        let mut runs = fallible::with_capacity(wave.len())?;
+        for bucket in &self.buckets[wave.clone()] {
+            runs.push(bucket.to_vec()?);
+        }
         #[cfg(feature = "spill")]
         if let Some(spill) = self.spill.as_ref().filter(|spill| spill.is_used()) {
-            let merge = |index: usize| spill.merge_into(index, self.buckets[index].to_vec());
-            return map_all(wave.collect(), usize::MAX, merge)
-                .into_iter()
-                .collect();
+            let jobs = &mut fallible::collect(wave.zip(&mut runs))?;
+            work_on_all(jobs, usize::MAX, |(index, run)| {
+                spill.merge_into(*index, run)
+            })?;
         }
-        Ok(self.buckets[wave].iter().map(Bucket::to_vec).collect())
+        Ok(runs)
     }
 
     fn waves(&self) -> impl Iterator<Item = Range<usize>> + use<> {

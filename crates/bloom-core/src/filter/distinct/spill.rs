@@ -37,8 +37,6 @@ pub(super) struct Spill {
     runs: Vec<Vec<Run>>,
     /// The points that fit in half the limit.
     share: u64,
-    /// A write that failed. Keys were lost then, so no filter may be built.
-    failure: Option<Error>,
 }
 
 impl Spill {
@@ -54,7 +52,6 @@ impl Spill {
             file_bytes: 0,
             runs: vec![Vec::new(); BUCKETS],
             share: limit / 2 / POINT_BYTES,
-            failure: None,
         })
     }
 
@@ -63,11 +60,7 @@ impl Spill {
     }
 
     pub(super) fn is_used(&self) -> bool {
-        self.file_bytes > 0 || self.failure.is_some()
-    }
-
-    pub(super) fn ensure_ok(&self) -> Result<(), Error> {
-        self.failure.clone().map_or(Ok(()), Err)
+        self.file_bytes > 0
     }
 
     /// How many buckets can be worked on at once, if the longest has `in_memory` points there.
@@ -78,26 +71,19 @@ impl Spill {
     }
 
     /// Moves the points of compacted `buckets` to the file.
-    pub(super) fn take(&mut self, buckets: &mut [Bucket]) {
+    pub(super) fn take(&mut self, buckets: &mut [Bucket]) -> Result<(), Error> {
         for (index, bucket) in buckets.iter_mut().enumerate() {
-            let points = core::mem::take(bucket).to_vec();
-            if self.failure.is_none() {
-                let written = self.append(index, &points);
-                self.failure = written.err().map(|cause| failure(&self.folder, &cause));
-            }
+            let points = core::mem::take(bucket).to_vec()?;
+            (self.append(index, &points)).map_err(|cause| failure(&self.folder, &cause))?;
         }
+        Ok(())
     }
 
     /// Adds the points that the file has for `bucket` to `points`, which stay sorted and distinct.
-    pub(super) fn merge_into(
-        &self,
-        bucket: usize,
-        mut points: Vec<u64>,
-    ) -> Result<Vec<u64>, Error> {
-        self.ensure_ok()?;
+    pub(super) fn merge_into(&self, bucket: usize, points: &mut Vec<u64>) -> Result<(), Error> {
         let (runs, mut distinct) = (&self.runs[bucket], points.len());
         for (number, &run) in (1..).zip(runs) {
-            self.read(run, &mut points)
+            self.read(run, points)
                 .map_err(|cause| failure(&self.folder, &cause))?;
             // Merging at each doubling keeps both the time and the repeats in memory in proportion.
             if points.len() >= 2 * distinct || number == runs.len() {
@@ -106,7 +92,7 @@ impl Spill {
                 distinct = points.len();
             }
         }
-        Ok(points)
+        Ok(())
     }
 
     fn append(&mut self, bucket: usize, points: &[u64]) -> io::Result<()> {
@@ -146,7 +132,7 @@ mod tests {
     fn a_write_that_fails_is_reported_and_nothing_is_built() -> Result<(), Error> {
         let file = tempfile::NamedTempFile::new().unwrap();
         let read_only = Mutex::new(File::open(&file).unwrap());
-        let mut digests = Distinct::new();
+        let mut digests = Distinct::new()?;
         digests.spill = Some(Spill {
             file: read_only,
             ..Spill::new(LEAST_LIMIT, &std::env::temp_dir())?

@@ -1,13 +1,13 @@
 //! Running the steps of a build on all cores, if the `rayon` feature allows.
 
-use alloc::vec::Vec;
+use crate::error::Error;
 
-/// The result of `work` for each job, in order. The jobs have `points` points among them.
-pub(crate) fn map_all<J: Send, R: Send>(
-    jobs: Vec<J>,
+/// Does `work` on each job, until one fails. The jobs have `points` points among them.
+pub(crate) fn work_on_all<J: Send>(
+    jobs: &mut [J],
     #[cfg_attr(not(feature = "rayon"), expect(unused_variables))] points: usize,
-    work: impl Fn(J) -> R + Send + Sync,
-) -> Vec<R> {
+    work: impl Fn(&mut J) -> Result<(), Error> + Send + Sync,
+) -> Result<(), Error> {
     #[cfg(feature = "rayon")]
     {
         use rayon::prelude::*;
@@ -15,8 +15,8 @@ pub(crate) fn map_all<J: Send, R: Send>(
         /// Fewer take less time than waking the threads does.
         const FEWEST_POINTS: usize = 1 << 13;
         if points >= FEWEST_POINTS {
-            return jobs.into_par_iter().map(work).collect();
+            return jobs.par_iter_mut().try_for_each(work);
         }
     }
-    jobs.into_iter().map(work).collect()
+    jobs.iter_mut().try_for_each(work)
 }

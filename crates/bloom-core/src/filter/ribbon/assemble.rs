@@ -7,7 +7,8 @@ use super::plan::Plan;
 use super::shard::{OVERREAD_BYTES, Place, Shard};
 use super::solve::solve;
 use crate::error::Error;
-use crate::filter::distinct::{Distinct, map_all};
+use crate::filter::distinct::fallible::{collect, reserve, with_capacity};
+use crate::filter::distinct::{Distinct, work_on_all};
 use crate::sizing::Goal;
 use crate::storage::Memory;
 
@@ -16,6 +17,7 @@ impl Static {
     pub(in crate::filter) fn build(goal: Goal, digests: Distinct) -> Result<Self, Error> {
         let mut assembly = Assembly::new(Plan::new(goal)?)?;
         digests.drain(|runs| {
+            reserve(&mut assembly.points, runs.iter().map(Vec::len).sum())?;
             runs.into_iter().for_each(|run| assembly.points.extend(run));
             // The shard of the last point may have more to come.
             let last = assembly
@@ -66,15 +68,20 @@ impl Assembly {
 
     fn solve_up_to(&mut self, end: u64) -> Result<(), Error> {
         let (plan, mut rest) = (self.plan, &self.points[..]);
-        let jobs = (self.solved_shards..end).map(|shard| {
+        let mut jobs = with_capacity((end - self.solved_shards) as usize)?;
+        for shard in self.solved_shards..end {
             let points;
             (points, rest) = rest.split_at(rest.partition_point(|&p| self.shard_of(p) == shard));
-            (points, plan.width_of(shard))
-        });
-        let (jobs, taken) = (jobs.collect(), self.points.len() - rest.len());
-        let work = |(points, width)| solve(points, plan.shard_count, width);
-        for solution in map_all(jobs, taken, work) {
-            let (shard, blocks) = solution.ok_or_else(|| plan.goal.too_large())?;
+            jobs.push((points, shard, None));
+        }
+        let taken = self.points.len() - rest.len();
+        work_on_all(&mut jobs, taken, |(points, shard, solution)| {
+            solve(points, plan, *shard).map(|found| *solution = Some(found))
+        })?;
+        for (shard, blocks) in collect(jobs.into_iter().map(|job| job.2))?
+            .into_iter()
+            .flatten()
+        {
             self.append(shard, &blocks)?;
         }
         self.points.drain(..taken);

@@ -1,9 +1,13 @@
 //! Solving one shard's equations, by Gaussian elimination on a band matrix over GF(2).
 
-use alloc::{vec, vec::Vec};
+use alloc::vec::Vec;
+use core::iter::repeat_n;
 
+use super::plan::Plan;
 use super::shard::{BLOCK_SLOTS, Place, Shard};
 use crate::cpu::Simd;
+use crate::error::Error;
+use crate::filter::distinct::fallible::{collect, zeroed};
 
 /// An equation whose lowest coefficient belongs to the slot where it is kept. Zero is no equation.
 #[derive(Clone, Copy, Default)]
@@ -12,34 +16,35 @@ struct Row {
     fingerprint: u64,
 }
 
-/// The entry and blocks of the shard that holds `points`, which are distinct. The offset is 0.
+/// The entry and blocks of the shard of this number, which holds `points`. They are distinct, and
+/// the offset is 0.
 ///
 /// A shard that has no solution gets more room, and with it new equations. Only about a million
-/// points that were chosen to share one shard can exhaust the room, and give `None`.
-pub(super) fn solve(points: &[u64], shard_count: u64, width: u8) -> Option<(Shard, Vec<u8>)> {
-    let mut shard = Shard {
-        width,
-        start_blocks: first_try(points.len()).try_into().ok()?,
-        offset: 0,
-    };
+/// points that were chosen to share one shard can exhaust the room.
+pub(super) fn solve(points: &[u64], plan: Plan, number: u64) -> Result<(Shard, Vec<u8>), Error> {
+    let mut start_blocks = first_try(points.len());
     Simd::detect().vectorize(
         #[inline(always)]
         || loop {
-            if let Some(band) = eliminate(points, shard_count, shard) {
-                return Some((shard, substitute(&band, shard)));
+            let shard = Shard {
+                width: plan.width_of(number),
+                start_blocks: start_blocks.try_into().map_err(|_| plan.goal.too_large())?,
+                offset: 0,
+            };
+            let band = &mut collect(repeat_n(Row::default(), shard.block_count() * BLOCK_SLOTS))?;
+            if eliminate(points, plan.shard_count, shard, band) {
+                return Ok((shard, substitute(band, shard)?));
             }
-            let more = 1 + shard.start_blocks / 512;
-            shard.start_blocks = shard.start_blocks.checked_add(more)?;
+            start_blocks += 1 + start_blocks / 512;
         },
     )
 }
 
-/// The equations in echelon form, as the row of each slot, unless they contradict each other.
+/// Puts the equations in `band` in echelon form, as the row of each slot, and says whether they agree.
 ///
 /// Each row moves right, XORed with the rows that it meets, until it finds a free slot.
 #[inline(always)]
-fn eliminate(points: &[u64], shard_count: u64, shard: Shard) -> Option<Vec<Row>> {
-    let mut band = vec![Row::default(); shard.block_count() * BLOCK_SLOTS];
+fn eliminate(points: &[u64], shard_count: u64, shard: Shard, band: &mut [Row]) -> bool {
     for &point in points {
         let equation = shard.equation(Place::of(point, shard_count));
         let mut slot = equation.start;
@@ -57,7 +62,7 @@ fn eliminate(points: &[u64], shard_count: u64, shard: Shard) -> Option<Vec<Row>>
             row.fingerprint ^= held.fingerprint;
             match row.coefficients {
                 0 if row.fingerprint == 0 => break,
-                0 => return None,
+                0 => return false,
                 _ => {}
             }
             let step = row.coefficients.trailing_zeros();
@@ -65,17 +70,17 @@ fn eliminate(points: &[u64], shard_count: u64, shard: Shard) -> Option<Vec<Row>>
             slot += step as usize;
         }
     }
-    Some(band)
+    true
 }
 
 /// Back substitution, from the last slot to the first. Slots without a row are zero, which
 /// makes the solution the same whatever the order of elimination was.
 #[inline(always)]
-fn substitute(band: &[Row], shard: Shard) -> Vec<u8> {
+fn substitute(band: &[Row], shard: Shard) -> Result<Vec<u8>, Error> {
     /// As many columns as stay in registers.
     const COLUMNS: usize = 8;
     let width = usize::from(shard.width);
-    let mut words = vec![[0; 2]; shard.block_count() * width];
+    let mut words = zeroed::<[u8; 2]>(shard.block_count() * width)?;
     for first in (0..width).step_by(COLUMNS) {
         // Each column's bits in the 64 slots that were solved last.
         let mut solved = [0u64; COLUMNS];
@@ -93,7 +98,7 @@ fn substitute(band: &[Row], shard: Shard) -> Vec<u8> {
             }
         }
     }
-    words.into_flattened()
+    Ok(words.into_flattened())
 }
 
 /// The start blocks to try first.
