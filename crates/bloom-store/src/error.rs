@@ -70,13 +70,6 @@ pub(crate) fn at<T>(path: &Path, work: impl FnOnce() -> io::Result<T>) -> Result
     })
 }
 
-pub(crate) fn if_found<T>(result: io::Result<T>) -> io::Result<Option<T>> {
-    match result {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-        result => result.map(Some),
-    }
-}
-
 /// What is wrong with a log.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]

@@ -55,3 +55,7 @@ pub use crate::format::{Cause, FileError, Kind};
 pub use crate::format::{Contents, Save};
 #[cfg(feature = "std")]
 pub use crate::fs::{Lock, LogOwner, sync_file, sync_folder};
+// For `bloom-store`.
+#[cfg(feature = "std")]
+#[doc(hidden)]
+pub use crate::fs::{FileId, if_found};

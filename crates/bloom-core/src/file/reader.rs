@@ -2,7 +2,7 @@
 
 use std::boxed::Box;
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, Chain, Cursor, Read};
 use std::path::{Path, PathBuf};
 use std::vec;
 use std::vec::Vec;
@@ -19,6 +19,9 @@ use crate::storage::Memory;
 /// A stream must deliver this share of a section before the section is allocated, so a false header
 /// cannot claim much more memory than was sent.
 const DEPOSIT_DIVISOR: u64 = 16;
+
+/// A file up to this size is read in one call, since further calls would cost more than the copy.
+const SMALL_FILE_BYTES: u64 = 32 << 10;
 
 /// A filter that can be loaded. Every kind is one.
 pub trait Load: Sized {
@@ -59,6 +62,8 @@ pub fn verify(path: impl AsRef<Path>) -> Result<Header, FileError> {
 #[derive(Debug)]
 pub struct Reader<R = File> {
     pub(super) header: Header,
+    /// Bytes that were taken from the source before they were needed.
+    ahead: Cursor<Vec<u8>>,
     pub(super) source: R,
     pub(super) path: Option<PathBuf>,
     /// Whether the source is known to be as long as the header says.
@@ -77,9 +82,14 @@ impl Reader {
     pub fn open(path: impl AsRef<Path>) -> Result<Self, FileError> {
         let path = path.as_ref();
         naming(path, || {
-            let mut reader = Self::start(File::open(path)?)?;
+            let mut file = File::open(path)?;
+            let (metadata, mut ahead) = (file.metadata()?, Vec::new());
+            if metadata.is_file() && metadata.len() <= SMALL_FILE_BYTES {
+                ahead.resize(metadata.len() as usize, 0);
+                read_exact(&mut file, &mut ahead)?;
+            }
+            let mut reader = Self::start(Cursor::new(ahead), file)?;
             reader.path = Some(path.into());
-            let metadata = reader.source.metadata()?;
             reader.is_measured = metadata.is_file();
             if reader.is_measured {
                 reader.header.ensure_length(metadata.len())?;
@@ -107,18 +117,19 @@ impl<R: Read> Reader<R> {
     ///
     /// If the stream fails, or does not start with an undamaged header.
     pub fn new(source: R) -> Result<Self, FileError> {
-        Ok(Self::start(source)?)
+        Ok(Self::start(Cursor::default(), source)?)
     }
 
-    fn start(mut source: R) -> Result<Self, Cause> {
-        let mut bytes = Vec::with_capacity(128);
-        (&mut source)
+    fn start(mut ahead: Cursor<Vec<u8>>, mut source: R) -> Result<Self, Cause> {
+        let (mut stream, mut bytes) = ((&mut ahead).chain(&mut source), Vec::with_capacity(128));
+        (&mut stream)
             .take(Prefix::BYTES as u64)
             .read_to_end(&mut bytes)?;
         bytes.resize(Prefix::decode(&bytes)?.header_bytes()?, 0);
-        read_exact(&mut source, &mut bytes[Prefix::BYTES..])?;
+        read_exact(&mut stream, &mut bytes[Prefix::BYTES..])?;
         Ok(Self {
             header: Header::decode(bytes)?,
+            ahead,
             source,
             path: None,
             is_measured: false,
@@ -200,7 +211,7 @@ impl<R: Read> Reader<R> {
     fn split(&mut self) -> (&Header, Rest<'_>) {
         let rest = Rest {
             header: &self.header,
-            source: &mut self.source,
+            source: (&mut self.ahead).chain(&mut self.source),
             is_measured: self.is_measured,
             must_end: !self.may_go_on && !self.is_measured,
             found: Checksums::default(),
@@ -212,7 +223,7 @@ impl<R: Read> Reader<R> {
 /// What follows the header in a stream.
 struct Rest<'a> {
     header: &'a Header,
-    source: &'a mut dyn Read,
+    source: Chain<&'a mut Cursor<Vec<u8>>, &'a mut dyn Read>,
     is_measured: bool,
     must_end: bool,
     found: Checksums,
@@ -227,14 +238,14 @@ impl Rest<'_> {
             } else {
                 length / DEPOSIT_DIVISOR
             };
-            let deposit = read_vec(self.source, owed)?;
+            let deposit = read_vec(&mut self.source, owed)?;
             let (mut section, mut filled) = (Memory::zeroed(length)?, deposit.len());
             section[..filled].copy_from_slice(&deposit);
             drop(deposit);
             for run in section.chunks_mut(RUN_BYTES) {
                 let start = filled.min(run.len());
                 filled -= start;
-                read_exact(self.source, &mut run[start..])?;
+                read_exact(&mut self.source, &mut run[start..])?;
                 self.found.add(run);
             }
             self.header.outline.check_run(index, 0, &section)?;
@@ -248,7 +259,7 @@ impl Rest<'_> {
         for (index, &length) in self.header.envelope.sections.iter().enumerate() {
             for offset in (0..length).step_by(RUN_BYTES) {
                 let run = &mut buffer[..(length - offset).min(RUN_BYTES as u64) as usize];
-                read_exact(self.source, run)?;
+                read_exact(&mut self.source, run)?;
                 self.found.add(run);
                 self.header.outline.check_run(index, offset, run)?;
             }
@@ -259,9 +270,9 @@ impl Rest<'_> {
     fn check_trailer(&mut self) -> Result<(), Cause> {
         // The sections have come, so the much shorter trailer can be trusted for its length.
         let mut trailer = vec![0; self.header.envelope.trailer_bytes() as usize];
-        read_exact(self.source, &mut trailer)?;
+        read_exact(&mut self.source, &mut trailer)?;
         Checksums::unseal(&self.header.bytes, &trailer)?.check_all(&self.found)?;
-        match self.must_end && self.source.take(1).read_to_end(&mut Vec::new())? > 0 {
+        match self.must_end && (&mut self.source).take(1).read_to_end(&mut Vec::new())? > 0 {
             true => Err(Cause::too_long()),
             false => Ok(()),
         }

@@ -9,7 +9,8 @@ use std::time::{Duration, Instant};
 use std::vec::Vec;
 
 use super::lock_file::LockFile;
-use super::replace::{Draft, beside, if_found, resolve};
+use super::lookup::if_found;
+use super::replace::{Draft, beside, resolve};
 use crate::format::{Cause, Contents, FileError, Prefix, Save, naming};
 
 /// Waiters poll rather than block, since the holder may turn out to be a server that never lets go.

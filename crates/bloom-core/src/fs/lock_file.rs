@@ -1,10 +1,10 @@
 //! The file that stands for a lock.
 
-use std::fs::{self, File, Metadata, TryLockError};
+use std::fs::{self, File, TryLockError};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use super::replace::if_found;
+use super::lookup::{FileId, if_found};
 
 /// A locked, empty file beside the filter's. A lock on the filter's own file would stay with the
 /// old one at each save, and could not guard a file that does not exist yet.
@@ -12,16 +12,18 @@ use super::replace::if_found;
 pub(super) struct LockFile {
     path: PathBuf,
     file: File,
+    id: FileId,
 }
 
 impl LockFile {
     pub(super) fn try_lock(path: PathBuf) -> io::Result<Option<Self>> {
         loop {
             let file = open_or_create(&path)?;
+            let id = FileId::of(&file.metadata()?);
             match file.try_lock() {
                 Err(TryLockError::WouldBlock) => return Ok(None),
                 Err(TryLockError::Error(error)) => return Err(error),
-                Ok(()) if is_at(&file, &path)? => return Ok(Some(Self { path, file })),
+                Ok(()) if is_at(id, &path)? => return Ok(Some(Self { path, file, id })),
                 // Its last holder removed it after it was opened here.
                 Ok(()) => {}
             }
@@ -32,7 +34,7 @@ impl LockFile {
 impl Drop for LockFile {
     fn drop(&mut self) {
         // Only where `is_at` can tell that it was removed, and only while it is still locked.
-        if cfg!(unix) && is_at(&self.file, &self.path).unwrap_or(false) {
+        if cfg!(unix) && is_at(self.id, &self.path).unwrap_or(false) {
             let _ = fs::remove_file(&self.path);
         }
         // Closing is not enough while a child process that is starting has a copy of the handle.
@@ -77,21 +79,7 @@ fn share_with_other_writers(file: &File, path: &Path) -> io::Result<()> {
     file.set_permissions(PermissionsExt::from_mode(0o644 | writers))
 }
 
-fn is_at(file: &File, path: &Path) -> io::Result<bool> {
+fn is_at(id: FileId, path: &Path) -> io::Result<bool> {
     let found = if_found(fs::metadata(path))?;
-    Ok(found.as_ref().map(identity) == Some(identity(&file.metadata()?)))
-}
-
-/// The device and inode, where the system tells them.
-pub(super) fn identity(metadata: &Metadata) -> Option<(u64, u64)> {
-    #[cfg(unix)]
-    {
-        use std::os::unix::fs::MetadataExt;
-        Some((metadata.dev(), metadata.ino()))
-    }
-    #[cfg(not(unix))]
-    {
-        let _ = metadata;
-        None
-    }
+    Ok(found.as_ref().map(FileId::of) == Some(id))
 }

@@ -6,8 +6,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::SystemTime;
 
 use super::lock::{Lock, Purpose};
-use super::lock_file::{identity, open_to_lock};
-use super::replace::if_found;
+use super::lock_file::open_to_lock;
+use super::lookup::{FileId, if_found};
 use crate::format::{Cause, FileError, Save, naming};
 
 /// The writers' [`Lock`], for a server that keeps the newest keys of a filter in a log of its own.
@@ -31,10 +31,14 @@ struct Claim {
 }
 
 /// Tells a file from one that was moved or copied over it.
-type Stamp = (Option<(u64, u64)>, u64, Option<SystemTime>);
+type Stamp = (FileId, u64, Option<SystemTime>);
 
 fn stamp(metadata: &Metadata) -> Stamp {
-    (identity(metadata), metadata.len(), metadata.modified().ok())
+    (
+        FileId::of(metadata),
+        metadata.len(),
+        metadata.modified().ok(),
+    )
 }
 
 impl Claim {

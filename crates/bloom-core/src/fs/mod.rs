@@ -3,9 +3,11 @@
 mod lock;
 mod lock_file;
 mod log_owner;
+mod lookup;
 mod replace;
 mod sync;
 
 pub use lock::Lock;
 pub use log_owner::LogOwner;
+pub use lookup::{FileId, if_found};
 pub use sync::{sync_file, sync_folder};

@@ -3,9 +3,10 @@
 use std::ffi::{OsStr, OsString};
 use std::format;
 use std::fs::{self, File, Metadata};
-use std::io::{self, ErrorKind};
+use std::io::{self, BufWriter, ErrorKind};
 use std::path::{Path, PathBuf};
 
+use super::lookup::if_found;
 use super::sync::{sync_file, sync_folder};
 use crate::format::{Cause, Contents, checksum};
 
@@ -14,6 +15,9 @@ const MAX_LINKS: usize = 40;
 
 /// Leaves room for a dot and a suffix within the usual limit of 255 bytes.
 const MAX_STEM_BYTES: usize = 240;
+
+/// A small filter goes out in one call with its header and checksums. Longer runs bypass the buffer.
+const BUFFER_BYTES: usize = 32 << 10;
 
 /// The absolute path of the regular file, present or not, that `path` leads to.
 pub(super) fn resolve(path: &Path) -> io::Result<PathBuf> {
@@ -71,14 +75,17 @@ pub(super) struct Draft<'a> {
 
 impl<'a> Draft<'a> {
     pub(super) fn write(target: &'a Path, contents: &Contents<'_>) -> io::Result<Self> {
-        let path = beside(target, "new");
-        if_found(fs::remove_file(&path))?;
+        let (path, old) = (beside(target, "new"), if_found(fs::metadata(target))?);
         let draft = Self { path, target };
-        let mut file = match if_found(fs::metadata(target))? {
-            Some(old) => create_like(&draft.path, &old)?,
-            None => File::create_new(&draft.path)?,
+        let create = || match &old {
+            Some(old) => create_like(&draft.path, old),
+            None => File::create_new(&draft.path),
         };
-        contents.write(&mut file)?;
+        let file = create().or_else(|_| {
+            if_found(fs::remove_file(&draft.path))?;
+            create()
+        })?;
+        contents.write(&mut BufWriter::with_capacity(BUFFER_BYTES, &file))?;
         sync_file(&file)?;
         Ok(draft)
     }
@@ -141,11 +148,4 @@ fn create_like(path: &Path, old: &Metadata) -> io::Result<File> {
 
 pub(super) fn folder_of(path: &Path) -> &Path {
     path.parent().unwrap_or(path)
-}
-
-pub(super) fn if_found<T>(result: io::Result<T>) -> io::Result<Option<T>> {
-    match result {
-        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-        result => result.map(Some),
-    }
 }

@@ -9,16 +9,15 @@ use std::fs::{self, File, Permissions, TryLockError};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use bloom_core::file::{Cause, sync_file, sync_folder};
+use bloom_core::file::{Cause, FileId, if_found, sync_file, sync_folder};
 use bloom_strategies::AnyFilter;
 use parking_lot::Mutex;
 
 use super::manifest::{Manifest, Row, fingerprint};
 use super::names::{EXTENSION, file_of, name_of};
 use crate::disk::{Checkpoint, Disk, Filters, Image, Stored};
-use crate::error::{at, if_found};
+use crate::error::at;
 use crate::file::unused_path;
-use crate::log::files::identity;
 use crate::log::journal::new_id;
 use crate::{Name, StorageError};
 
@@ -341,7 +340,7 @@ impl Disk for Folder {
 
     fn ensure_owned(&self) -> Result<(), StorageError> {
         at(&self.root, || {
-            match identity(&fs::metadata(&self.root)?) == identity(&self.lock.metadata()?) {
+            match FileId::of(&fs::metadata(&self.root)?) == FileId::of(&self.lock.metadata()?) {
                 true => Ok(()),
                 false => Err(io::Error::other(
                     "the folder was replaced while it was served",

@@ -5,10 +5,10 @@ use std::fs::File;
 use std::io::{self, ErrorKind, Read, Seek, SeekFrom};
 use std::path::Path;
 
+use bloom_core::file::if_found;
 use twox_hash::XxHash3_64;
 
 use crate::Name;
-use crate::error::if_found;
 use crate::words::{Fields, PutWords};
 
 const MAGIC: u64 = u64::from_le_bytes(*b"BLOOMDIR");

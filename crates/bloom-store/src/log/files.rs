@@ -1,13 +1,12 @@
 //! Logs in real files.
 
-use std::fs::{self, File, Metadata};
+use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use bloom_core::file::{sync_file, sync_folder};
+use bloom_core::file::{FileId, if_found, sync_file, sync_folder};
 
 use crate::disk::{LogFile, Logs, Slot};
-use crate::error::if_found;
 
 /// The logs `STEM.wal`, `STEM.wal-next` and `STEM.wal-draft`.
 pub(crate) struct LogFiles {
@@ -53,7 +52,7 @@ impl Logs for LogFiles {
             .create_new(true)
             .open(self.path(slot))?;
         Ok(Box::new(OpenLog {
-            identity: identity(&file.metadata()?),
+            id: FileId::of(&file.metadata()?),
             file,
             length: 0,
             paths: [slot, Slot::Current].map(|slot| self.path(slot)),
@@ -75,7 +74,7 @@ impl Logs for LogFiles {
 
 struct OpenLog {
     file: File,
-    identity: (u64, u64),
+    id: FileId,
     length: u64,
     /// Where it starts and where it is moved to. Looking in this order cannot miss it between the two.
     paths: [PathBuf; 2],
@@ -94,24 +93,11 @@ impl LogFile for OpenLog {
     fn is_in_place(&self) -> io::Result<bool> {
         for path in &self.paths {
             if let Some(found) = if_found(fs::metadata(path))?
-                && identity(&found) == self.identity
+                && FileId::of(&found) == self.id
             {
                 return Ok(found.len() == self.length);
             }
         }
         Ok(false)
     }
-}
-
-/// What tells a file from another that took its name.
-#[cfg(unix)]
-pub(crate) fn identity(metadata: &Metadata) -> (u64, u64) {
-    use std::os::unix::fs::MetadataExt;
-    (metadata.dev(), metadata.ino())
-}
-
-/// Elsewhere the standard library gives nothing but the name to go by.
-#[cfg(not(unix))]
-pub(crate) fn identity(_: &Metadata) -> (u64, u64) {
-    (0, 0)
 }

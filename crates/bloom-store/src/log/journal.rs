@@ -15,11 +15,12 @@
 use std::io;
 use std::sync::Arc;
 
+use bloom_core::file::if_found;
+
 use super::change::Change;
 use super::format::Encoder;
 use super::recovery;
 use crate::disk::{Disk, Filters, Image, LogFile, Logs, Slot};
-use crate::error::if_found;
 use crate::{LogFault, StorageError};
 
 /// The size at which recovery starts another record, so that damage costs little.
