@@ -1,8 +1,8 @@
-use std::io::{BufRead, BufReader, Write};
+use std::io::{BufRead, BufReader};
 
 use bloom_core::file::Lock;
 
-use crate::shell::{Shell, needed_capacity, users};
+use crate::shell::{Shell, needed_capacity, send_last, users};
 
 #[test]
 fn keys_come_from_arguments_and_named_inputs_or_else_standard_input() {
@@ -39,12 +39,7 @@ fn writers_at_once_all_get_their_keys_in() {
         .collect();
     for (number, writer) in (0..).zip(&mut writers) {
         let keys = users(number * 100..(number + 1) * 100);
-        writer
-            .stdin
-            .take()
-            .unwrap()
-            .write_all(keys.as_bytes())
-            .unwrap();
+        send_last(writer, &keys);
     }
     for mut writer in writers {
         assert!(writer.wait().unwrap().success());

@@ -1,9 +1,7 @@
-use std::io::Write;
-
 use bloom_core::{BloomFilter, Config, ScalableFilter};
 use bloom_xxhash::Xxh3;
 
-use crate::shell::{Shell, needed_capacity, users};
+use crate::shell::{Shell, needed_capacity, send_last, users};
 
 fn load(shell: &Shell) -> BloomFilter<Xxh3> {
     BloomFilter::load(shell.path("f"), Xxh3::default()).unwrap()
@@ -13,12 +11,7 @@ fn load(shell: &Shell) -> BloomFilter<Xxh3> {
 fn a_pipe_gives_the_filter_that_the_library_would_make() {
     let (shell, keys) = (Shell::new(), users(0..20_000));
     let mut child = shell.command("build f").spawn().unwrap();
-    child
-        .stdin
-        .take()
-        .unwrap()
-        .write_all(keys.as_bytes())
-        .unwrap();
+    send_last(&mut child, &keys);
     assert!(child.wait().unwrap().success());
 
     let config = Config::new(21_000, 0.01).trim();

@@ -1,7 +1,6 @@
 use std::fs::File;
-use std::io::Write;
 
-use crate::shell::{Shell, assert_failed, exchange, users};
+use crate::shell::{Shell, assert_failed, exchange, send_last, users};
 
 fn with_filter() -> Shell {
     let shell = Shell::new();
@@ -145,12 +144,7 @@ fn a_filter_that_is_overwritten_in_place_gives_its_old_answers_or_an_error() {
     let mut child = shell.command("check f").spawn().unwrap();
     assert_eq!(exchange(&mut child, "user_0\n"), "user_0\n");
     shell.write("f", shell.read("other"));
-    child
-        .stdin
-        .take()
-        .unwrap()
-        .write_all(keys.as_bytes())
-        .unwrap();
+    send_last(&mut child, &keys);
     let output = child.wait_with_output().unwrap();
     assert!(output.stdout == keys.as_bytes() || output.status.code() == Some(2));
 }

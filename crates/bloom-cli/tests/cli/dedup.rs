@@ -1,9 +1,8 @@
 use std::collections::HashSet;
-use std::io::Write;
 use std::thread;
 use std::time::Duration;
 
-use crate::shell::{Shell, exchange, users};
+use crate::shell::{Shell, exchange, send_last, users};
 
 #[test]
 fn spaces_count_and_a_blank_line_is_a_line() {
@@ -66,12 +65,7 @@ fn exact_agrees_with_a_set_from_files_and_from_a_pipe() {
     assert!(shell.ok("dedup --exact list -", &lines) == expected);
 
     let mut child = shell.command("dedup --exact").spawn().unwrap();
-    child
-        .stdin
-        .take()
-        .unwrap()
-        .write_all(lines.as_bytes())
-        .unwrap();
+    send_last(&mut child, &lines);
     assert!(child.wait_with_output().unwrap().stdout == expected.as_bytes());
 }
 

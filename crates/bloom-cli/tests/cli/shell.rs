@@ -122,6 +122,12 @@ pub(crate) fn assert_failed(output: &Output, message: &str) -> String {
     stderr.into()
 }
 
+/// Sends `lines` to a running command, and closes its input.
+pub(crate) fn send_last(child: &mut Child, lines: &str) {
+    let mut stdin = child.stdin.take().unwrap();
+    stdin.write_all(lines.as_bytes()).unwrap();
+}
+
 /// Sends `lines` to a running command, and waits for one line in return.
 pub(crate) fn exchange(child: &mut Child, lines: &str) -> String {
     child
