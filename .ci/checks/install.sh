@@ -30,13 +30,17 @@ blocks() {
         END { exit !found }' "$clone/$2"
 }
 
-# The benchmarks and the tests have checks of their own.
+# The clone's benchmarks and tests have checks of their own.
 cargo() {
     case $* in
         bench* | 'test --workspace' | *'-p bloom-bench'*) ;;
         # What is packaged is built below, as its users build it.
         package*) command cargo "$@" --no-verify ;;
         install*) command cargo "$@" --debug ;;
+        # The report is too slow to run unless the crates that do its work are optimised.
+        'run --release'*)
+            command cargo run --config=profile.dev.package.bloom-{bench,core,strategies}.opt-level=1 "${@:3}"
+            ;;
         *) command cargo "$@" ;;
     esac
 }
@@ -74,10 +78,22 @@ try_command
 
 announce 'by git'
 install_into by-git
-follow "$clone" README.md 'cargo add --git'
+follow "$clone" README.md 'cargo add --git .* bloom-core'
 try_command
 cd "$scratch/hello"
 try_library
+
+announce "a report on the user's own hash"
+follow "$clone" README.md 'cargo add --git .* bloom-bench' >/dev/null
+cd "$scratch/my-hash"
+source "$checkout/.ci/checks/report-page.bash"
+check_page hash-report
+page=hash-report/report.md
+says $page '^\*\*Use `xxh3`'
+says $page '^\*\*Avoid .*`additive`'
+says $page '^- `djb2` gives .* on integers'
+says $page '^| `lanes` .*| yes *| no: bits are not independent'
+says $page '^\*\*98\.5%\*\* present'
 
 announce 'from packages'
 rm -rf "$CARGO_TARGET_DIR/package"

@@ -1,5 +1,5 @@
-//! The whole report, with a hash of your own beside ours. A copy of this program needs only
-//! `bloom-bench` among its dependencies. It writes to `hash-report`, and takes the usual options.
+//! Writes the whole report to `hash-report`, with a hash of your own beside ours. A copy of this
+//! program needs only `bloom-bench` among its dependencies. Call `with` once for each strategy.
 
 use bloom_bench::{HashStrategy, Report};
 

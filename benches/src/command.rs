@@ -29,7 +29,7 @@ struct Options {
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
 
-    /// Take seconds instead of minutes, for rougher timings and weaker stress tests
+    /// Take seconds instead of minutes, with fewer keys and rougher timings
     #[arg(long)]
     quick: bool,
 

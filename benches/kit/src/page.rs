@@ -17,6 +17,10 @@ pub fn docs_dir() -> PathBuf {
 }
 
 /// Replaces the file at `path` by `text` with one final newline, creating its folder.
+///
+/// # Errors
+///
+/// If the file cannot be written.
 pub fn write_page(path: impl AsRef<Path>, text: &str) -> io::Result<()> {
     let path = path.as_ref();
     let folder = path.parent().map_or(Ok(()), fs::create_dir_all);
@@ -26,8 +30,11 @@ pub fn write_page(path: impl AsRef<Path>, text: &str) -> io::Result<()> {
 
 /// Replaces what stands between `<!-- begin NAME -->` and `<!-- end NAME -->` in a page.
 ///
-/// A page that does not exist yet is created with just that section. A page without the two
-/// marks is an error, and stays as it was.
+/// A page that does not exist yet is created with just that section.
+///
+/// # Errors
+///
+/// If the page cannot be read or written, or lacks the two marks.
 pub fn write_section(path: impl AsRef<Path>, name: &str, text: &str) -> io::Result<()> {
     let path = path.as_ref();
     let begin = format!("<!-- begin {name} -->");

@@ -13,7 +13,6 @@ pub(super) const LENGTHS: RangeInclusive<usize> = 1..=128;
 const HEAT_MAP_LENGTH: usize = 8;
 /// As many keys as a one-byte counter can count.
 const BATCH: usize = 255;
-const HEAT_MAP_BATCHES: usize = 400;
 
 /// Samples as many keys as it takes to flip about `flips` bits.
 pub(super) fn at_length(
@@ -30,14 +29,14 @@ pub(super) fn at_length(
     }
 }
 
-pub(super) fn heat_map(strategy: &impl HashStrategy) -> HeatMap {
-    let biases = biases(HEAT_MAP_LENGTH, HEAT_MAP_BATCHES, |keys, hashes| {
+pub(super) fn heat_map(strategy: &impl HashStrategy, batches: usize) -> HeatMap {
+    let biases = biases(HEAT_MAP_LENGTH, batches, |keys, hashes| {
         strategy.hash_many(Simd::detect(), keys, hashes);
     });
     let digit = |bias: &f64| char::from(b'0' + (bias * 9.0).round() as u8);
     let cells = biases.as_flattened();
     HeatMap {
-        samples: (HEAT_MAP_BATCHES * BATCH) as u64,
+        samples: (batches * BATCH) as u64,
         mean_bias: cells.iter().sum::<f64>() / cells.len() as f64,
         rows: biases
             .iter()

@@ -45,9 +45,13 @@ impl KeySet {
         Self::new(name, keys)
     }
 
-    /// The word list, then as many keys of other kinds.
-    pub(super) fn standard() -> Vec<Self> {
-        let words = keys::words().iter().map(|word| word.as_bytes());
+    /// Up to `limit` words, from all over the list, then as many keys of other kinds.
+    pub(super) fn standard(limit: usize) -> Vec<Self> {
+        let step = keys::words().len().div_ceil(limit);
+        let words = keys::words()
+            .iter()
+            .step_by(step)
+            .map(|word| word.as_bytes());
         let words = Self::shuffled("words", words.collect());
         let count = words.lengths.len();
         let ids = 0..count as u64;

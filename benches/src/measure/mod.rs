@@ -20,26 +20,29 @@ use rayon::prelude::*;
 use self::key_set::KeySet;
 pub(crate) use self::key_set::read_keys;
 pub(crate) use self::speed::Timed;
-use crate::contender::{Contender, Strategy};
+use crate::contender::{Contender, SEEDS, Strategy};
 use crate::record::{Avalanche, Figures, Layout, Record, Setting, Stress};
 
 /// Seeds every generator of keys, so that only timings differ between runs.
 const SEED: u64 = 1;
 /// Each counts collisions in a few hundred megabytes.
 const MAX_THREADS: usize = 4;
-const CRATES: [&str; 8] = [
+/// What is measured, and the word list.
+const CRATES: [&str; 6] = [
     "bloom-core",
     "twox-hash",
     "rapidhash",
     "murmur3",
     "fnv",
-    "criterion",
-    "rand",
     "dictionary2",
 ];
 
 /// How hard to look.
 struct Effort {
+    /// The most keys in each set that is not the user's.
+    keys: usize,
+    seeds: usize,
+    heat_map_batches: usize,
     timing_rounds: usize,
     time_per_search: Duration,
     /// Key bits flipped at each length, for a strategy that filters use unmixed.
@@ -50,6 +53,9 @@ struct Effort {
 
 impl Effort {
     const FULL: Self = Self {
+        keys: usize::MAX,
+        seeds: SEEDS.len(),
+        heat_map_batches: 400,
         timing_rounds: 41,
         time_per_search: Duration::from_secs(1),
         avalanche_flips: 8_000_000,
@@ -57,6 +63,9 @@ impl Effort {
         independence_batches: 64,
     };
     const QUICK: Self = Self {
+        keys: 50_000,
+        seeds: 1,
+        heat_map_batches: 40,
         timing_rounds: 3,
         time_per_search: Duration::from_millis(50),
         avalanche_flips: 100_000,
@@ -74,9 +83,15 @@ pub(crate) fn everything(
 ) -> Result<Record> {
     let start = Instant::now();
     let progress = |step: &str| eprintln!("[{:>4} s] {step}", start.elapsed().as_secs());
+    if cfg!(debug_assertions) {
+        progress("This is a debug build, which is very slow: build with `--release`");
+    }
     let effort = if quick { Effort::QUICK } else { Effort::FULL };
     let has_own_keys = own_keys.is_some();
-    let key_sets: Vec<_> = own_keys.into_iter().chain(KeySet::standard()).collect();
+    let key_sets: Vec<_> = own_keys
+        .into_iter()
+        .chain(KeySet::standard(effort.keys))
+        .collect();
     let splits: Vec<_> = key_sets.iter().map(KeySet::split).collect();
     // Only what is not timed may share the cores.
     let threads = std::thread::available_parallelism()?.get().min(MAX_THREADS);
@@ -110,7 +125,7 @@ pub(crate) fn everything(
         if about.weakness.is_some() || has_own_keys && !about.is_users {
             continue;
         }
-        for strategy in seeded {
+        for strategy in seeded.iter().take(effort.seeds) {
             progress(&format!(
                 "Stress tests: {}, seed {:#x}",
                 about.name,
@@ -185,7 +200,7 @@ fn count(
         rates: rates::by_target(strategy, &splits[0])?,
         fill: rates::by_fill(strategy, &splits[0])?,
         on_key_sets: on_key_sets?,
-        heat_map: avalanche::heat_map(strategy),
+        heat_map: avalanche::heat_map(strategy, effort.heat_map_batches),
         independence,
         ..Figures::default()
     })

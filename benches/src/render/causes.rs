@@ -5,7 +5,7 @@ use indoc::formatdoc;
 
 use super::text::{flagged, list, name, percent, round_percent, strategy_table, usual_rate};
 use super::{Facts, Page, chart};
-use crate::record::{OnKeySet, USUAL_RATE};
+use crate::record::{Figures, OnKeySet, USUAL_RATE};
 use crate::stats::{expected_collisions, is_excess, is_over, unevenness_tolerance};
 
 pub(super) fn write(page: &mut Page, facts: &Facts) {
@@ -21,17 +21,40 @@ pub(super) fn write(page: &mut Page, facts: &Facts) {
     fill(page, facts);
 }
 
+/// Lists the strategies that pass a test after `label`, and returns the others for a table.
+fn those_that_fail<'a>(
+    page: &mut Page,
+    facts: &Facts<'a>,
+    fails: impl Fn(&OnKeySet) -> bool,
+    label: &str,
+) -> Vec<&'a Figures> {
+    let ranking = facts.ranking.iter().copied();
+    let (failed, passed): (Vec<_>, _) = ranking.partition(|figures| fails(&figures.on_key_sets[0]));
+    if !passed.is_empty() {
+        page.add(format!("{label}: {}.", list(passed.into_iter().map(name))));
+    }
+    failed
+}
+
 fn collisions(page: &mut Page, facts: &Facts) {
     let total = facts.keys.total();
     page.add(formatdoc! {"
         ### Too few values
 
-        The floor is the share of held-out {noun} that have the very same value as an inserted one. No
-        filter of any size can go below it. Among {count} keys, an ideal 64-bit hash has a collision with
-        probability {chance:.0e}.",
+        Among {count} {noun}, an ideal 64-bit hash has a collision with probability {chance:.0e}.",
         noun = facts.noun(),
         count = thousands(total),
         chance = expected_collisions(total, 64),
+    });
+    let collides = |found: &OnKeySet| found.distinct_values < total;
+    let colliding = those_that_fail(page, facts, collides, "No collisions");
+    if colliding.is_empty() {
+        return;
+    }
+    page.add(formatdoc! {"
+        The floor is the share of absent {noun} that have the very same value as an inserted one. No
+        filter of any size can have a lower rate.",
+        noun = facts.noun(),
     });
     let header = [
         "Distinct values",
@@ -40,7 +63,7 @@ fn collisions(page: &mut Page, facts: &Facts) {
         "Most keys on one value",
         "Such as",
     ];
-    page.add(strategy_table(&facts.ranking, header, |figures| {
+    page.add(strategy_table(&colliding, header, |figures| {
         let found = &figures.on_key_sets[0];
         let collisions = total - found.distinct_values;
         let sample = found.pile_sample.iter().flatten();
@@ -61,10 +84,11 @@ fn mixing(page: &mut Page, facts: &Facts) {
     page.add(formatdoc! {"
         ### Unmixed values
 
-        A hand-written filter uses the hash as it comes. The one here has the textbook size for {usual},
-        and takes position `i` as `(low + i × high) mod size` from the value's two 32-bit halves, so a
-        32-bit hash gives it a single position. Ours first mixes the value of any strategy that does not
-        claim to be well mixed. Each cell is the rate unmixed, then the rate in our filter.",
+        A hand-written filter uses the hash as it comes. Ours mixes the value first, unless the strategy
+        claims to be well mixed. Each cell shows the rate in a hand-written filter, then the rate in ours.
+
+        The hand-written filter has the textbook size for {usual}. It takes position `i` as
+        `(low + i × high) mod size` from the value's two 32-bit halves, so a 32-bit hash sets only one bit.",
         usual = round_percent(USUAL_RATE),
     });
     let key_sets = 0..facts.record.key_sets.len();
@@ -99,17 +123,25 @@ fn spread(page: &mut Page, facts: &Facts) {
     page.add(formatdoc! {"
         ### Uneven bits
 
-        The {noun} go into {count} buckets by the lowest bits of their raw value, then by the highest. The
-        figure is χ² per degree of freedom, which is near 1 for random values and stays under {limit}.
-        Our filter mixes the value unless the strategy claims to be well mixed.",
+        The {noun} go into {count} buckets by the lowest bits of their raw value, then by the highest.
+        Random values fill the buckets evenly: their χ² per degree of freedom is near 1, and under {limit}.",
         noun = facts.noun(),
         count = thousands(buckets),
         limit = figure(tolerance),
     });
-    let header = ["Buckets by low bits", "Buckets by top bits", "Our filter"];
-    page.add(strategy_table(&facts.ranking, header, |figures| {
+    let is_uneven =
+        |found: &OnKeySet| found.low_bits_unevenness.max(found.top_bits_unevenness) > tolerance;
+    let uneven = those_that_fail(page, facts, is_uneven, "Even at both ends");
+    if uneven.is_empty() {
+        return;
+    }
+    let header = ["χ² of the low bits", "χ² of the top bits", "Our filter"];
+    page.add(strategy_table(&uneven, header, |figures| {
         let found = &figures.on_key_sets[0];
-        let unevenness = |value| flagged(figure(value), value > tolerance);
+        let unevenness = |value| match value > tolerance {
+            true => flagged(figure(value), true),
+            false => "even".into(),
+        };
         [
             unevenness(found.low_bits_unevenness),
             unevenness(found.top_bits_unevenness),
@@ -127,8 +159,9 @@ fn fill(page: &mut Page, facts: &Facts) {
     page.add(formatdoc! {"
         ### Rate against fill
 
-        A good hash follows the ideal curve, below the capacity and past it. A hash with too few values leaves
-        the filter nearly empty and is wrong all the same, so the share of bits set gives no warning."
+        A good hash follows the ideal curve, below the capacity and past it. A hash with collisions lies above
+        the curve, and most clearly on the left, where the ideal rate is low. The share of bits set gives no
+        warning of this: a hash with very few values leaves the filter nearly empty."
     });
     page.chart("fill", chart::rate_by_fill(facts));
 }

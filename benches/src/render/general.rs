@@ -16,9 +16,9 @@ pub(super) fn write(page: &mut Page, facts: &Facts) {
         taking a few bits for a table or a shard, need every bit of the raw value to be good. A strategy can
         fail here and still keep every rate.
 
-        Both tests flip each bit of {samples} random keys of {lengths} bytes. In **avalanche**, each
-        bit of the hash should then flip half the time. In **bit independence**, any two bits of the hash
-        should do the same thing half the time. Bias is 0% where that holds, and 100% where the outcome is
+        Two tests flip each bit of {samples} random keys of {lengths} bytes. In **avalanche**, each
+        bit of the hash should then flip half the time. In **bit independence**, whether one bit of the hash
+        flips should say nothing about whether another does. Bias is 0% where that holds, and 100% where the outcome is
         certain. The table shows the worst case, and chance explains up to {tolerance}.",
         samples = thousands(any.samples),
         lengths = list(any.lengths.iter().map(usize::to_string)),
@@ -41,7 +41,7 @@ pub(super) fn write(page: &mut Page, facts: &Facts) {
     page.chart("avalanche", chart::heat_maps(facts));
     page.add(formatdoc! {"
         Passing two tests does not prove a hash good. SMHasher3 is a much larger suite, and it finds flaws that
-        these miss."
+        these miss. There `lanes` fails 8 of 186 tests, all on bit independence and differentials."
     });
 }
 

@@ -22,6 +22,7 @@ pub(super) fn write(page: &mut Page, facts: &Facts) {
         }
         None => "",
     };
+    let has_users = facts.ranking.iter().any(|figures| figures.about.is_users);
     page.add(formatdoc! {"
         ## Method
 
@@ -35,12 +36,12 @@ pub(super) fn write(page: &mut Page, facts: &Facts) {
         so only timings change between runs.
 
         **Narrow hashes.** A strategy that declares fewer than 64 bits gets a larger filter, and is judged as a
-        general hash on those bits alone. Where no size is enough, a program would get an error. Here it gets
-        a classic filter of the usual size.
+        general hash on those bits alone. If no size can reach the rate, the library refuses the filter. The
+        report then measures a classic filter of the usual size instead.
 
         **Timings.** Each is the median of {rounds} rounds on one thread, in which the strategies take turns.
-        A turn goes through all the keys in slices of {slice}, which is also the size of a batch; it
-        reports its median slice, and has its answers checked. Each strategy is compiled into its own loops.
+        A turn goes through all the keys in slices of {slice}, which is also the size of a batch. Its time is
+        that of its median slice, and its answers are checked. Each strategy is compiled into its own loops.
         Keys lie end to end in memory and calls do not wait for each other, so these are throughputs: a lone
         lookup in a cold filter takes longer.{tutorial}
 
@@ -49,12 +50,13 @@ pub(super) fn write(page: &mut Page, facts: &Facts) {
         **Raw figures** are in [{FIGURES}]({ASSETS}/{FIGURES}), and this page is written from that file alone.
 
         ```sh
-        cargo bench                # measure, and write docs/report.md
-        cargo bench -- --quick     # the same in seconds, with smaller samples
-        cargo bench -- --render    # write the page again from its figures
-        cargo run --release -p bloom-bench -- --keys FILE     # your own keys, into hash-report/
-        cargo run --release -p bloom-bench --example own_hash # your own hash: copy benches/examples/own_hash.rs
+        {run}                 # measure, and write the report
+        {run} -- --quick      # the same in seconds, with smaller samples
+        {run} -- --render     # write the page again from its figures
+        {run} -- --keys FILE  # rank the strategies by your own keys, into hash-report/
         ```",
+        run = if has_users { "cargo run --release" } else { "cargo run --release -p bloom-bench" },
+
         keys = keys(facts),
         alarm = thousands(FALSE_ALARM.recip().round() as u64),
         rounds = setting.timing_rounds,
@@ -80,7 +82,7 @@ fn keys(facts: &Facts) -> String {
         false => String::new(),
     };
     formatdoc! {"
-        {own}The words are the [dwyl/english-words](https://github.com/dwyl/english-words) list, shuffled:
+        {own}The words are from the [dwyl/english-words](https://github.com/dwyl/english-words) list, shuffled:
         {words}. Three more sets are as large. Integers count up from 0 as
         8 bytes, text ids count up from `user_0`, and URLs are generated, of 20 to 120 bytes on a thousand
         hosts. Of each set, the first half is inserted and the second held out.",

@@ -43,7 +43,7 @@ pub(crate) fn report(record: &Record) -> Rendered {
     stress::write(&mut page, &facts);
     general::write(&mut page, &facts);
     if let Some(found) = &record.tutorial {
-        tutorial::write(&mut page, found);
+        tutorial::write(&mut page, found, &facts.cpu());
     }
     method::write(&mut page, &facts);
     // This one is shown in choosing.md.

@@ -21,9 +21,8 @@ fn rates(page: &mut Page, facts: &Facts) {
         ## False-positive rates
 
         Each filter is sized for {inserted} {noun} and filled with them, then asked about {held_out} others.
-        The target is a ceiling, so the filter's own model lies a little under it. In brackets is the 95%
-        confidence interval, which leaves out the true rate about one time in twenty. A sample can therefore
-        land just over the target by chance.
+        The target is a ceiling, so the rate to expect of an ideal hash is a little lower. A measured rate
+        can still land just over the target by chance. Its 95% confidence interval is in brackets.
 
         The default layout keeps a key's bits close together. The classic layout scatters them
         over the whole filter.",
@@ -77,7 +76,7 @@ fn rate_table(facts: &Facts, layout: Layout) -> Table {
 
     let mut table = Table::new(row(text::layout(layout), any, &target));
     table.row(row("*bits per key*", any, &bits));
-    table.row(row("*model*", any, &|rate| percent(rate.model)));
+    table.row(row("*an ideal hash*", any, &|rate| percent(rate.model)));
     for figures in &facts.ranking {
         table.row(row(&name(figures), figures, &measured));
     }

@@ -7,7 +7,7 @@ use super::text::{duration, percent, round_percent, wrong_answers};
 use super::{Page, chart};
 use crate::record::{Tutorial, TutorialSize, USUAL_RATE};
 
-pub(super) fn write(page: &mut Page, found: &Tutorial) {
+pub(super) fn write(page: &mut Page, found: &Tutorial, cpu: &str) {
     page.add(formatdoc! {"
         ## The tutorial experiment
 
@@ -16,7 +16,7 @@ pub(super) fn write(page: &mut Page, found: &Tutorial) {
         often the filter is wrong. It is why the baselines `additive` and `length-mod` are in this report.
 
         The tutorial's filter puts the first {words} words of the list into {bits} bits. Three functions, each
-        taken modulo that size, give a word's positions:",
+        taken modulo that size, give a word's positions. They crowd into the filter's first bits:",
         words = thousands(found.words),
         bits = thousands(found.small.bit_count),
     });
@@ -41,7 +41,7 @@ pub(super) fn write(page: &mut Page, found: &Tutorial) {
         the search needs them. Our filter is sized for {usual}, and the brackets hold the 95% confidence interval.",
         usual = round_percent(USUAL_RATE),
     });
-    page.chart("tutorial", chart::searches(found));
+    page.chart("tutorial", chart::searches(found, cpu));
     page.add(search_table(found));
     what_it_hides(page, found);
 }
@@ -72,8 +72,8 @@ fn what_it_hides(page: &mut Page, found: &Tutorial) {
     page.add(formatdoc! {"
         ### What the experiment hides
 
-        It never asks for a word that is absent. Of the {others} other words, the tutorial filter calls
-        **{rate}** present. Changing the size and the hashes one at a time shows where that comes from; the
+        The tutorial never asks for a word that is absent. Of the {others} other words, its filter calls
+        **{rate}** present. To find the cause, we change the size and the hashes one at a time. The
         larger size is the textbook one for {usual}.",
         others = thousands(small.tutorial_hashes.asked),
         rate = percent(small.tutorial_hashes.rate()),
@@ -101,9 +101,10 @@ fn what_it_hides(page: &mut Page, found: &Tutorial) {
     }
     page.add(table);
     page.add(formatdoc! {"
-        The size alone accounts for {size_alone}: that is what good hashes give in so few bits. The hashes
-        alone account for {hashes_alone}: given {times} times the room, they set only {set} of its bits. The
-        two faults do not add up, as either hides the other. Mending both brings the rate to {mended}.",
+        Either fault alone ruins the filter. In so few bits, even good hashes give {size_alone}. With {times} times
+        the room, the tutorial's hashes set only {set} bits and still give {hashes_alone}. Mending both brings the
+        rate to {mended}. Reaching {usual} would take seven hashes in place of three.",
+        usual = round_percent(USUAL_RATE),
         size_alone = percent(small.sound_hashes.rate()),
         hashes_alone = percent(large.tutorial_hashes.rate()),
         times = large.bit_count / small.bit_count,

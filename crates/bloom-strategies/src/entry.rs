@@ -102,7 +102,11 @@ impl Entry {
         self.construct(0)
     }
 
-    /// The strategy with this seed, which must not exceed [`max_seed`](Self::max_seed).
+    /// The strategy with this seed.
+    ///
+    /// # Errors
+    ///
+    /// If the seed exceeds [`max_seed`](Self::max_seed).
     pub fn with_seed(&self, seed: u64) -> Result<AnyStrategy, Error> {
         Error::check_seed(self.name, seed, self.max_seed())?;
         Ok(self.construct(seed))

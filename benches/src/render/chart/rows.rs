@@ -73,7 +73,7 @@ pub(in crate::render) fn summary(facts: &Facts) -> Chart {
         count: facts.ranking.len(),
     };
     let subtitle = format!(
-        "Filters sized for {}. Times are for {}, on {}.",
+        "Filters sized for {}. Red marks a rate that is too high to be chance. Times are for {}, on {}.",
         round_percent(USUAL_RATE),
         facts.noun_of(0),
         facts.cpu(),
@@ -174,7 +174,7 @@ fn speed_panel(chart: &mut Chart, facts: &Facts, rows: &Rows, span: Span) {
 }
 
 /// The tutorial's searches: time, memory, and the wrong answers that it does not count.
-pub(in crate::render) fn searches(found: &Tutorial) -> Chart {
+pub(in crate::render) fn searches(found: &Tutorial, cpu: &str) -> Chart {
     const WRONG_ANSWERS: f64 = 655.0;
     let searches = &found.searches;
     let rows = Rows {
@@ -182,7 +182,7 @@ pub(in crate::render) fn searches(found: &Tutorial) -> Chart {
         count: searches.len(),
     };
     let subtitle = format!(
-        "Among {} words; time and memory are on logarithmic scales",
+        "Among {} words, on {cpu}. Time and memory are on logarithmic scales.",
         thousands(found.words)
     );
     let names = searches.iter().map(|search| search.name.as_str());

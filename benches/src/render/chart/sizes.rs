@@ -1,6 +1,6 @@
-//! What each layout costs. It is worked out by the library, not measured.
+//! What each filter costs. It is worked out by the library, not measured.
 
-use bloom_core::{Config, Layout};
+use bloom_core::Config;
 
 use super::axis::{Axis, Span, number};
 use super::{Chart, TOP};
@@ -21,21 +21,17 @@ fn bloom(config: Config) -> Option<u64> {
 }
 
 pub(in crate::render) fn bits_by_rate() -> Chart {
-    let curves: [(&str, &str, Bytes); 6] = [
-        ("default", "line wide plain", bloom),
-        ("split", "line other", |c| bloom(c.layout(Layout::Split))),
-        ("lines", "line bad", |c| bloom(c.layout(Layout::Lines))),
-        ("classic", "line plain", |c| {
-            bloom(c.layout(Layout::Classic))
-        }),
-        ("static filter", "line good", |c| c.static_byte_count().ok()),
+    let curves: [(&str, &str, Bytes); 4] = [
+        ("BloomFilter", "line good", bloom),
+        ("with compact()", "line plain", |c| bloom(c.compact())),
+        ("StaticFilter", "line other", |c| c.static_byte_count().ok()),
         ("least possible", "line dashed plain", |c| {
             Some((KEYS as f64 * -c.rate()?.log2() / 8.0) as u64)
         }),
     ];
     // The horizontal axis counts the rate's decades.
     let decades = (3..=DECADES * STEPS_A_DECADE).map(|n| f64::from(n) / f64::from(STEPS_A_DECADE));
-    let subtitle = "For ten million keys, with the rate as a ceiling; lower is smaller";
+    let subtitle = "For ten million keys. Lower is smaller.";
     let mut chart = Chart::new("Bits a key against the rate", subtitle, HEIGHT);
     let x = Axis::with_ticks((0..=DECADES).map(f64::from).collect(), ACROSS);
     let y = Axis::linear(60.0, UP);
