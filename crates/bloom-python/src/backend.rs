@@ -1,13 +1,15 @@
 //! Where a Python filter's bits are.
 
-use bloom_core::{Config, FileFilter, Key, MappedFilter, Stats};
+use std::borrow::Cow;
+
+use bloom_core::{Config, Digester, Key, Stats};
 use bloom_strategies::{AnyFilter, AnyStrategy};
 use pyo3::exceptions::PyTypeError;
 use pyo3::{PyErr, PyResult};
 
 use crate::error::OrRaise;
 use crate::key::{Keys, with_slice};
-use crate::raw::buffer::BufferView;
+use crate::view::View;
 
 /// The library's filter behind a Python one.
 #[allow(
@@ -17,34 +19,6 @@ use crate::raw::buffer::BufferView;
 pub(crate) enum Backend {
     Owned(AnyFilter),
     View(Box<View>),
-}
-
-/// A read-only filter over bytes that are not its own.
-pub(crate) enum View {
-    OnDemand(FileFilter<AnyStrategy>),
-    Mapped(MappedFilter<AnyStrategy>),
-    Buffer(BufferView),
-}
-
-/// Evaluates a lookup on whichever filter is in a [`View`]. Those of files can fail.
-macro_rules! look_in {
-    ($view:expr, $filter:ident => $call:expr) => {
-        match $view {
-            View::OnDemand($filter) => $call.or_raise(),
-            View::Mapped($filter) => $call.or_raise(),
-            View::Buffer(view) => {
-                let $filter = view.filter();
-                Ok($call)
-            }
-        }
-    };
-}
-
-impl View {
-    #[inline(never)]
-    fn contains<K: Key + ?Sized>(&self, key: &K) -> PyResult<bool> {
-        look_in!(self, filter => filter.contains(key))
-    }
 }
 
 /// What a call does with one key. A closure could not take keys of several types.
@@ -89,10 +63,18 @@ pub(crate) struct Summary {
 }
 
 impl Backend {
-    pub(crate) fn owned(&self) -> PyResult<&AnyFilter> {
+    /// The filter in memory. That of a view is read now.
+    pub(crate) fn whole(&self) -> PyResult<Cow<'_, AnyFilter>> {
         match self {
-            Self::Owned(filter) => Ok(filter),
-            Self::View(_) => Err(only_a_view()),
+            Self::Owned(filter) => Ok(Cow::Borrowed(filter)),
+            Self::View(view) => view.load().map(Cow::Owned),
+        }
+    }
+
+    pub(crate) fn duplicate(&self) -> PyResult<AnyFilter> {
+        match self {
+            Self::Owned(filter) => filter.try_clone().or_raise(),
+            Self::View(view) => view.load(),
         }
     }
 
@@ -104,29 +86,21 @@ impl Backend {
         }
     }
 
+    pub(crate) fn digester(&self) -> &Digester<AnyStrategy> {
+        match self {
+            Self::Owned(filter) => filter.digester(),
+            Self::View(view) => view.digester(),
+        }
+    }
+
     pub(crate) fn summary(&self) -> Summary {
-        let (config, digester, item_count) = match self {
-            Self::Owned(filter) => (filter.config(), filter.digester(), filter.item_count()),
-            Self::View(view) => match &**view {
-                View::OnDemand(file) => (
-                    Config::like(file),
-                    file.digester(),
-                    file.header().item_count(),
-                ),
-                View::Mapped(file) => (
-                    Config::like(file),
-                    file.digester(),
-                    file.header().item_count(),
-                ),
-                View::Buffer(view) => {
-                    let filter = view.filter();
-                    (Config::like(filter), filter.digester(), filter.item_count())
-                }
-            },
+        let (config, item_count) = match self {
+            Self::Owned(filter) => (filter.config(), filter.item_count()),
+            Self::View(view) => (view.config(), view.item_count()),
         };
         Summary {
             config,
-            strategy: digester.strategy().clone(),
+            strategy: self.digester().strategy().clone(),
             item_count,
         }
     }
@@ -134,39 +108,41 @@ impl Backend {
     pub(crate) fn stats(&self) -> PyResult<Stats> {
         match self {
             Self::Owned(filter) => Ok(filter.stats()),
-            Self::View(view) => look_in!(&**view, filter => filter.stats()),
+            Self::View(view) => view.stats(),
         }
     }
 
     pub(crate) fn contains_many(&self, keys: Keys<'_>, answers: &mut [bool]) -> PyResult<()> {
+        keys.ensure_room(self.digester().rules())?;
         match self {
-            Self::Owned(filter) => {
-                with_slice!(keys, keys => filter.contains_many(keys, answers));
-                Ok(())
-            }
-            Self::View(view) => {
-                look_in!(&**view, filter => with_slice!(keys, keys => filter.contains_many(keys, answers)))
-            }
+            Self::Owned(filter) => with_slice!(keys, keys => filter.contains_many(keys, answers)),
+            Self::View(view) => with_slice!(keys, keys => view.contains_many(keys, answers)?),
         }
+        Ok(())
     }
 
     pub(crate) fn insert_many(&mut self, keys: Keys<'_>, _: &mut [bool]) -> PyResult<()> {
-        with_slice!(keys, keys => self.owned_mut()?.insert_many(keys)).or_raise()
+        let filter = self.ready_for(keys)?;
+        with_slice!(keys, keys => filter.insert_many(keys)).or_raise()
     }
 
     pub(crate) fn insert_many_new(&mut self, keys: Keys<'_>, was_new: &mut [bool]) -> PyResult<()> {
-        with_slice!(keys, keys => self.owned_mut()?.insert_many_new(keys, was_new)).or_raise()
+        let filter = self.ready_for(keys)?;
+        with_slice!(keys, keys => filter.insert_many_new(keys, was_new)).or_raise()
     }
 
     pub(crate) fn remove_many(&mut self, keys: Keys<'_>, was_there: &mut [bool]) -> PyResult<()> {
-        with_slice!(keys, keys => self.owned_mut()?.remove_many(keys, was_there)).or_raise()
+        let filter = self.ready_for(keys)?;
+        with_slice!(keys, keys => filter.remove_many(keys, was_there)).or_raise()
+    }
+
+    fn ready_for(&mut self, keys: Keys<'_>) -> PyResult<&mut AnyFilter> {
+        keys.ensure_room(self.digester().rules())?;
+        self.owned_mut()
     }
 }
 
 #[cold]
 fn only_a_view() -> PyErr {
-    PyTypeError::new_err(
-        "a view only answers lookups; use load() or from_bytes() for a filter to copy, save or \
-         pickle, or open the view in each process",
-    )
+    PyTypeError::new_err("a view cannot be changed, but its copy() can")
 }

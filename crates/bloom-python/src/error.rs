@@ -1,7 +1,10 @@
 //! The library's errors as Python's usual exceptions.
 
+use std::collections::TryReserveError;
+
 use bloom_core::Error;
 use bloom_core::file::{Cause, FileError};
+use pyo3::PyErrArguments;
 use pyo3::exceptions::{PyMemoryError, PyOSError, PyOverflowError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 
@@ -21,6 +24,22 @@ impl<T> OrRaise<T> for Result<T, FileError> {
     #[inline(always)]
     fn or_raise(self) -> PyResult<T> {
         self.map_err(file_exception)
+    }
+}
+
+impl<T> OrRaise<T> for Result<T, TryReserveError> {
+    #[inline(always)]
+    fn or_raise(self) -> PyResult<T> {
+        self.map_err(|_| PyMemoryError::new_err(NoMemory))
+    }
+}
+
+/// A message with no size, so that making its exception needs none of the memory that has run out.
+struct NoMemory;
+
+impl PyErrArguments for NoMemory {
+    fn arguments(self, py: Python<'_>) -> Py<PyAny> {
+        "there is no memory for these keys or their answers".arguments(py)
     }
 }
 

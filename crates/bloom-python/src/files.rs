@@ -7,11 +7,12 @@ use bloom_core::file::Lock;
 use bloom_strategies::AnyFilter;
 use pyo3::prelude::*;
 
-use crate::backend::{Backend, View};
+use crate::backend::Backend;
 use crate::error::OrRaise;
 use crate::kinds::{self, FilterView};
 use crate::raw::buffer::{Buffer, BufferView};
 use crate::shared::Shared;
+use crate::view::View;
 
 /// How often a save asks again for a file's lock. Waiting in the system would miss Ctrl-C.
 const LOCK_POLL: Duration = Duration::from_millis(10);
@@ -42,16 +43,7 @@ pub(crate) fn from_bytes<'py>(data: &Bound<'py, PyAny>) -> PyResult<Bound<'py, P
 #[pyfunction]
 #[pyo3(signature = (path, *, mmap = false))]
 pub(crate) fn open(py: Python<'_>, path: PathBuf, mmap: bool) -> PyResult<Bound<'_, FilterView>> {
-    let view = py.detach(|| {
-        if mmap {
-            // SAFETY: Callers who ask for a map promise, as the docstring says, not to write into it.
-            #[allow(unsafe_code)]
-            unsafe { bloom_strategies::map(path) }.map(View::Mapped)
-        } else {
-            bloom_strategies::open(path).map(View::OnDemand)
-        }
-    });
-    FilterView::wrap(py, view.or_raise()?)
+    FilterView::wrap(py, py.detach(|| View::open(&path, mmap))?)
 }
 
 /// Check a filter's bytes, and answer lookups from them without a copy. They must not change.
@@ -62,10 +54,9 @@ pub(crate) fn view<'py>(data: &Bound<'py, PyAny>) -> PyResult<Bound<'py, FilterV
 }
 
 pub(crate) fn save(py: Python<'_>, backend: &Shared<Backend>, path: &Path) -> PyResult<()> {
-    backend.briefly(py, |filter| filter.owned().map(drop))?;
     let try_saving = |filter: &Backend| -> PyResult<bool> {
         match Lock::try_acquire(path).or_raise()? {
-            Some(lock) => lock.save(filter.owned()?).or_raise().map(|()| true),
+            Some(lock) => lock.save(&*filter.whole()?).or_raise().map(|()| true),
             None => Ok(false),
         }
     };

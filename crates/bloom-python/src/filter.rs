@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
-use bloom_core::HashStrategy;
+use bloom_core::{Digester, HashStrategy, KeyRules};
 use bloom_strategies::AnyFilter;
+use bloom_xxhash::Xxh3;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyTuple, PyType};
@@ -11,7 +12,7 @@ use pyo3::types::{PyBytes, PyDict, PyTuple, PyType};
 use crate::backend::{Backend, Contains, Summary, Verb};
 use crate::batch::{Action, Batch};
 use crate::error::OrRaise;
-use crate::key::Value;
+use crate::key::{Keys, Value};
 use crate::shared::Shared;
 use crate::{files, kinds};
 
@@ -22,27 +23,37 @@ use crate::{files, kinds};
 #[pyclass(frozen, subclass, weakref, module = "bloomcore")]
 pub(crate) struct Filter {
     pub(crate) backend: Shared<Backend>,
+    /// The filter's digester with no virtual call in it, if it is a plain filter with the default
+    /// hash and no key rules.
+    #[cfg_attr(
+        not(known_layout),
+        expect(dead_code, reason = "only the slot for `in` reads it")
+    )]
+    pub(crate) direct: Option<Digester<Xxh3>>,
 }
 
 impl Filter {
     pub(crate) fn base(backend: Backend) -> PyClassInitializer<Self> {
+        let (strategy, rules) = (backend.digester().strategy(), backend.digester().rules());
+        let xxh3 = Xxh3::with_seed(strategy.seed());
+        let is_plain = matches!(backend, Backend::Owned(AnyFilter::Plain(_)));
+        let is_direct = is_plain && strategy.name() == xxh3.name() && rules == KeyRules::default();
+        let direct = is_direct.then(|| Digester::new(xxh3, rules));
         let backend = Shared::new(backend);
-        Self { backend }.into()
+        Self { backend, direct }.into()
     }
 
     /// Applies a verb to one key of any type.
     pub(crate) fn apply<V: Verb>(&self, key: &Bound<'_, PyAny>) -> PyResult<bool> {
         let (py, key) = (key.py(), Value::of(key)?);
-        self.backend.briefly(py, |backend| V::apply(backend, &key))
+        self.backend.briefly(py, |backend| {
+            Keys::Values(std::slice::from_ref(&key)).ensure_room(backend.digester().rules())?;
+            V::apply(backend, &key)
+        })
     }
 
     pub(crate) fn summary(&self, py: Python<'_>) -> Summary {
         self.backend.briefly(py, |backend| backend.summary())
-    }
-
-    pub(crate) fn duplicate(&self, py: Python<'_>) -> PyResult<AnyFilter> {
-        self.backend
-            .read(py, |filter| filter.owned()?.try_clone().or_raise())
     }
 }
 
@@ -112,7 +123,7 @@ impl Filter {
     fn to_bytes<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyBytes>> {
         let file = self
             .backend
-            .read(py, |filter| filter.owned()?.to_bytes().or_raise())?;
+            .read(py, |filter| filter.whole()?.to_bytes().or_raise())?;
         // Unlike `PyBytes::new`, this reports a lack of memory.
         PyBytes::new_with(py, file.len(), |bytes| {
             bytes.copy_from_slice(&file);
@@ -122,7 +133,7 @@ impl Filter {
 
     /// Return an equal filter that shares nothing with this one.
     fn copy<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        kinds::wrap(py, self.duplicate(py)?)
+        kinds::wrap(py, self.backend.read(py, Backend::duplicate)?)
     }
 
     fn __copy__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
@@ -139,19 +150,19 @@ impl Filter {
         (from_bytes, (self.to_bytes(py)?,)).into_pyobject(py)
     }
 
-    fn __eq__(&self, other: &Bound<'_, Self>) -> bool {
+    fn __eq__(&self, other: &Bound<'_, Self>) -> PyResult<bool> {
         let theirs = &other.get().backend;
         self.backend
-            .write_beside(other.py(), theirs, |ours, theirs| match (ours, theirs) {
-                (Backend::Owned(ours), Some(Backend::Owned(theirs))) => ours == theirs,
-                (_, theirs) => theirs.is_none(),
+            .write_beside(other.py(), theirs, |ours, theirs| match theirs {
+                Some(theirs) => Ok(ours.whole()? == theirs.whole()?),
+                None => Ok(true),
             })
     }
 
     fn __bool__(&self, py: Python<'_>) -> bool {
         self.backend.briefly(py, |backend| match backend {
             Backend::Owned(filter) => !filter.is_empty(),
-            Backend::View(_) => backend.summary().item_count > 0,
+            Backend::View(view) => view.item_count() > 0,
         })
     }
 

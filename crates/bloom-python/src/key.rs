@@ -2,13 +2,15 @@
 
 use std::ops::RangeInclusive;
 
-use bloom_core::{Binary, Encoder, Form, Key};
+use bloom_core::{Binary, Encoder, Form, Key, KeyRules};
 use pyo3::exceptions::{PyOverflowError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::pybacked::{PyBackedBytes, PyBackedStr};
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyByteArray, PyBytes, PyInt, PyString, PyTuple, PyType};
 use pyo3::{PyTypeInfo, intern};
+
+use crate::error::OrRaise;
 
 /// The integers that are hashed as 64 bits.
 const WORDS: RangeInclusive<i128> = i64::MIN as i128..=u64::MAX as i128;
@@ -17,6 +19,13 @@ const WORDS: RangeInclusive<i128> = i64::MIN as i128..=u64::MAX as i128;
 const MAX_TUPLE_DEPTH: usize = 32;
 const MAX_TUPLE_FIELDS: usize = 10_000;
 const MAX_TUPLE_BYTES: usize = 256 << 20;
+
+/// A key up to this many bytes needs no [check for memory](Keys::ensure_room).
+pub(crate) const SHORT_KEY: usize = 4096;
+
+/// Folding the case of Unicode takes at most this many times a text's bytes. A long run of combining
+/// marks comes closest.
+const FOLDING_COPIES: usize = 32;
 
 /// A run of keys of one type. Texts and integers take the library's fast paths.
 #[derive(Clone, Copy)]
@@ -41,6 +50,31 @@ pub(crate) use with_slice;
 impl Keys<'_> {
     pub(crate) fn len(self) -> usize {
         with_slice!(self, keys => keys.len())
+    }
+
+    /// The library copies a tuple to hash it, and a text too under key rules. It would end the
+    /// process if that memory were refused, so this asks for as much first.
+    pub(crate) fn ensure_room(self, rules: KeyRules) -> PyResult<()> {
+        let has_rules = rules != KeyRules::default();
+        let copied = |text: &[u8]| match rules.ignore_case && text.len() > SHORT_KEY {
+            true if !text.is_ascii() => text.len().saturating_mul(FOLDING_COPIES),
+            _ => text.len(),
+        };
+        let most = match self {
+            Self::Texts(texts) if has_rules => texts.iter().map(|text| copied(text)).max(),
+            Self::Values(values) => (values.iter())
+                .filter(|value| has_rules || matches!(value, Value::Tuple(_)))
+                .map(|value| value.sum_over_texts(&copied))
+                .max(),
+            _ => None,
+        };
+        if let Some(bytes) = most.filter(|&bytes| bytes > SHORT_KEY) {
+            // Without the black box, the compiler drops an allocation that nothing uses.
+            let mut room = Vec::<u8>::new();
+            room.try_reserve_exact(bytes).or_raise()?;
+            std::hint::black_box(room);
+        }
+        Ok(())
     }
 }
 
@@ -87,6 +121,16 @@ impl Value {
         }
     }
 
+    /// The sum of `measure` over the texts that this holds, at any depth.
+    pub(crate) fn sum_over_texts(&self, measure: &impl Fn(&[u8]) -> usize) -> usize {
+        match (self, self.form()) {
+            (Self::Tuple(fields), _) => (fields.iter().map(|field| field.sum_over_texts(measure)))
+                .fold(0, usize::saturating_add),
+            (_, Form::Bytes(text)) => measure(text),
+            _ => 0,
+        }
+    }
+
     fn scalar(object: &Bound<'_, PyAny>) -> PyResult<Self> {
         static UUID: PyOnceLock<Py<PyType>> = PyOnceLock::new();
         let py = object.py();
@@ -130,7 +174,8 @@ impl TupleReader {
         self.fields += tuple.len();
         ensure_within(depth, MAX_TUPLE_DEPTH, "levels of nesting")?;
         ensure_within(self.fields, MAX_TUPLE_FIELDS, "fields")?;
-        let mut values = Vec::with_capacity(tuple.len());
+        let mut values = Vec::new();
+        values.try_reserve_exact(tuple.len()).or_raise()?;
         for field in tuple.iter_borrowed() {
             let value = match field.cast::<PyTuple>() {
                 Ok(inner) => self.read(&inner, depth + 1)?,

@@ -9,7 +9,7 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::{PyDateTime, PyDict};
 
-use crate::backend::{Backend, Remove, View};
+use crate::backend::{Backend, Remove};
 use crate::batch::{Action, Batch};
 use crate::error::OrRaise;
 use crate::filter::Filter;
@@ -17,6 +17,7 @@ use crate::key::{Keys, with_slice};
 use crate::mutable::MutableFilter;
 use crate::options::{Options, duration, whole_number};
 use crate::shared::Shared;
+use crate::view::View;
 
 /// Puts `filter` in the class of its kind.
 pub(crate) fn wrap(py: Python<'_>, filter: AnyFilter) -> PyResult<Bound<'_, PyAny>> {
@@ -59,8 +60,9 @@ fn built<'py>(
     options: Option<&Bound<'py, PyDict>>,
 ) -> PyResult<Bound<'py, PyAny>> {
     fn take(builder: &mut Builder<AnyStrategy>, keys: Keys<'_>, _: &mut [bool]) -> PyResult<()> {
+        keys.ensure_room(builder.digester().rules())?;
         with_slice!(keys, keys => builder.insert_many(keys));
-        Ok(())
+        builder.ensure_ok().or_raise()
     }
     let Options { strategy, rules } = Options::parse(options)?;
     let config = Config::new(0, rate).with_rules(rules);
@@ -241,7 +243,8 @@ impl StaticFilter {
 
 /// A filter of any kind that answers from a file or a buffer, as `open` and `view` return.
 ///
-/// It cannot be changed, copied, saved or pickled, and equals only itself.
+/// It cannot be changed. To copy, save, pickle, compare or merge it reads the whole filter into
+/// memory, and a copy is of the class that `load` would give.
 #[pyclass(frozen, extends = Filter, module = "bloomcore")]
 pub(crate) struct FilterView;
 

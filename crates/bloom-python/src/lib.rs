@@ -14,6 +14,7 @@ mod mutable;
 mod options;
 mod raw;
 mod shared;
+mod view;
 
 // `Shared` relies on the GIL, so a free-threaded interpreter must turn it on.
 #[pyo3::pymodule(gil_used = true)]
@@ -49,6 +50,8 @@ mod _native {
         speed_up_add::<ScalableFilter>(py)?;
         speed_up_add::<CountingFilter>(py)?;
         speed_up_add::<WindowFilter>(py)?;
+        #[cfg(unix)]
+        crate::shared::guard_forks()?;
         crate::raw::keys::check_layout(py)
     }
 }

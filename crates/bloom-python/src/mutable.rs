@@ -26,7 +26,7 @@ impl MutableFilter {
 
     fn warn_if_full(this: &Bound<'_, Self>) -> PyResult<()> {
         let (py, backend) = (this.py(), &Self::base(this).backend);
-        if !backend.briefly(py, |filter| filter.owned().map(AnyFilter::is_full))? {
+        if !backend.briefly(py, |filter| filter.whole().map(|filter| filter.is_full()))? {
             return Ok(());
         }
         let warning = c"the filter is past its capacity, so it takes new keys for old ones more \
@@ -36,24 +36,28 @@ impl MutableFilter {
 
     fn combined<'py>(
         this: &Bound<'py, Self>,
-        other: &Bound<'py, Self>,
+        other: &Bound<'py, Filter>,
         combine: Combine,
     ) -> PyResult<Bound<'py, PyAny>> {
         let py = this.py();
-        let mut result = Self::base(this).duplicate(py)?;
-        let theirs = &Self::base(other).backend;
+        let mut result = Self::base(this).backend.read(py, Backend::duplicate)?;
+        let theirs = &other.get().backend;
         theirs.read(py, |theirs| {
-            combine(&mut result, theirs.owned()?).or_raise()
+            combine(&mut result, &*theirs.whole()?).or_raise()
         })?;
         kinds::wrap(py, result)
     }
 
-    fn combine(this: &Bound<'_, Self>, other: &Bound<'_, Self>, combine: Combine) -> PyResult<()> {
-        let (ours, theirs) = (&Self::base(this).backend, &Self::base(other).backend);
+    fn combine(
+        this: &Bound<'_, Self>,
+        other: &Bound<'_, Filter>,
+        combine: Combine,
+    ) -> PyResult<()> {
+        let (ours, theirs) = (&Self::base(this).backend, &other.get().backend);
         ours.write_beside(this.py(), theirs, |ours, theirs| {
             let ours = ours.owned_mut()?;
             match theirs {
-                Some(theirs) => combine(ours, theirs.owned()?),
+                Some(theirs) => combine(ours, &*theirs.whole()?),
                 None => ours.try_clone().and_then(|twin| combine(ours, &twin)),
             }
             .or_raise()
@@ -102,23 +106,23 @@ impl MutableFilter {
 
     fn __or__<'py>(
         this: &Bound<'py, Self>,
-        other: &Bound<'py, Self>,
+        other: &Bound<'py, Filter>,
     ) -> PyResult<Bound<'py, PyAny>> {
         Self::combined(this, other, AnyFilter::merge)
     }
 
     fn __and__<'py>(
         this: &Bound<'py, Self>,
-        other: &Bound<'py, Self>,
+        other: &Bound<'py, Filter>,
     ) -> PyResult<Bound<'py, PyAny>> {
         Self::combined(this, other, AnyFilter::intersect)
     }
 
-    fn __ior__(this: &Bound<'_, Self>, other: &Bound<'_, Self>) -> PyResult<()> {
+    fn __ior__(this: &Bound<'_, Self>, other: &Bound<'_, Filter>) -> PyResult<()> {
         Self::combine(this, other, AnyFilter::merge)
     }
 
-    fn __iand__(this: &Bound<'_, Self>, other: &Bound<'_, Self>) -> PyResult<()> {
+    fn __iand__(this: &Bound<'_, Self>, other: &Bound<'_, Filter>) -> PyResult<()> {
         Self::combine(this, other, AnyFilter::intersect)
     }
 }

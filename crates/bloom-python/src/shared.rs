@@ -7,6 +7,26 @@ use std::sync::{PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 use pyo3::Python;
 
+/// How many [`Detached`] there are, of all values.
+static ALL_DETACHED: AtomicUsize = AtomicUsize::new(0);
+
+/// Has `fork` wait for the work that other threads do with the GIL released. The child has none of
+/// those threads, so it would wait for their locks for ever.
+#[cfg(unix)]
+pub(crate) fn guard_forks() -> std::io::Result<()> {
+    /// Python forks with the GIL held, so no more such work can start.
+    extern "C" fn wait() {
+        while ALL_DETACHED.load(Ordering::Acquire) != 0 {
+            std::thread::sleep(std::time::Duration::from_millis(1));
+        }
+    }
+    // SAFETY: The function stays valid, since Python never unloads a module's library.
+    match unsafe { libc::pthread_atfork(Some(wait), None, None) } {
+        0 => Ok(()),
+        code => Err(std::io::Error::from_raw_os_error(code)),
+    }
+}
+
 /// A value that the GIL guards for brief calls, and a lock guards for long ones.
 ///
 /// Taking a lock would cost a call on one key as much as its hash and probe do. So such a call takes
@@ -111,6 +131,7 @@ impl<T: Send + Sync> Shared<T> {
     /// A handle to move into [`Python::detach`].
     pub(crate) fn for_detaching(&self, _holds_gil: Python<'_>) -> Detached<'_, T> {
         self.detached.fetch_add(1, Ordering::Relaxed);
+        ALL_DETACHED.fetch_add(1, Ordering::Relaxed);
         Detached(self)
     }
 }
@@ -136,5 +157,6 @@ impl<T> Detached<'_, T> {
 impl<T> Drop for Detached<'_, T> {
     fn drop(&mut self) {
         self.0.detached.fetch_sub(1, Ordering::Release);
+        ALL_DETACHED.fetch_sub(1, Ordering::Release);
     }
 }

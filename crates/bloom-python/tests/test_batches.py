@@ -103,3 +103,17 @@ from bloomcore import BloomFilter
 print(BloomFilter(10).add_many(iter(["a", "a"])))
 """
     assert python(code) == "[True, False]\n"
+
+
+@pytest.mark.parametrize("length", [0, 2**62, 2**100, -1])
+def test_a_false_length_is_ignored(seen, length):
+    class Liar:
+        def __iter__(self):
+            return map(str, range(3))
+
+        def __len__(self):
+            return length
+
+        __length_hint__ = __len__
+
+    assert list(seen.add_many(Liar())) == list(seen.contains_many(Liar())) == [True] * 3

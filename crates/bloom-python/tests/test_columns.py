@@ -223,3 +223,16 @@ def test_arrow_memory_is_released(seen):
 def test_more_answers_than_memory_holds(seen):
     with pytest.raises(MemoryError):
         seen.contains_many(np.broadcast_to(np.int8(1), 2**62))
+    with pytest.raises(MemoryError):
+        seen.add_many(np.broadcast_to("a", 2**60))
+
+
+@pytest.mark.parametrize("width", [1, 7, 8, 9, 16, 31, 100])
+@pytest.mark.parametrize("kind", "SU")
+def test_padding_is_told_from_text_at_every_length(seen, kind, width):
+    texts = ["x" * length for length in range(width + 1)]
+    texts += ["\0" * length + "y" for length in range(width)]
+    seen.update(np.array(texts, f"{kind}{width}"))
+    looped = BloomFilter(seen.capacity, seen.rate)
+    looped.update(texts)
+    assert seen == looped

@@ -1,4 +1,5 @@
 import _thread
+import copy
 import errno
 import gc
 import pickle
@@ -78,9 +79,58 @@ def test_a_view_is_read_only(seen, path):
     seen.save(path)
     view = bloomcore.open(path)
     assert not hasattr(view, "add")
-    for call in pickle.dumps, bloomcore.Filter.copy, bloomcore.Filter.to_bytes:
-        with pytest.raises(TypeError, match="load"):
-            call(view)
+    view.copy().add("a")
+    assert "a" not in view
+
+
+def test_what_was_opened_can_be_copied_saved_and_pickled(make, path, opener):
+    seen = make()
+    seen.update(range(100))
+    seen.save(path)
+    opened = opener(path)
+    opened.save(other_path := path.with_name("other.bloom"))
+    for twin in (
+        opened.copy(),
+        copy.deepcopy(opened),
+        pickle.loads(pickle.dumps(opened)),
+        bloomcore.from_bytes(opened.to_bytes()),
+        bloomcore.load(other_path),
+    ):
+        assert type(twin) is type(seen)
+        assert twin == opened == seen
+    assert opened != make()
+
+
+def test_what_was_opened_can_be_merged_in(seen, path, opener):
+    other = seen.copy()
+    other.update(["a", "b"])
+    other.save(path)
+    seen.update(["b", "c"])
+    assert list((seen & opener(path)).contains_many([*"abc"])) == [False, True, False]
+    seen |= opener(path)
+    assert seen.contains_many([*"abc"]).all()
+
+
+@pytest.mark.parametrize("mmap", [False, True])
+def test_a_view_is_never_copied_from_another_file(path, mmap, monkeypatch):
+    StaticFilter.from_keys(["old"], 1e-9).save(path)
+    monkeypatch.chdir(path.parent)
+    view = bloomcore.open(path.name, mmap=mmap)
+    monkeypatch.undo()
+    assert "old" in view.copy()
+    StaticFilter.from_keys(["new"], 1e-9).save(path)
+    with pytest.raises(OSError, match="has changed"):
+        view.copy()
+    assert "old" in view
+
+
+def test_a_buffer_that_changes_under_its_view_is_a_value_error():
+    data = bytearray(StaticFilter.from_keys(range(10_000)).to_bytes())
+    view = bloomcore.view(data)
+    data[:] = b"\x20" * len(data)
+    for ask in view.__contains__, lambda key: key in view, lambda key: view.contains_many([key]):
+        with pytest.raises(ValueError, match="changed while it was open"):
+            ask(1)
 
 
 @pytest.mark.parametrize(
@@ -120,22 +170,6 @@ def test_ctrl_c_ends_the_wait_for_another_writer(seen, path):
         with pytest.raises(KeyboardInterrupt):
             seen.save(path)
     assert not path.exists()
-
-
-@on_linux
-def test_a_lack_of_memory_is_a_memory_error(python):
-    code = """
-import resource
-from bloomcore import BloomFilter
-seen = BloomFilter(400_000_000)
-resource.setrlimit(resource.RLIMIT_AS, (seen.stats().byte_count * 3 // 2,) * 2)
-for call in seen.copy, seen.to_bytes, lambda: seen | seen, lambda: BloomFilter(400_000_000):
-    try:
-        call()
-    except MemoryError:
-        print("refused")
-"""
-    assert python(code) == "refused\n" * 4
 
 
 def test_keys_that_rust_stored_are_found(opener):

@@ -1,5 +1,6 @@
 import _thread
 import itertools
+import os
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -80,3 +81,24 @@ def test_filters_merged_into_each_other_do_not_deadlock(seen):
 
     together(lambda: merge(seen, other), lambda: merge(other, seen))
     assert seen == other
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="there is no fork")
+def test_a_child_can_use_a_filter_that_a_thread_had_at_the_fork(python):
+    code = """
+import os, signal, threading, warnings
+import numpy as np
+from bloomcore import BloomFilter
+warnings.simplefilter("ignore")
+seen, keys = BloomFilter(1000), np.broadcast_to(1, 2**50)
+threading.Thread(target=seen.update, args=[keys], daemon=True).start()
+while 1 not in seen:
+    pass
+for _ in range(5):
+    if not os.fork():
+        signal.alarm(10)
+        os._exit(0 if seen.add("child") and 1 in seen else 1)
+    print(os.wait()[1], flush=True)
+os._exit(0)
+"""
+    assert python(code).split() == ["0"] * 5

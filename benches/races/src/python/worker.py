@@ -6,6 +6,7 @@ KIND-added and KIND-asked, one to a line, in the folder that the first argument 
 
 import functools
 import gc
+import math
 import sys
 import time
 from collections.abc import Callable
@@ -22,6 +23,9 @@ import rbloom
 import bloomcore
 
 RATE = 0.01
+
+# A column gets the best of as many runs as the Rust batch beside it does.
+COLUMN_RUNS = 10
 
 LIBRARIES: dict[str, Callable[[int], Any]] = {
     "bloomcore": lambda capacity: bloomcore.BloomFilter(capacity, RATE),
@@ -72,12 +76,13 @@ def take_turn(library: str, task: str, kind: str, container: str) -> tuple[float
         seen.update(added)
     # A first run touches the filter's pages, and brings the keys into the cache.
     work(seen, keys)
-    if not is_lookup:
-        seen.clear()
-
-    start = time.perf_counter()
-    answers = work(seen, keys)
-    seconds = time.perf_counter() - start
+    seconds = math.inf
+    for _ in range(1 if container == "list" else COLUMN_RUNS):
+        if not is_lookup:
+            seen.clear()
+        start = time.perf_counter()
+        answers = work(seen, keys)
+        seconds = min(seconds, time.perf_counter() - start)
 
     if not is_lookup:
         answers = ask_each(seen, keys_of(kind, "asked", "list"))

@@ -2,9 +2,6 @@
 
 use std::ops::Range;
 
-use pyo3::PyResult;
-use pyo3::exceptions::PyValueError;
-
 /// Rows to read, in order.
 pub(super) trait Rows: ExactSizeIterator<Item = usize> {}
 
@@ -114,49 +111,4 @@ impl<'a> Integers<'a> {
             little_endian.map(extend_sign).collect()
         }
     }
-}
-
-/// `cell` without the zeros that NumPy pads a text with.
-#[inline(always)]
-pub(super) fn unpadded(cell: &[u8]) -> &[u8] {
-    // Every word is read, since stopping at the text's end would mispredict on most keys.
-    let (head, words) = cell.as_rchunks::<8>();
-    let mut length = 0;
-    for (index, &byte) in head.iter().enumerate() {
-        length = std::hint::select_unpredictable(byte != 0, index + 1, length);
-    }
-    for (index, &word) in words.iter().enumerate() {
-        let word = u64::from_le_bytes(word);
-        let end = head.len() + 8 * (index + 1) - word.leading_zeros() as usize / 8;
-        length = std::hint::select_unpredictable(word != 0, end, length);
-    }
-    &cell[..length]
-}
-
-/// Appends the UTF-8 of a cell of UTF-32, without its padding.
-pub(super) fn push_utf8(cell: &[u8], is_swapped: bool, utf8: &mut String) -> PyResult<()> {
-    for &unit in cell[..unpadded(cell).len().next_multiple_of(4)]
-        .as_chunks()
-        .0
-    {
-        let unit = u32::from_ne_bytes(unit);
-        let unit = if is_swapped { unit.swap_bytes() } else { unit };
-        utf8.push(char::from_u32(unit).ok_or_else(|| {
-            PyValueError::new_err(format!(
-                "a text holds U+{unit:04X}, which UTF-8 cannot encode"
-            ))
-        })?);
-    }
-    Ok(())
-}
-
-/// One byte for each unit of `utf32`, if all are ASCII.
-pub(super) fn narrowed(utf32: &[u8]) -> Option<Vec<u8>> {
-    let units = utf32
-        .as_chunks()
-        .0
-        .iter()
-        .map(|&unit| u32::from_ne_bytes(unit));
-    let is_ascii = units.clone().fold(0, |all_bits, unit| all_bits | unit) < 0x80;
-    is_ascii.then(|| units.map(|unit| (unit & 0x7f) as u8).collect())
 }

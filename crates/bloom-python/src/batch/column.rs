@@ -7,7 +7,8 @@ use pyo3::exceptions::PyValueError;
 use pyo3::{PyErr, PyResult};
 
 use super::Sink;
-use super::cells::{Cells, Integers, Rows, narrowed, push_utf8, unpadded};
+use super::cells::{Cells, Integers, Rows};
+use super::padded::{narrowed, push_utf8, unpadded};
 use crate::key::{Keys, Value};
 
 /// Enough rows to hide the cost of a lock and of the library's start on a batch, and few enough
@@ -117,8 +118,7 @@ impl Column<'_> {
             }
             (Nulls::None, Values::Views { views, buffers }) => {
                 let (views, _) = views.adjoining(&rows).unwrap_or_default().as_chunks();
-                let texts = texts(views.iter(), |view| viewed_text(view, buffers));
-                sink(Keys::Texts(&texts?), answers)
+                sink(Keys::Texts(&viewed(views.iter(), buffers)?), answers)
             }
             _ => self.feed_rows(rows, answers, sink),
         }
@@ -188,10 +188,10 @@ impl Values<'_> {
                 let text_of = |row| data.get(offset(row)..offset(row + 1));
                 give(Keys::Texts(&texts(rows, text_of)?))
             }
-            Self::Views { views, buffers } => {
-                let text_of = |row| viewed_text(views.array(row), buffers);
-                give(Keys::Texts(&texts(rows, text_of)?))
-            }
+            Self::Views { views, buffers } => give(Keys::Texts(&viewed(
+                rows.map(|row| views.array(row)),
+                buffers,
+            )?)),
             Self::Dictionary { indices, entries } => {
                 let indices = indices.gather(rows);
                 if indices.iter().any(|&row| row >= entries.row_count as u64) {
@@ -235,15 +235,33 @@ fn between<'a, const N: usize>(
     texts(pairs, |pair| data.get(read(pair[0])..read(pair[1])))
 }
 
-#[inline(always)]
-fn viewed_text<'a>(view: &'a [u8; 16], buffers: &[&'a [u8]]) -> Option<&'a [u8]> {
-    let [length, _prefix, buffer, start] = bytemuck::cast::<_, [u32; 4]>(*view).map(|n| n as usize);
-    // Short and long texts come in no order, so no branch tells them apart.
-    let is_inline = length <= INLINE_BYTES;
-    let buffer = buffers.get(select_unpredictable(is_inline, 0, buffer));
-    let outside = (buffer.copied().unwrap_or_default(), start);
-    let (bytes, start) = select_unpredictable(is_inline, (&view[..], 4), outside);
-    bytes.get(start..start.checked_add(length)?)
+/// The texts of Arrow's views. Short and long ones come in no order, so no branch tells them apart:
+/// a long text's whole view stands in for it at first, and a second pass visits only those.
+fn viewed<'a>(
+    views: impl Iterator<Item = &'a [u8; 16]>,
+    buffers: &[&'a [u8]],
+) -> PyResult<Vec<&'a [u8]>> {
+    let fields = |view: &[u8]| bytemuck::pod_read_unaligned::<[u32; 4]>(view).map(|n| n as usize);
+    let short_or_view = |view: &'a [u8; 16]| {
+        let [length, ..] = fields(view);
+        let short = &view[4..][..length.min(INLINE_BYTES)];
+        select_unpredictable(length <= INLINE_BYTES, short, view)
+    };
+    let mut texts: Vec<_> = views.map(short_or_view).collect();
+    for group in texts.chunks_mut(u64::BITS as usize) {
+        // Only a whole view has the bit for 16 in its length.
+        let mut long = (group.iter()).rfold(0, |set, text| 2 * set + (text.len() / 16) as u64);
+        while long != 0 {
+            let text = &mut group[long.trailing_zeros() as usize];
+            let [length, _prefix, buffer, start] = fields(text);
+            let found = buffers
+                .get(buffer)
+                .and_then(|bytes| bytes.get(start..)?.get(..length));
+            *text = found.ok_or_else(points_outside)?;
+            long &= long - 1;
+        }
+    }
+    Ok(texts)
 }
 
 fn feed_unicode(

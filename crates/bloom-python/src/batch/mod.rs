@@ -5,14 +5,16 @@ mod cells;
 mod column;
 mod numpy;
 mod objects;
+mod padded;
 
 use std::time::{Duration, Instant};
 
-use pyo3::exceptions::{PyMemoryError, PyValueError};
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyByteArray, PyList, PyTuple};
 
+use crate::error::OrRaise;
 use crate::key::{Keys, Value};
 use crate::shared::{Detached, Shared};
 use arrow::ArrowColumn;
@@ -104,7 +106,9 @@ impl<'py> Batch<'py> {
             Source::Values(_) | Source::Arrow(_) => false,
         };
         if may_hold_bad_keys {
-            batch.run(&Shared::new(()), Action::Read(|(), _, _| Ok(())))?;
+            // With answers, so that a column with too many rows for them is refused at once.
+            let (nothing, answers) = (Action::Read(|(), _, _| Ok(())), &mut Answers::new(true));
+            batch.drive(&Shared::new(()), &nothing, answers)?;
         }
         Ok(batch)
     }
@@ -156,7 +160,7 @@ fn drive_columns<T: Send + Sync>(
     /// Fewer rows take less time than it can take to get the GIL back.
     const FEW_ROWS: usize = 1024;
 
-    let row_count = chunks.iter().map(|chunk| chunk.row_count).sum();
+    let row_count = (chunks.iter().map(|chunk| chunk.row_count)).fold(0, usize::saturating_add);
     answers.reserve(row_count)?;
     let mut runs = chunks
         .iter()
@@ -204,8 +208,8 @@ impl Answers {
     }
 
     fn reserve(&mut self, count: usize) -> PyResult<()> {
-        if self.are_wanted && self.values.try_reserve(count).is_err() {
-            return Err(PyMemoryError::new_err("no memory for so many answers"));
+        if self.are_wanted {
+            self.values.try_reserve(count).or_raise()?;
         }
         Ok(())
     }

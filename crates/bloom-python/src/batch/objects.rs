@@ -2,17 +2,20 @@
 
 use std::time::Instant;
 
-use pyo3::exceptions::PyMemoryError;
 use pyo3::prelude::*;
 use pyo3::types::{PyFloat, PyList, PyTuple};
 
 use super::{Action, Answers, Sink, TURN};
+use crate::error::OrRaise;
 use crate::key::{Keys, Value};
 use crate::raw::keys::{as_text, as_word, feed_run, is_text};
 use crate::shared::Shared;
 
 /// Few enough objects to stay in the cache from being read to being hashed.
 const RUN: usize = 512;
+
+/// Fewer make a run if they are long, so that a generator of large keys still streams.
+const RUN_BYTES: usize = 1 << 20;
 
 /// An iterable of keys.
 pub(super) struct Objects<'py> {
@@ -34,8 +37,7 @@ impl<'py> Objects<'py> {
         let (mut values, mut turn) = (Vec::new(), Turn(Instant::now()));
         for object in self.iterable.try_iter()? {
             if values.len().is_multiple_of(RUN) {
-                let no_memory = |_| PyMemoryError::new_err("no memory for so many keys");
-                values.try_reserve(RUN).map_err(no_memory)?;
+                values.try_reserve(RUN).or_raise()?;
                 turn.pass_if_over(self.iterable.py())?;
             }
             values.push(Value::of(&object?)?);
@@ -86,6 +88,7 @@ impl<'py> Objects<'py> {
             texts: Vec::new(),
             words: Vec::new(),
             values: Vec::new(),
+            bytes: 0,
             answers,
             sink,
         };
@@ -93,6 +96,7 @@ impl<'py> Objects<'py> {
             let object = object?;
             if is_text(&object) {
                 pending.flush_if(pending.texts.is_empty())?;
+                pending.bytes += as_text(&object).map_or(0, <[u8]>::len);
                 pending.texts.push(object);
             } else if let Some(word) = as_word(&object) {
                 pending.flush_if(pending.words.is_empty())?;
@@ -102,8 +106,11 @@ impl<'py> Objects<'py> {
                 pending.answers.next(1)?;
             } else {
                 pending.flush_if(pending.values.is_empty())?;
-                pending.values.push(Value::of(&object)?);
+                let value = Value::of(&object)?;
+                pending.bytes += value.sum_over_texts(&<[u8]>::len);
+                pending.values.push(value);
             }
+            pending.flush_if(pending.bytes > RUN_BYTES)?;
             Ok(count + 1)
         });
         pending.flush().and(count)
@@ -154,14 +161,16 @@ struct Pending<'a, 'py> {
     texts: Vec<Bound<'py, PyAny>>,
     words: Vec<u64>,
     values: Vec<Value>,
+    /// The length of their texts.
+    bytes: usize,
     answers: &'a mut Answers,
     sink: Sink<'a>,
 }
 
 impl Pending<'_, '_> {
     #[inline(always)]
-    fn flush_if(&mut self, starts_a_run: bool) -> PyResult<()> {
-        if starts_a_run { self.flush() } else { Ok(()) }
+    fn flush_if(&mut self, is_due: bool) -> PyResult<()> {
+        if is_due { self.flush() } else { Ok(()) }
     }
 
     #[inline(never)]
@@ -170,6 +179,7 @@ impl Pending<'_, '_> {
         self.texts.clear();
         self.words.clear();
         self.values.clear();
+        self.bytes = 0;
         outcome
     }
 

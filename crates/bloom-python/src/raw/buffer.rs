@@ -80,7 +80,7 @@ impl Buffer {
 pub(crate) struct BufferView {
     /// Declared first, so that it is dropped before the buffer.
     filter: FilterView<'static, AnyStrategy>,
-    _buffer: Buffer,
+    buffer: Buffer,
 }
 
 impl BufferView {
@@ -93,10 +93,11 @@ impl BufferView {
             .py()
             .detach(|| bloom_strategies::view(bytes))
             .or_raise()?;
-        Ok(Self {
-            filter,
-            _buffer: buffer,
-        })
+        Ok(Self { filter, buffer })
+    }
+
+    pub(crate) fn bytes(&self) -> &[u8] {
+        self.buffer.bytes()
     }
 
     pub(crate) fn filter(&self) -> &FilterView<'_, AnyStrategy> {

@@ -13,6 +13,7 @@ use pyo3::{PyClass, ffi};
 use super::keys::{as_text, as_word};
 use crate::backend::{Add, Verb};
 use crate::filter::Filter;
+use crate::key::SHORT_KEY;
 use crate::mutable::MutableFilter;
 
 /// Gives the class `T` its own `add`, which does what the inherited one does.
@@ -36,10 +37,6 @@ pub(crate) fn speed_up_add<T: PyClass<BaseType = MutableFilter>>(py: Python<'_>)
 pub(crate) fn speed_up_in<T: PyClass>(py: Python<'_>) {
     #[cfg(known_layout)]
     {
-        unsafe extern "C" fn contains(this: *mut ffi::PyObject, key: *mut ffi::PyObject) -> c_int {
-            // SAFETY: The interpreter calls the slot on instances of a subclass of `Filter`.
-            unsafe { answer::<crate::backend::Contains>(this, key) }
-        }
         let class = py.get_type::<T>();
         assert!(class.is_subclass_of::<Filter>().unwrap_or(false));
         // SAFETY: A class on the heap has its own table of slots, which the GIL guards.
@@ -47,13 +44,49 @@ pub(crate) fn speed_up_in<T: PyClass>(py: Python<'_>) {
     }
 }
 
+/// The interpreter branches on the answer. When it guesses wrong, all the time that the answer took
+/// is lost, so the usual filter gets a path with no virtual call on it.
+#[cfg(known_layout)]
+unsafe extern "C" fn contains(this: *mut ffi::PyObject, key: *mut ffi::PyObject) -> c_int {
+    use bloom_strategies::AnyFilter;
+
+    use crate::backend::{Backend, Contains};
+
+    #[inline(always)]
+    fn directly(filter: &Filter, key: &Bound<'_, PyAny>) -> Option<bool> {
+        let digester = filter.direct.as_ref()?;
+        let digest = match as_text(key) {
+            Some(text) => digester.digest(text),
+            None => digester.digest(&as_word(key)?),
+        };
+        filter.backend.try_briefly(
+            key.py(),
+            #[inline(always)]
+            |backend| match backend {
+                Backend::Owned(AnyFilter::Plain(plain)) => Some(plain.contains(&digest)),
+                _ => None,
+            },
+        )?
+    }
+    #[inline(never)]
+    fn otherwise(filter: &Filter, key: &Bound<'_, PyAny>) -> c_int {
+        answer::<Contains>(filter, key)
+    }
+    // SAFETY: The interpreter calls the slot on instances of a subclass of `Filter`.
+    let (filter, object) = unsafe { borrow(this, key) };
+    match directly(filter.get(), &object) {
+        Some(answer) => answer.into(),
+        None => otherwise(filter.get(), &object),
+    }
+}
+
 unsafe extern "C" fn add(this: *mut ffi::PyObject, key: *mut ffi::PyObject) -> *mut ffi::PyObject {
     // SAFETY: The method's descriptor lets only instances of its class through.
-    unsafe {
-        match answer::<Add>(this, key) {
-            FAILED => std::ptr::null_mut(),
-            was_new => ffi::PyBool_FromLong(c_long::from(was_new)),
-        }
+    let (filter, key) = unsafe { borrow(this, key) };
+    match answer::<Add>(filter.get(), &key) {
+        FAILED => std::ptr::null_mut(),
+        // SAFETY: This thread holds the GIL.
+        was_new => unsafe { ffi::PyBool_FromLong(c_long::from(was_new)) },
     }
 }
 
@@ -61,25 +94,32 @@ unsafe extern "C" fn add(this: *mut ffi::PyObject, key: *mut ffi::PyObject) -> *
 const FAILED: c_int = -1;
 
 /// # Safety
-/// The thread must hold the GIL, `this` must be a [`Filter`], and `key` a live object.
+/// For all of `'a` the thread must hold the GIL, `this` must be a [`Filter`], and `key` a live object.
 #[inline(always)]
-unsafe fn answer<V: Verb>(this: *mut ffi::PyObject, key: *mut ffi::PyObject) -> c_int {
+unsafe fn borrow<'a>(
+    this: *mut ffi::PyObject,
+    key: *mut ffi::PyObject,
+) -> (Borrowed<'a, 'a, Filter>, Borrowed<'a, 'a, PyAny>) {
     // SAFETY: The caller promises all three.
-    let (py, this, key) = unsafe {
+    unsafe {
         let py = Python::assume_attached();
         let borrow = |object| Borrowed::from_ptr_or_opt(py, object).unwrap_unchecked();
-        (py, borrow(this).cast_unchecked::<Filter>(), borrow(key))
-    };
-    let filter = this.get();
+        (borrow(this).cast_unchecked(), borrow(key))
+    }
+}
+
+#[inline(always)]
+fn answer<V: Verb>(filter: &Filter, key: &Bound<'_, PyAny>) -> c_int {
+    let py = key.py();
     let attempt = || {
         let backend = &filter.backend;
-        let answer = if let Some(text) = as_text(&key) {
+        let answer = if let Some(text) = as_text(key).filter(|text| text.len() <= SHORT_KEY) {
             backend.try_briefly(
                 py,
                 #[inline(always)]
                 |backend| V::apply(backend, text).ok(),
             )
-        } else if let Some(word) = as_word(&key) {
+        } else if let Some(word) = as_word(key) {
             backend.try_briefly(
                 py,
                 #[inline(always)]
@@ -90,7 +130,7 @@ unsafe fn answer<V: Verb>(this: *mut ffi::PyObject, key: *mut ffi::PyObject) -> 
         };
         answer
             .flatten()
-            .map_or_else(|| answer_any::<V>(filter, &key), c_int::from)
+            .map_or_else(|| answer_any::<V>(filter, key), c_int::from)
     };
     catch_unwind(AssertUnwindSafe(attempt)).unwrap_or_else(|_| {
         PySystemError::new_err("bloomcore failed internally").restore(py);

@@ -22,6 +22,13 @@ pub(crate) fn is_text(object: &Bound<'_, PyAny>) -> bool {
     PyString::is_exact_type_of(object) || PyBytes::is_exact_type_of(object)
 }
 
+/// Like `cast_exact`, which takes a reference to the type for its error.
+#[inline(always)]
+fn exactly<'a, 'py, T: PyTypeInfo>(object: &'a Bound<'py, PyAny>) -> Option<&'a Bound<'py, T>> {
+    // SAFETY: The object is of that type.
+    T::is_exact_type_of(object).then(|| unsafe { object.cast_unchecked() })
+}
+
 /// The bytes of an object that [`is_text`], unless it holds a lone surrogate.
 #[inline(always)]
 pub(crate) fn as_text<'a>(object: &'a Bound<'_, PyAny>) -> Option<&'a [u8]> {
@@ -33,8 +40,8 @@ pub(crate) fn as_text<'a>(object: &'a Bound<'_, PyAny>) -> Option<&'a [u8]> {
 /// The object must outlive `'a`.
 #[inline(always)]
 unsafe fn text_of<'a>(object: &Bound<'_, PyAny>) -> Option<&'a [u8]> {
-    let Ok(text) = object.cast_exact::<PyString>() else {
-        let bytes = object.cast_exact::<PyBytes>().ok()?.as_bytes();
+    let Some(text) = exactly::<PyString>(object) else {
+        let bytes = exactly::<PyBytes>(object)?.as_bytes();
         // SAFETY: The bytes are constant, and last as long as their object.
         return Some(unsafe { &*std::ptr::from_ref(bytes) });
     };
@@ -65,7 +72,7 @@ unsafe fn text_of<'a>(object: &Bound<'_, PyAny>) -> Option<&'a [u8]> {
 /// The 64 bits of an `int` that is of no subclass, if it fits `i64` or `u64`.
 #[inline(always)]
 pub(crate) fn as_word(object: &Bound<'_, PyAny>) -> Option<u64> {
-    word_of(object.cast_exact().ok()?)
+    word_of(exactly(object)?)
 }
 
 #[cfg(known_layout)]

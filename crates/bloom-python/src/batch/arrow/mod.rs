@@ -7,6 +7,7 @@ use pyo3::prelude::*;
 
 use super::cells::{Cells, Integers};
 use super::column::{Column, Nulls, Values};
+use crate::error::OrRaise;
 use ffi::{Array, Schema, Stream};
 
 /// The chunks of a column, kept until the batch ends.
@@ -31,6 +32,7 @@ impl ArrowColumn {
         let layout = Layout::of(&stream.schema()?)?;
         let mut chunks = Vec::new();
         while let Some(chunk) = stream.next_array()? {
+            chunks.try_reserve(1).or_raise()?;
             chunks.push(chunk);
             capsule.py().check_signals()?;
         }
@@ -38,10 +40,13 @@ impl ArrowColumn {
     }
 
     pub(super) fn columns(&self) -> PyResult<Vec<Column<'_>>> {
-        let columns = self.chunks.iter().map(|chunk| self.layout.column(chunk));
-        columns
-            .collect::<Option<_>>()
-            .ok_or_else(|| PyValueError::new_err("the Arrow column is damaged: it lacks a buffer"))
+        let damaged = || PyValueError::new_err("the Arrow column is damaged: it lacks a buffer");
+        let mut columns = Vec::new();
+        columns.try_reserve_exact(self.chunks.len()).or_raise()?;
+        for chunk in &self.chunks {
+            columns.push(self.layout.column(chunk).ok_or_else(damaged)?);
+        }
+        Ok(columns)
     }
 }
 
