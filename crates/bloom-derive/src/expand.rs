@@ -25,7 +25,7 @@ pub(crate) fn key_impl(input: &DeriveInput) -> Result<TokenStream> {
     } else {
         let arms = shapes.iter().map(|shape| shape.match_arm(&encoder));
         quote! {
-            #[inline]
+            #[inline(always)]
             fn encode(&self, #encoder: &mut ::bloom_core::Encoder<'_>) {
                 match *self {
                     #(#arms)*

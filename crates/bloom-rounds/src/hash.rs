@@ -62,11 +62,16 @@ impl<A: Aes> Hasher<A> {
         self.finish(cast([word.to_le(), 0]))
     }
 
+    /// Hashes as many words as wider vectors can, and returns the rest.
     #[inline(always)]
-    pub(crate) fn hash_words(self, simd: Simd, words: &mut [u64]) {
-        let left = (self.aes).encrypt_words::<FINAL_ROUNDS>(simd, self.secret, words);
+    pub(crate) fn hash_wide(self, simd: Simd, words: &mut [u64]) -> &mut [u64] {
+        (self.aes).encrypt_words::<FINAL_ROUNDS>(simd, self.secret, words)
+    }
+
+    #[inline(always)]
+    pub(crate) fn hash_each_word(self, words: &mut [u64]) {
         // The compiler does not unroll a loop that holds assembly.
-        let (fours, rest) = left.as_chunks_mut::<4>();
+        let (fours, rest) = words.as_chunks_mut::<4>();
         for four in fours {
             for word in four {
                 *word = self.hash_word(*word);
@@ -89,7 +94,7 @@ impl<A: Aes> Hasher<A> {
         } else if length < 4 {
             Self::tiny(key)
         } else {
-            return self.hash_in_pieces(key);
+            return Self::hash_in_pieces(self.aes, Secret(cast(self.secret)), key);
         };
         self.finish(self.aes.xor(state, cast(LENGTH_MASKS[length])))
     }
@@ -118,8 +123,14 @@ impl<A: Aes> Hasher<A> {
         self.absorb(front, back)
     }
 
+    /// It takes the parts of a hasher, since a whole one would be copied to memory for every key.
     #[inline(never)]
-    fn hash_in_pieces(self, key: &[u8]) -> u64 {
+    fn hash_in_pieces(aes: A, secret: Secret, key: &[u8]) -> u64 {
+        secret.with(aes).pieces(key)
+    }
+
+    #[inline(always)]
+    fn pieces(self, key: &[u8]) -> u64 {
         let end = self.long(&key[key.len() - PIECE..]);
         let mut state = self.aes.round(end, self.secret);
         for piece in key[..key.len() - 1].as_chunks::<PIECE>().0 {

@@ -43,7 +43,7 @@ mod hash;
 
 use bloom_core::{HashStrategy, Simd};
 
-use aes::{Hardware, Software};
+use aes::{Aes, Hardware, Software};
 use hash::Secret;
 
 /// A seeded, well-mixed 64-bit hash made for filters. Despite its use of AES rounds it is not
@@ -65,6 +65,14 @@ impl Rounds {
             secret: Secret::new(seed),
             seed,
             hardware: Hardware::detect(),
+        }
+    }
+
+    #[inline(never)]
+    fn hash_each_word(&self, words: &mut [u64]) {
+        match self.hardware {
+            Some(aes) => self.secret.with(aes).hash_each_word(words),
+            None => self.secret.with(Software).hash_each_word(words),
         }
     }
 
@@ -119,10 +127,19 @@ impl HashStrategy for Rounds {
         true
     }
 
+    #[inline]
+    fn inlines_words(&self, simd: Simd) -> bool {
+        self.hardware.is_some_and(|aes| aes.is_wide(simd))
+    }
+
+    #[inline(always)]
     fn hash_words(&self, simd: Simd, words: &mut [u64]) {
-        match self.hardware {
-            Some(aes) => self.secret.with(aes).hash_words(simd, words),
-            None => self.secret.with(Software).hash_words(simd, words),
+        let left = match self.hardware {
+            Some(aes) => self.secret.with(aes).hash_wide(simd, words),
+            None => words,
+        };
+        if !left.is_empty() {
+            self.hash_each_word(left);
         }
     }
 }

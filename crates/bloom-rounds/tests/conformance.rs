@@ -104,3 +104,24 @@ fn changes_in_different_blocks_do_not_cancel() {
         }
     }
 }
+
+/// Batches inline the hash into loops of their own, which `dyn` does not reach.
+#[test]
+fn batches_set_the_bits_that_single_calls_do() {
+    fn check<K: bloom_core::Key>(keys: &[K]) {
+        for simd in bloom_core::Simd::available() {
+            let mut singly =
+                bloom_core::BloomFilter::new(1_000, 0.01, Rounds::with_seed(3)).unwrap();
+            singly.set_simd(simd);
+            let mut together = singly.clone();
+            keys.iter().for_each(|key| _ = singly.insert(key));
+            together.insert_many(keys);
+            assert_eq!(together, singly, "{simd}");
+            assert!(!singly.contains_each(keys).contains(&false), "{simd}");
+        }
+    }
+    check(&Vec::from_iter((0..301).map(bloom_core::mix)));
+    check(&Vec::from_iter(
+        (0..301).map(bloom_core::testing::sample_key),
+    ));
+}

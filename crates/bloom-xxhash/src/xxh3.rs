@@ -1,10 +1,13 @@
 //! XXH3.
 
+#[cfg(target_arch = "x86_64")]
+mod avx2;
 mod short;
 
 use core::fmt;
 
-use bloom_core::{HashStrategy, Simd};
+use bloom_core::HashStrategy;
+use bloom_core::cpu::{Level, Simd};
 use twox_hash::XxHash3_64;
 
 use short::Masks;
@@ -29,29 +32,22 @@ impl Xxh3 {
     }
 
     /// XXH3 changes its method after 8 bytes, and on words the CPU often mispredicts that branch.
-    /// Taking the keys on one side of it first, and then the others, saves a tenth of a lookup.
+    /// Taking the keys on one side of it first, and then the others, saves a third of the hashing.
     #[inline(always)]
-    fn hash_group(&self, keys: &[&[u8]], hashes: &mut [u64]) {
-        let hashes = &mut hashes[..keys.len()];
-        let shorter = (keys.iter()).rfold(0, |set, key| set << 1 | u64::from(key.len() <= 8));
-        if shorter == 0 {
-            for (hash, key) in hashes.iter_mut().zip(keys) {
-                *hash = self.hash(key);
-            }
-            return;
+    fn hash_group(&self, keys: &[&[u8]; GROUP], hashes: &mut [u64; GROUP]) {
+        let (mut to_8, mut to_16) = (0, 0);
+        for (index, key) in keys.iter().enumerate() {
+            to_8 |= u64::from((4..=8).contains(&key.len())) << index;
+            to_16 |= u64::from((9..=16).contains(&key.len())) << index;
         }
-        let longer = !shorter & u64::MAX >> (GROUP - keys.len());
-        self.hash_set(shorter, keys, hashes);
-        self.hash_set(longer, keys, hashes);
-    }
-
-    /// Hashes key `i` if bit `i` of `set` is set.
-    #[inline(always)]
-    fn hash_set(&self, mut set: u64, keys: &[&[u8]], hashes: &mut [u64]) {
-        while set != 0 {
-            let index = set.trailing_zeros() as usize;
+        for index in members(to_8) {
+            hashes[index] = self.masks.hash_4_to_8(keys[index]);
+        }
+        for index in members(to_16) {
+            hashes[index] = self.masks.hash_9_to_16(keys[index]);
+        }
+        for index in members(!(to_8 | to_16)) {
             hashes[index] = self.hash(keys[index]);
-            set &= set - 1;
         }
     }
 
@@ -59,6 +55,22 @@ impl Xxh3 {
     fn hash_any_length(&self, key: &[u8]) -> u64 {
         XxHash3_64::oneshot_with_seed(self.seed, key)
     }
+}
+
+/// Sorting only costs time where the keys are longer than words.
+#[inline(always)]
+fn starts_short(keys: &[&[u8]; GROUP]) -> bool {
+    keys[..4].iter().any(|key| key.len() <= 16)
+}
+
+/// The places of the bits that are set.
+#[inline(always)]
+fn members(mut set: u64) -> impl Iterator<Item = usize> {
+    core::iter::from_fn(move || {
+        let place = (set != 0).then(|| set.trailing_zeros() as usize)?;
+        set &= set - 1;
+        Some(place)
+    })
 }
 
 impl Default for Xxh3 {
@@ -108,12 +120,38 @@ impl HashStrategy for Xxh3 {
         lengths().any(|length| length <= 8) && lengths().any(|length| (9..=16).contains(&length))
     }
 
+    #[inline]
+    fn inlines_words(&self, simd: Simd) -> bool {
+        simd.level() == Level::Avx2
+    }
+
+    #[inline(always)]
+    fn hash_words(&self, simd: Simd, words: &mut [u64]) {
+        #[cfg(target_arch = "x86_64")]
+        let words = avx2::hash_words(simd, &self.masks, words);
+        simd.vectorize(
+            #[inline(always)]
+            || {
+                for word in words {
+                    *word = self.hash(&word.to_le_bytes());
+                }
+            },
+        );
+    }
+
     fn hash_many(&self, simd: Simd, keys: &[&[u8]], hashes: &mut [u64]) {
         simd.vectorize(
             #[inline(always)]
             || {
                 for (keys, hashes) in keys.chunks(GROUP).zip(hashes.chunks_mut(GROUP)) {
-                    self.hash_group(keys, hashes);
+                    match (keys.first_chunk(), hashes.first_chunk_mut()) {
+                        (Some(keys), Some(hashes)) if starts_short(keys) => {
+                            self.hash_group(keys, hashes);
+                        }
+                        _ => {
+                            (hashes.iter_mut().zip(keys)).for_each(|(to, key)| *to = self.hash(key))
+                        }
+                    }
                 }
             },
         );

@@ -32,6 +32,7 @@ macro_rules! cpu_has {
 impl Level {
     const FASTEST_FIRST: [Self; 4] = [Self::Avx512, Self::Avx2, Self::Neon, Self::Portable];
 
+    #[inline]
     fn is_supported(self) -> bool {
         match self {
             Self::Portable => true,
@@ -77,18 +78,22 @@ impl Simd {
     /// The level that new filters use: the fastest one, unless the environment variable
     /// `BLOOM_SIMD` names another available one (`portable`, `neon`, `avx2` or `avx512`).
     pub fn detect() -> Self {
-        let fastest = || Self::available().next().unwrap_or(Self::PORTABLE);
         #[cfg(feature = "std")]
         {
             static DETECTED: std::sync::OnceLock<Simd> = std::sync::OnceLock::new();
             *DETECTED.get_or_init(|| {
                 let wanted = std::env::var("BLOOM_SIMD").unwrap_or_default();
                 let named = Self::available().find(|simd| simd.0.name() == wanted);
-                named.unwrap_or_else(fastest)
+                named.unwrap_or_else(Self::fastest)
             })
         }
         #[cfg(not(feature = "std"))]
-        fastest()
+        Self::fastest()
+    }
+
+    #[inline]
+    pub(crate) fn fastest() -> Self {
+        Self::available().next().unwrap_or(Self::PORTABLE)
     }
 
     /// The level that this value vouches for.
@@ -170,6 +175,11 @@ pub(crate) struct Avx2(());
 
 #[cfg(target_arch = "x86_64")]
 impl Avx2 {
+    #[inline(always)]
+    pub(crate) fn simd(self) -> Simd {
+        Simd(Level::Avx2)
+    }
+
     /// Runs `work` compiled with the level's features.
     #[inline(always)]
     pub(crate) fn enable<R>(self, work: impl FnOnce() -> R) -> R {

@@ -1,4 +1,4 @@
-//! A batch of keys, in stages.
+//! A batch of keys. The usual shapes go to a [ring](super::ring), and the others are served here.
 //!
 //! The plain algorithm is a loop that hashes a key, locates its probes and visits them. There are
 //! three departures from it:
@@ -12,6 +12,8 @@
 
 use core::iter::once;
 
+use super::feed::ByChunks;
+use super::ring::{Work, suits_ring};
 use super::{Probes, Visit, cache_for};
 use crate::cpu::{Cache, Simd};
 use crate::hash::{CHUNK, Digests};
@@ -19,7 +21,7 @@ use crate::kernel::{Kernel, WithKernel, dispatch};
 use crate::sizing::{Layout, MAX_CLASSIC_HASHES, Narrow, Probe, Scale, Shape, Wide};
 
 /// The most probes in a chunk: enough for any one key.
-const MAX_SLOTS: usize = MAX_CLASSIC_HASHES as usize;
+const SLOTS: usize = MAX_CLASSIC_HASHES as usize;
 
 /// Visits each digest in order, as a loop of [`visit_one`](super::visit_one) would. `answers` has a
 /// place for each, or is empty if they are not wanted.
@@ -30,75 +32,65 @@ pub(crate) fn visit_many<V: Visit>(
     digests: &mut dyn Digests,
     answers: &mut [bool],
 ) {
-    let is_narrow = shape.is_narrow() && simd.multiplies_in_vectors();
-    #[cfg(target_arch = "x86_64")]
-    if let Some(avx2) = simd
-        .avx2()
-        .filter(|_| is_narrow && shape.is_one_split_probe())
-    {
-        return super::packed::visit_packed(avx2, shape, visitor, digests, answers);
-    }
     let simd = match (shape.layout, cache_for::<V>(shape)) {
         // On Zen 4 a cache line from main memory takes 7.3 ns as one load, and 4.8 ns as two halves.
         (Layout::Lines, Some(Cache::L2)) => simd.narrowed(),
         _ => simd,
     };
-    let batch = Batch {
+    let work = Work {
         shape: *shape,
-        is_narrow,
         visitor,
-        digests,
         answers,
     };
-    dispatch(simd, (shape.layout, batch));
-}
-
-struct Batch<'a, V> {
-    shape: Shape,
-    is_narrow: bool,
-    visitor: V,
-    digests: &'a mut dyn Digests,
-    answers: &'a mut [bool],
-}
-
-impl<V: Visit> WithKernel for Batch<'_, V> {
-    type Output = ();
-
-    /// Constant arguments give the common shapes loops of their own.
-    #[inline(always)]
-    fn run<const N: usize, K: Kernel<N>>(self, kernel: K) {
-        const TWO: usize = 2 * CHUNK;
-        match (self.shape.probes as usize, cache_for::<V>(&self.shape)) {
-            (probes, into) if !K::IS_VECTOR => {
-                self.in_stages::<N, K, MAX_SLOTS>(kernel, probes, into);
-            }
-            (1, None) => self.in_stages::<N, K, CHUNK>(kernel, 1, None),
-            (1, into) => self.in_stages::<N, K, CHUNK>(kernel, 1, into),
-            (2, None) => self.in_stages::<N, K, TWO>(kernel, 2, None),
-            (2, into) => self.in_stages::<N, K, TWO>(kernel, 2, into),
-            (probes, into) => self.in_stages::<N, K, MAX_SLOTS>(kernel, probes, into),
-        }
+    if suits_ring(shape) {
+        dispatch(
+            simd,
+            (
+                shape.layout,
+                ByChunks {
+                    work,
+                    simd,
+                    digests,
+                },
+            ),
+        );
+    } else {
+        dispatch(
+            simd,
+            (
+                shape.layout,
+                InStages {
+                    work,
+                    simd,
+                    digests,
+                },
+            ),
+        );
     }
 }
 
-impl<V: Visit> Batch<'_, V> {
+struct InStages<'a, V> {
+    work: Work<'a, V>,
+    simd: Simd,
+    digests: &'a mut dyn Digests,
+}
+
+impl<V: Visit> WithKernel for InStages<'_, V> {
+    type Output = ();
+
     #[inline(always)]
-    fn in_stages<const N: usize, K: Kernel<N>, const SLOTS: usize>(
-        self,
-        kernel: K,
-        probes: usize,
-        prefetch: Option<Cache>,
-    ) {
-        let Self {
+    fn run<const N: usize, K: Kernel<N>>(self, kernel: K) {
+        let Work {
             shape,
-            is_narrow,
             mut visitor,
-            digests: source,
             answers,
-        } = self;
+        } = self.work;
+        let source = self.digests;
+        let is_narrow = shape.is_narrow() && self.simd.multiplies_in_vectors();
+        let (probes, prefetch) = (shape.probes as usize, cache_for::<V>(&shape));
         let (count, stride) = (source.count(), CHUNK.min(SLOTS / probes));
         let (mut digests, mut unwanted) = ([0; CHUNK], [false; CHUNK]);
-        let (mut current, mut next) = (&mut Located::<SLOTS>::new(), &mut Located::new());
+        let (mut current, mut next) = (&mut Located::new(), &mut Located::new());
         let mut chunk = 0..0;
         while chunk.start < count {
             let upcoming = chunk.end..count.min(chunk.end + stride);
@@ -114,7 +106,7 @@ impl<V: Visit> Batch<'_, V> {
                 Some(answers) if V::ANSWERS => &mut answers[..keys],
                 _ => &mut unwanted[..keys],
             };
-            if SLOTS == MAX_SLOTS && (V::STOPS_AT_A_MISS || !V::ANSWERS) {
+            if V::STOPS_AT_A_MISS || !V::ANSWERS {
                 // The order makes no difference here, and long loops beat short ones of unknown length.
                 answers.fill(true);
                 for start in (0..probes).map(|round| round * stride) {
@@ -162,12 +154,12 @@ fn prefetch_all<const N: usize>(visitor: &impl Visit, probes: impl Probes, into:
 
 /// The probes of one chunk: all the keys' first probes, then all their second ones, and so on.
 #[repr(C, align(64))]
-struct Located<const SLOTS: usize> {
+struct Located {
     blocks: [u64; SLOTS],
     patterns: [u64; SLOTS],
 }
 
-impl<const SLOTS: usize> Located<SLOTS> {
+impl Located {
     #[inline(always)]
     fn new() -> Self {
         Self {

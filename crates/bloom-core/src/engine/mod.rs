@@ -5,10 +5,9 @@
 mod batch;
 mod bits;
 mod counters;
-mod fused;
+mod feed;
 mod generations;
-#[cfg(target_arch = "x86_64")]
-mod packed;
+mod ring;
 mod search;
 #[cfg(target_has_atomic = "64")]
 mod shared;
@@ -19,7 +18,7 @@ pub(crate) use batch::visit_many;
 pub(crate) use bits::SetFrom;
 pub(crate) use bits::{Set, Test};
 pub(crate) use counters::{Decrement, Increment, Overflow, PLANES, TestCounters};
-pub(crate) use fused::visit_fused;
+pub(crate) use feed::visit_inlined;
 pub(crate) use generations::{GENERATIONS, Renew, TestGenerations};
 pub(crate) use search::{BLOCK, Search, Selection, find_many, find_one, test_many};
 #[cfg(target_has_atomic = "64")]
@@ -33,8 +32,8 @@ use crate::sizing::{Probe, Shape};
 /// Up to this many keys, setting up a batch costs more than it saves.
 pub(crate) const SHORT_BATCH: usize = 16;
 
-/// Storage up to this size is assumed to stay in or near the L2 cache, where prefetching only costs time.
-const CACHED_BYTES: u64 = 1 << 20;
+/// Storage up to this size is assumed to stay in the L2 cache, where prefetching only costs time.
+const CACHED_BYTES: u64 = 256 << 10;
 
 /// Storage up to this size is assumed to stay in the L3 cache. There a probe made in vain costs less
 /// than the mispredicted branch that would skip it.

@@ -197,11 +197,7 @@ impl Search {
             candidates,
             hits,
         } = self;
-        let first_probe = Shape {
-            probes: 1,
-            ..*shape
-        };
-        let passed = test(simd, &first_probe, cells, missing.digests(), hits);
+        let passed = test(simd, &shape.with_probes(1), cells, missing.digests(), hits);
         candidates.select(missing.digests(), passed, true);
         let confirmed = test(simd, shape, cells, candidates.digests(), hits);
         for (index, &confirmed) in candidates.places().zip(confirmed).rev() {

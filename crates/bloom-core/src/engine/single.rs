@@ -5,15 +5,15 @@ use core::iter::once;
 use super::{Visit, cache_for};
 use crate::cpu::{Cache, Simd};
 use crate::kernel::{Kernel, Kernels, Usual, WithKernel, WithKernels, dispatch_narrow};
-use crate::sizing::{LINE_WORDS, Layout, SPLIT_WORDS, Shape, Wide};
+use crate::sizing::{LINE_WORDS, Layout, Probe, SPLIT_WORDS, Shape, Wide};
 
 /// Visits one digest. A key with one probe is inlined into the caller, and others cost a call.
 #[inline(always)]
 pub(crate) fn visit_one<V: Visit>(simd: Simd, shape: &Shape, mut visitor: V, digest: u64) -> bool {
     if V::IS_BARE {
         if let Some(usual) = Usual::of(simd) {
-            if shape.is_one_split_probe() {
-                let (probe, _) = shape.probe::<Wide>(Layout::Split, 0, digest, digest);
+            if let Some(blocks) = shape.lone_probe_blocks() {
+                let probe = Probe::first_split(digest, blocks);
                 return visitor.visit::<SPLIT_WORDS>(usual.inline(), once(probe));
             }
             if (shape.layout, shape.probes) == (Layout::Lines, 1) {

@@ -5,7 +5,7 @@ use core::convert::Infallible;
 use super::backend::{Combine, Create, Lookup, Update};
 use super::generic::Filter;
 use crate::cpu::Simd;
-use crate::engine::{Set, Test, test_many, visit_fused, visit_many, visit_one};
+use crate::engine::{Set, Test, test_many, visit_inlined, visit_many, visit_one};
 use crate::error::Error;
 use crate::format::Kind;
 use crate::hash::{Digests, HashStrategy, Keys};
@@ -142,7 +142,7 @@ impl<M: Bytes> Lookup for Plain<M> {
         keys: &mut Keys<'_, K, S>,
         answers: &mut [bool],
     ) {
-        if !visit_fused(&self.table.shape, Test(&self.table.cells), keys, answers) {
+        if !visit_inlined(&self.table.shape, Test(&self.table.cells), keys, answers) {
             self.contains_many(keys.simd(), keys, answers);
         }
     }
@@ -200,7 +200,7 @@ impl Update for Plain {
         was_new: &mut [bool],
     ) -> Result<(), Infallible> {
         let Table { shape, cells, .. } = &mut self.table;
-        if !visit_fused(shape, Set::<ANSWERS>(cells), keys, was_new) {
+        if !visit_inlined(shape, Set::<ANSWERS>(cells), keys, was_new) {
             return self.insert_many(keys.simd(), keys, was_new);
         }
         self.table.count(keys.count() as u64);

@@ -6,17 +6,14 @@
 use core::ops::Range;
 
 use super::{Digester, HashStrategy, mix};
-use crate::cpu::{Cache, Simd};
+use crate::cpu::{Aligned, Cache, Simd};
 use crate::key::{Form, Key, Slot};
 
 /// The keys that are hashed together.
 pub(crate) const CHUNK: usize = 64;
 
-/// The keys that a strategy sees before it chooses how a batch is hashed.
-const SAMPLE: usize = 16;
-
 /// How far ahead a slice of keys is fetched. The filter's own misses crowd out the CPU's prefetcher.
-const KEYS_AHEAD: usize = 5 * CHUNK;
+pub(super) const KEYS_AHEAD: usize = 5 * CHUNK;
 
 /// Keys longer than this on average are hashed half a chunk at a time, which saves URLs that come
 /// from main memory an eighth of their time or more.
@@ -72,15 +69,11 @@ impl Digests for &mut dyn Digests {
 
 /// A batch of keys, with the means to hash them.
 pub struct Keys<'a, K, S> {
-    digester: &'a Digester<S>,
-    keys: &'a [K],
+    pub(super) digester: &'a Digester<S>,
+    pub(super) keys: &'a [K],
     /// Cleared once for the batch, and only if some key needs one.
     slots: Option<[Slot; CHUNK]>,
 }
-
-/// No vector load or store of it spans two cache lines.
-#[repr(align(64))]
-struct Aligned<T>(T);
 
 impl<'a, K: Key, S: HashStrategy> Keys<'a, K, S> {
     #[inline(always)]
@@ -98,33 +91,10 @@ impl<'a, K: Key, S: HashStrategy> Keys<'a, K, S> {
         self.digester.simd
     }
 
-    /// Whether the keys need no rules, and are best hashed one by one in the loop that probes.
     #[inline(always)]
-    pub(crate) fn suit_inlining(&self) -> bool {
-        let Digester { strategy, simd, .. } = self.digester;
-        let is_bare = match self.keys.first().map(Key::form) {
-            Some(Form::Word(_) | Form::Digest(..)) => !simd.multiplies_in_vectors(),
-            Some(Form::Bytes(_) | Form::Binary(_)) => true,
-            Some(Form::Encoded) | None => false,
-        };
-        let bytes_at = |index: usize| bytes_of(&self.keys[index]).unwrap_or_default();
-        let sample: &[&[u8]] = if self.keys.len() >= CHUNK && bytes_of(&self.keys[0]).is_some() {
-            &core::array::from_fn::<_, SAMPLE, _>(bytes_at)
-        } else {
-            &[]
-        };
-        is_bare && !self.digester.has_rules && !strategy.prefers_batches(*simd, sample)
-    }
-
-    #[inline(always)]
-    pub(crate) fn parts(&self) -> (&'a Digester<S>, &'a [K]) {
-        (self.digester, self.keys)
-    }
-
-    #[inline(always)]
-    fn copy_words(&self, keys: &[K], words: &mut [u64]) {
+    pub(super) fn copy_words(&self, simd: Simd, keys: &[K], words: &mut [u64]) {
         let ours = self.digester.origin;
-        self.simd().vectorize(
+        simd.vectorize(
             #[inline(always)]
             || {
                 for (word, key) in words.iter_mut().zip(keys) {
@@ -199,10 +169,10 @@ impl<K: Key, S: HashStrategy> Digests for Keys<'_, K, S> {
 
         let all = |wanted: fn(Form<'_>) -> bool| keys.iter().all(|key| wanted(key.form()));
         if all(|form| matches!(form, Form::Digest(..))) {
-            return self.copy_words(keys, digests);
+            return self.copy_words(simd, keys, digests);
         }
         if all(|form| matches!(form, Form::Word(_))) {
-            self.copy_words(keys, digests);
+            self.copy_words(simd, keys, digests);
             digester.strategy.hash_words(simd, digests);
         } else if let Some(chunk) = keys.first_chunk()
             && !digester.has_rules
@@ -225,14 +195,12 @@ impl<K: Key, S: HashStrategy> Digests for Keys<'_, K, S> {
             }
             return;
         }
-        if !digester.strategy.is_well_mixed() {
-            mix_all(simd, digests);
-        }
+        mix_all(&digester.strategy, simd, digests);
     }
 }
 
 #[inline(always)]
-fn bytes_of(key: &(impl Key + ?Sized)) -> Option<&[u8]> {
+pub(super) fn bytes_of(key: &(impl Key + ?Sized)) -> Option<&[u8]> {
     match key.form() {
         Form::Bytes(bytes) | Form::Binary(bytes) => Some(bytes),
         _ => None,
@@ -252,30 +220,39 @@ fn prefetch_keys<K>(keys: &[K]) {
     into.prefetch_run(start, CHUNK * size_of::<K>().min(64));
 }
 
-/// Starts to fetch the keys' bytes: as one run if they seem to lie end to end, as in a file.
+/// Starts to fetch the keys' bytes.
 #[inline]
 fn prefetch_bytes<K: Key>(keys: &[K]) {
-    let (Some(first), Some(last)) = (
-        keys.first().and_then(bytes_of),
-        keys.last().and_then(bytes_of),
-    ) else {
-        return;
-    };
-    let end = last.as_ptr_range().end;
-    let run = end.addr().wrapping_sub(first.as_ptr().addr());
-    if run <= 2 * 64 * keys.len() {
-        Cache::L2.prefetch_run(first.as_ptr(), run);
-    } else {
-        for bytes in keys.iter().filter_map(bytes_of) {
-            Cache::L2.prefetch(bytes.as_ptr());
-            Cache::L2.prefetch(bytes.as_ptr_range().end);
-        }
+    match run_of(keys) {
+        Some((start, length)) => Cache::L2.prefetch_run(start, length),
+        None => prefetch_each(keys),
     }
 }
 
-fn mix_all(simd: Simd, hashes: &mut [u64]) {
-    simd.vectorize(
-        #[inline(always)]
-        || hashes.iter_mut().for_each(|hash| *hash = mix(*hash)),
-    );
+/// The start and length of the keys' bytes, if they seem to lie end to end, as in a file.
+#[inline(always)]
+pub(super) fn run_of<K: Key>(keys: &[K]) -> Option<(*const u8, usize)> {
+    let start = bytes_of(keys.first()?)?.as_ptr();
+    let end = bytes_of(keys.last()?)?.as_ptr_range().end;
+    let length = end.addr().wrapping_sub(start.addr());
+    (length <= 2 * 64 * keys.len()).then_some((start, length))
+}
+
+#[inline(always)]
+pub(super) fn prefetch_each<K: Key>(keys: &[K]) {
+    for bytes in keys.iter().filter_map(bytes_of) {
+        Cache::L2.prefetch(bytes.as_ptr());
+        Cache::L2.prefetch(bytes.as_ptr_range().end);
+    }
+}
+
+/// Turns the hashes of `strategy` into digests.
+#[inline(always)]
+pub(super) fn mix_all(strategy: &impl HashStrategy, simd: Simd, hashes: &mut [u64]) {
+    if !strategy.is_well_mixed() {
+        simd.vectorize(
+            #[inline(always)]
+            || hashes.iter_mut().for_each(|hash| *hash = mix(*hash)),
+        );
+    }
 }

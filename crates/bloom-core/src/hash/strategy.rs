@@ -58,10 +58,18 @@ pub trait HashStrategy {
     /// [`hash_words`](Self::hash_words) wherever they can. By default a filter's fastest loops
     /// inline the hash instead, and take each key straight to its bits.
     ///
-    /// `sample` has the first few keys of the batch. It is empty for integers and short batches.
+    /// `sample` has the first few keys of the batch. It is empty for integers.
     #[inline]
     fn prefers_batches(&self, simd: Simd, sample: &[&[u8]]) -> bool {
         let _ = (simd, sample);
+        false
+    }
+
+    /// Whether [`hash_words`](Self::hash_words) is a few vector instructions that always inline.
+    /// A filter's fastest loop then calls it for eight words at a time.
+    #[inline]
+    fn inlines_words(&self, simd: Simd) -> bool {
+        let _ = simd;
         false
     }
 
@@ -70,10 +78,14 @@ pub trait HashStrategy {
     /// Override it where several keys hash faster together, using no more than `simd` allows.
     #[inline]
     fn hash_many(&self, simd: Simd, keys: &[&[u8]], hashes: &mut [u64]) {
-        let _ = simd;
-        for (hash, key) in hashes.iter_mut().zip(keys) {
-            *hash = self.hash(key);
-        }
+        simd.vectorize(
+            #[inline(always)]
+            || {
+                for (hash, key) in hashes.iter_mut().zip(keys) {
+                    *hash = self.hash_varied(key);
+                }
+            },
+        );
     }
 
     /// Replaces each word by the hash of its 8 little-endian bytes.

@@ -6,31 +6,8 @@ use bytemuck::cast;
 
 use super::Kernel;
 use crate::cpu::Avx2;
-use crate::sizing::{LINE_WORDS, PLACE_MULTIPLIER, SALTS, SPLIT_WORDS};
+use crate::sizing::{LINE_WORDS, SALTS, SPLIT_WORDS};
 use crate::storage::Block;
-
-/// The first probes of four digests among `blocks` split blocks, each as the top half of its pattern
-/// and its block. It is `Shape::probe` in 32-bit products, which the compiler vectorises only in
-/// long loops.
-#[inline(always)]
-pub(crate) fn locate_split(_: Avx2, digests: &[u64; 4], blocks: u32) -> [[u32; 2]; 4] {
-    // SAFETY: the token proves AVX2.
-    unsafe {
-        let (digests, blocks) = (cast(*digests), _mm256_set1_epi64x(blocks.into()));
-        let low_factor = _mm256_set1_epi64x(PLACE_MULTIPLIER as i64);
-        let high_factor = _mm256_set1_epi64x((PLACE_MULTIPLIER >> 32) as i64);
-        let place_low = _mm256_mul_epu32(digests, low_factor);
-        let crossed = _mm256_add_epi64(
-            _mm256_mul_epu32(digests, high_factor),
-            _mm256_mul_epu32(_mm256_srli_epi64::<32>(digests), low_factor),
-        );
-        let place_high = _mm256_add_epi64(crossed, _mm256_srli_epi64::<32>(place_low));
-        cast(_mm256_add_epi64(
-            _mm256_mul_epu32(place_high, blocks),
-            _mm256_srli_epi64::<32>(_mm256_mul_epu32(place_low, blocks)),
-        ))
-    }
-}
 
 /// For each lane of a split block, how far below its sign the pattern's bit lies.
 #[inline(always)]

@@ -10,6 +10,8 @@ mod avx2;
 mod avx512;
 #[cfg(target_arch = "x86_64")]
 mod inline;
+#[cfg(target_arch = "x86_64")]
+mod locate_avx2;
 #[cfg(all(
     target_arch = "aarch64",
     target_feature = "neon",
@@ -18,11 +20,11 @@ mod inline;
 mod neon;
 mod parity;
 mod portable;
+mod round;
 
-#[cfg(target_arch = "x86_64")]
-pub(crate) use avx2::locate_split;
 pub(crate) use parity::{PARITY_COLUMNS, parities};
 use portable::{OneBit, Portable};
+pub(crate) use round::{Round, locate};
 
 use crate::cpu::Simd;
 use crate::sizing::{LINE_WORDS, Layout, SPLIT_WORDS};
@@ -185,6 +187,12 @@ impl Usual {
         )
     }
 
+    /// Its level, as a constant.
+    #[inline(always)]
+    pub(crate) fn simd(self) -> Simd {
+        self.0.simd()
+    }
+
     /// Kernels that inline into code that was compiled with no CPU features.
     #[inline(always)]
     pub(crate) fn inline(self) -> impl Kernels {
@@ -202,6 +210,11 @@ impl Usual {
     #[inline(always)]
     pub(crate) fn run<W: WithKernels>(self, work: W) -> W::Output {
         work.run(self.0)
+    }
+
+    #[inline(always)]
+    pub(crate) fn simd(self) -> Simd {
+        Simd::fastest()
     }
 
     #[inline(always)]

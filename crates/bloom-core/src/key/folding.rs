@@ -35,9 +35,10 @@ const fn room_for(length: usize) -> usize {
     length + length / 2 + 4
 }
 
-/// Folds character by character and gives the length, unless neighbours might affect each other.
-#[inline]
-fn fold_each(mut text: &[u8], buffer: &mut [u8]) -> Option<usize> {
+/// Folds character by character and gives the length, unless neighbours might affect each other
+/// or `buffer` is too short.
+#[inline(never)]
+pub(super) fn fold_each(mut text: &[u8], buffer: &mut [u8]) -> Option<usize> {
     let (mut length, mut follows_mark) = (0, false);
     while !text.is_empty() {
         let letter;

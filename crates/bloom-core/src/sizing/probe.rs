@@ -8,8 +8,8 @@ use crate::hash::Digest;
 
 // Odd constants with no pattern: the fractional parts of the golden ratio, √3 and √5.
 pub(crate) const PLACE_MULTIPLIER: u64 = 0x9e37_79b9_7f4a_7c15;
-const PATTERN_MULTIPLIER: u64 = 0xbb67_ae85_84ca_a73b;
-const STEP: u64 = 0x3c6e_f372_fe94_f82b;
+pub(crate) const PATTERN_MULTIPLIER: u64 = 0xbb67_ae85_84ca_a73b;
+pub(crate) const STEP: u64 = 0x3c6e_f372_fe94_f82b;
 
 /// The multiply-shift hash of each lane of a split block. They are those of Apache Parquet's format.
 pub(crate) const SALTS: [u32; LANES as usize] = [
@@ -32,6 +32,13 @@ pub(crate) struct Probe {
 }
 
 impl Probe {
+    /// The first probe of `digest` among so many split blocks, as [`Shape::probe`] gives it.
+    #[inline(always)]
+    pub(crate) fn first_split(digest: u64, blocks: u64) -> Self {
+        let (block, pattern) = Wide::scale(place(digest), blocks);
+        Self { block, pattern }
+    }
+
     /// The place in its block of the bit that `pattern` has in `lane`.
     #[inline(always)]
     pub(crate) fn bit(layout: Layout, pattern: u64, lane: usize) -> usize {
@@ -160,7 +167,7 @@ impl Shape {
 
     /// The number of places that a probe chooses among, in `lines` cache lines.
     #[inline(always)]
-    fn range(&self, layout: Layout, lines: u64) -> u64 {
+    pub(crate) fn range(&self, layout: Layout, lines: u64) -> u64 {
         match layout {
             Layout::Classic => self.bits,
             _ => lines * layout.blocks_per_line(),

@@ -82,6 +82,9 @@ pub struct Shape {
     pub(crate) region_lines: u64,
     pub(crate) regions: u32,
     pub(crate) probes: u32,
+    /// The number of blocks if a key is one probe of a split block, and otherwise 0. With it a
+    /// single call needs one load both to choose its path and to locate the probe.
+    lone_probe_blocks: u64,
 }
 
 impl Shape {
@@ -109,14 +112,29 @@ impl Shape {
             _ => lines * LINE_BITS,
         };
         let probes = hash_count.div_ceil(layout.bits_per_probe());
-        Ok(Self {
+        let shape = Self {
             layout,
             bits,
             lines,
             region_lines,
             regions: regions as u32,
             probes,
-        })
+            lone_probe_blocks: 0,
+        };
+        Ok(shape.with_probes(probes))
+    }
+
+    /// The same table, with only the first `probes` of each key.
+    pub(crate) fn with_probes(self, probes: u32) -> Self {
+        let lone_probe_blocks = match (self.layout, probes) {
+            (Layout::Split, 1) => self.lines * Layout::Split.blocks_per_line(),
+            _ => 0,
+        };
+        Self {
+            probes,
+            lone_probe_blocks,
+            ..self
+        }
     }
 
     /// How a key's bits are spread.
@@ -173,10 +191,10 @@ impl Shape {
         ensure_same("size", self, other)
     }
 
-    /// Whether a key is one probe of one split block, which is the case that has the fastest paths.
+    /// The number of blocks, if a key is one probe of a split block. That has the fastest paths.
     #[inline(always)]
-    pub(crate) fn is_one_split_probe(&self) -> bool {
-        (self.layout == Layout::Split) & (self.probes == 1)
+    pub(crate) fn lone_probe_blocks(&self) -> Option<u64> {
+        (self.lone_probe_blocks != 0).then_some(self.lone_probe_blocks)
     }
 
     /// The bits of the last cache line that lie past the end. Only the classic layout has any.

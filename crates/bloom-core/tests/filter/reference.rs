@@ -149,7 +149,7 @@ fn every_level_sets_the_reference_bits_at_every_batch_length() {
         Config::classic(100, 0.2),
     ];
     for config in blocked.into_iter().flatten().chain(classic) {
-        for length in (0..20).chain([41, 42, 43, 63, 64, 65, 127, 128, 129, 193, 500]) {
+        for length in (0..20).chain([41, 42, 43, 63, 64, 65, 71, 72, 73, 127, 128, 129, 193, 500]) {
             check(config, &Xxh3::default(), &repeating_words(2 * length));
         }
     }
@@ -213,6 +213,8 @@ fn every_kind_of_key_gives_the_same_bits_in_batches() {
         check(config, &Fnv1a, &words);
         check(config, &Fnv1a, &records);
         check(config, &Fnv1a, &mixed);
+        // This batch starts with an integer, as a batch of integers alone would.
+        check(config, &Xxh3::default(), &mixed[1..]);
     }
 }
 

@@ -82,13 +82,18 @@ impl Aes for Hardware {
     }
 
     #[inline(always)]
+    fn is_wide(self, simd: Simd) -> bool {
+        self.has_vaes && matches!(simd.level(), Level::Avx2 | Level::Avx512)
+    }
+
+    #[inline(always)]
     fn encrypt_words<const ROUNDS: usize>(
         self,
         simd: Simd,
         key: __m128i,
         words: &mut [u64],
     ) -> &mut [u64] {
-        if !matches!(simd.level(), Level::Avx2 | Level::Avx512) || !self.has_vaes {
+        if !self.is_wide(simd) {
             return words;
         }
         let (fours, rest) = words.as_chunks_mut();
@@ -109,15 +114,28 @@ fn has_working_vaes() -> bool {
     }
 }
 
-#[target_feature(enable = "avx2,vaes")]
-fn encrypt_fours<const ROUNDS: usize>(key: __m128i, fours: &mut [[u64; 4]]) {
+/// # Safety
+///
+/// The CPU must have VAES too. Naming it here would keep this from inlining into a filter's loop.
+#[target_feature(enable = "avx2")]
+#[inline]
+unsafe fn encrypt_fours<const ROUNDS: usize>(key: __m128i, fours: &mut [[u64; 4]]) {
     let (key, zero) = (_mm256_broadcastsi128_si256(key), _mm256_setzero_si256());
     for four in fours {
         let mut even = _mm256_unpacklo_epi64(cast(*four), zero);
         let mut odd = _mm256_unpackhi_epi64(cast(*four), zero);
         for _ in 0..ROUNDS {
-            even = _mm256_aesenc_epi128(even, key);
-            odd = _mm256_aesenc_epi128(odd, key);
+            // SAFETY: the caller vouches for VAES, and the instructions touch only their registers.
+            unsafe {
+                asm!(
+                    "vaesenc {even}, {even}, {key}",
+                    "vaesenc {odd}, {odd}, {key}",
+                    even = inout(ymm_reg) even,
+                    odd = inout(ymm_reg) odd,
+                    key = in(ymm_reg) key,
+                    options(nomem, nostack, preserves_flags),
+                );
+            }
         }
         *four = cast(_mm256_unpacklo_epi64(even, odd));
     }
