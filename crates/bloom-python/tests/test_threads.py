@@ -102,3 +102,21 @@ for _ in range(5):
 os._exit(0)
 """
     assert python(code).split() == ["0"] * 5
+
+
+def test_children_share_a_filter_that_is_read_on_demand(python, tmp_path):
+    code = f"""
+import os
+import bloomcore
+path, keys = {str(tmp_path / "large.bloom")!r}, range(2000)
+seen = bloomcore.BloomFilter(20_000_000)
+seen.update(keys)
+seen.save(path)
+opened = bloomcore.open(path)
+for _ in range(8):
+    if not os.fork():
+        os._exit(0 if all(key in opened for key in keys) else 1)
+for _ in range(8):
+    print(os.wait()[1], flush=True)
+"""
+    assert python(code).split() == ["0"] * 8

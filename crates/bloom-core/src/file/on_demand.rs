@@ -1,9 +1,9 @@
 //! A filter that reads the parts of its file as it needs them.
 
 use std::fs::File;
-use std::io::{Seek, SeekFrom};
+use std::io::{self, Read};
 use std::path::Path;
-use std::sync::{Mutex, PoisonError, RwLock, RwLockWriteGuard};
+use std::sync::{PoisonError, RwLock, RwLockWriteGuard};
 use std::vec;
 use std::vec::Vec;
 
@@ -82,8 +82,22 @@ impl Reader {
 }
 
 pub struct OnDemand {
-    file: Mutex<File>,
+    file: File,
     cache: RwLock<Cache>,
+}
+
+/// Reads from an offset of its own, since forked processes share the file's.
+struct ReadAt<'a>(&'a File, u64);
+
+impl Read for ReadAt<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        #[cfg(unix)]
+        let count = std::os::unix::fs::FileExt::read_at(self.0, buffer, self.1)?;
+        #[cfg(windows)]
+        let count = std::os::windows::fs::FileExt::seek_read(self.0, buffer, self.1)?;
+        self.1 += count as u64;
+        Ok(count)
+    }
 }
 
 struct Cache {
@@ -116,7 +130,7 @@ impl Cache {
 impl OnDemand {
     fn open(file: File, header: Header) -> Result<(Self, Parts), Cause> {
         let backing = Self {
-            file: Mutex::new(file),
+            file,
             cache: RwLock::new(Cache::new(&header, false)?),
         };
         let mut trailer = vec![0; header.envelope.trailer_bytes() as usize];
@@ -125,9 +139,7 @@ impl OnDemand {
     }
 
     fn read_at(&self, start: u64, buffer: &mut [u8]) -> Result<(), Cause> {
-        let file = &mut *self.file.lock().unwrap_or_else(PoisonError::into_inner);
-        file.seek(SeekFrom::Start(start))?;
-        read_exact(file, buffer)
+        read_exact(&mut ReadAt(&self.file, start), buffer)
     }
 
     /// Reads `part` into the start of `buffer`, and checks it.
