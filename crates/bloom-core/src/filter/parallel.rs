@@ -2,7 +2,6 @@
 
 use alloc::vec;
 use alloc::vec::Vec;
-use core::convert::Infallible;
 
 use rayon::prelude::*;
 
@@ -71,6 +70,8 @@ impl<S: HashStrategy + Sync> BloomFilter<S> {
 
     fn insert_apart<K: Key + Sync>(&mut self, keys: &[K], mut copies: Vec<Plain>) {
         let (digester, share) = (&self.digester, keys.len().div_ceil(copies.len() + 1));
+        // A fresh page that is read before it is written faults twice, and interrupts every thread.
+        copies.par_iter_mut().for_each(Update::clear);
         let tables: Vec<_> = copies.iter_mut().chain([&mut self.backend]).collect();
         (tables.into_par_iter().zip(keys.par_chunks(share))).for_each(|(table, keys)| {
             let Ok(()) = table.insert_keys::<false, K, S>(&mut Keys::new(digester, keys), &mut []);
@@ -91,20 +92,16 @@ impl<S: HashStrategy + Sync> BloomFilter<S> {
         self.backend.table.count(keys.len() as u64);
         let (digester, cells) = (&self.digester, &mut *self.backend.table.cells);
 
-        // In each round, every thread hashes a share of the keys and sorts the digests by owner.
-        // Then every owner sets those that it was sent.
-        let mut posts = vec![vec![Vec::new(); owners.count]; owners.count];
-        for keys in keys.chunks(SHARE * owners.count) {
-            let shares = keys.par_chunks(keys.len().div_ceil(owners.count));
-            posts.iter_mut().flatten().for_each(Vec::clear);
-            (shares.zip(&mut posts)).for_each(|(keys, post)| {
-                let Ok(()) =
-                    Keys::new(digester, keys).for_each_block(&mut [0; BLOCK], |_, digests| {
-                        owners.sort(digests, post);
-                        Ok::<_, Infallible>(())
-                    });
-            });
-            owners.set(digester.simd, cells, &posts);
+        // In each round the threads hash a share of the keys each, and then every owner sets its own.
+        let mut digests = vec![0; keys.len().min(SHARE * owners.count)];
+        for keys in keys.chunks(digests.len()) {
+            let (digests, share) = (
+                &mut digests[..keys.len()],
+                keys.len().div_ceil(owners.count),
+            );
+            let shares = keys.par_chunks(share).zip(digests.par_chunks_mut(share));
+            shares.for_each(|(keys, digests)| Keys::new(digester, keys).fill_all(0, digests));
+            owners.set(digester.simd, cells, digests);
         }
     }
 }
@@ -120,7 +117,7 @@ struct Owners {
 impl Owners {
     fn new(shape: Shape, threads: usize) -> Self {
         let units = match shape.layout {
-            Layout::Split | Layout::Lines if shape.probes == 1 && shape.is_narrow() => shape.lines,
+            Layout::Split | Layout::Lines if shape.probes == 1 => shape.lines,
             _ => shape.regions.into(),
         };
         let units_each = units.div_ceil(threads as u64);
@@ -132,22 +129,27 @@ impl Owners {
         }
     }
 
-    fn sort(&self, digests: &[u64], post: &mut [Vec<u64>]) {
-        // Lemire's division by a reciprocal, which is exact for 32-bit numbers.
-        let reciprocal = u128::from(u64::MAX / self.units_each) + 1;
-        for &digest in digests {
-            let owner = (u128::from(Shape::slice_of(digest, self.units)) * reciprocal) >> 64;
-            post[owner as usize].push(digest);
-        }
-    }
-
-    fn set(&self, simd: Simd, cells: &mut [u8], posts: &[Vec<Vec<u64>>]) {
+    /// Every owner reads all the digests and keeps its own, with no branch. On two threads that
+    /// takes a tenth of the time of sorting them by owner.
+    fn set(&self, simd: Simd, cells: &mut [u8], digests: &[u64]) {
         let lines_each = self.shape.lines / self.units * self.units_each;
         let slices = cells.par_chunks_mut((lines_each * LINE_BYTES) as usize);
         slices.enumerate().for_each(|(owner, cells)| {
-            for post in posts {
-                let set = SetFrom(cells, owner as u64 * lines_each);
-                visit_many(simd, &self.shape, set, &mut &post[owner][..], &mut []);
+            let first = owner as u64 * self.units_each;
+            let units = first..self.units.min(first + self.units_each);
+            let is_own = Shape::falls_in(units, self.units);
+            let (mut own, mut count) = ([0; 2 * BLOCK], 0);
+            let mut blocks = digests.chunks(BLOCK);
+            while let Some(block) = blocks.next() {
+                for &digest in block {
+                    own[count % (2 * BLOCK)] = digest;
+                    count += usize::from(is_own(digest));
+                }
+                if count >= BLOCK || blocks.len() == 0 {
+                    let set = SetFrom(cells, owner as u64 * lines_each);
+                    visit_many(simd, &self.shape, set, &mut &own[..count], &mut []);
+                    count = 0;
+                }
             }
         });
     }

@@ -26,6 +26,13 @@ pub trait Digests {
     /// Fills `digests`, which is at most [`CHUNK`] long, with those from number `start` on.
     fn fill(&mut self, start: usize, digests: &mut [u64]);
 
+    /// [`fill`](Self::fill) for any length.
+    fn fill_all(&mut self, start: usize, digests: &mut [u64]) {
+        for (start, chunk) in (start..).step_by(CHUNK).zip(digests.chunks_mut(CHUNK)) {
+            self.fill(start, chunk);
+        }
+    }
+
     /// Hands the digests to `take` in blocks as long as `buffer`, each with its place in the batch.
     fn for_each_block<E>(
         &mut self,
@@ -38,9 +45,7 @@ pub trait Digests {
         for start in (0..self.count()).step_by(buffer.len()) {
             let end = self.count().min(start + buffer.len());
             let block = &mut buffer[..end - start];
-            for (start, chunk) in (start..).step_by(CHUNK).zip(block.chunks_mut(CHUNK)) {
-                self.fill(start, chunk);
-            }
+            self.fill_all(start, block);
             take(start..end, block)?;
         }
         Ok(())

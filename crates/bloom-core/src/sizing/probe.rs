@@ -174,16 +174,22 @@ impl Shape {
         }
     }
 
-    /// Which of `count` equal slices of the table holds the first probe of `digest`.
-    #[inline(always)]
-    pub(crate) fn slice_of(digest: u64, count: u64) -> u64 {
-        Wide::scale(place(digest), count).0
+    /// A test of whether a digest's first probe falls in some of `count` equal `slices` of a table.
+    /// It scales the bounds once instead of each digest.
+    #[cfg(feature = "rayon")]
+    pub(crate) fn falls_in(slices: core::ops::Range<u64>, count: u64) -> impl Fn(u64) -> bool {
+        let start_of = |slice: u64| (u128::from(slice) << 64).div_ceil(count.into());
+        let (first, last) = (
+            start_of(slices.start) as u64,
+            (start_of(slices.end) - 1) as u64,
+        );
+        move |digest| place(digest).wrapping_sub(first) <= last - first
     }
 
     /// The region that holds all the bits of `digest`.
     #[inline]
     pub fn region_of(&self, digest: Digest) -> u32 {
-        Self::slice_of(digest.to_bits(), self.regions.into()) as u32
+        Wide::scale(place(digest.to_bits()), self.regions.into()).0 as u32
     }
 
     /// The [`hash_count`](Self::hash_count) bits of `digest`, for storage outside this crate.
