@@ -18,6 +18,9 @@ const LAG: usize = 2;
 /// How many groups ahead the bytes of scattered keys are fetched.
 const BYTES_AHEAD: usize = 8;
 
+/// How many bytes ahead keys that lie end to end are fetched.
+const RUN_AHEAD: usize = 2048;
+
 impl<K: Key, S: HashStrategy> Keys<'_, K, S> {
     /// Whether the keys need no rules, and are better hashed in groups than in chunks.
     #[inline(always)]
@@ -76,7 +79,6 @@ impl<K: Key, S: HashStrategy> Keys<'_, K, S> {
     #[inline(always)]
     fn hash_singly(&self, mut take: impl FnMut(&[u64; GROUP])) {
         let (digester, (groups, _)) = (self.digester, self.keys.as_chunks::<GROUP>());
-        // The CPU fetches a run by itself.
         let are_scattered = run_of(&self.keys[..SAMPLE]).is_none();
         let Aligned(hashed) = &mut Aligned([[0; GROUP]; 2 * LAG]);
         for turn in 0..groups.len() + LAG {
@@ -86,6 +88,9 @@ impl<K: Key, S: HashStrategy> Keys<'_, K, S> {
             if let Some(keys) = groups.get(turn) {
                 prefetch_later(keys);
                 for (digest, key) in hashed[turn % (2 * LAG)].iter_mut().zip(keys) {
+                    if let Some(bytes) = bytes_of(key) {
+                        Cache::L1.prefetch(bytes.as_ptr().wrapping_add(RUN_AHEAD));
+                    }
                     *digest = digester.bits(key, false);
                 }
             }
