@@ -36,7 +36,7 @@ const EVERY_LENGTH_TO: usize = 300;
 /// - the name is printable ASCII without spaces;
 /// - no key causes a panic, be it empty, not text or a megabyte long;
 /// - a hash depends only on the key's bytes, not on its address, its neighbours or earlier calls;
-/// - `hash_varied` and both batch hooks agree with `hash`, for every batch length and every level that this CPU has;
+/// - `hash_varied` and the batch hooks agree with `hash`, for every batch length and every level that this CPU has;
 /// - if the strategy says that it is well mixed, each key bit flips each hash bit half the time.
 pub fn check_strategy(strategy: &dyn HashStrategy) {
     let name = strategy.name();
@@ -175,6 +175,15 @@ fn check_hash_words(strategy: &dyn HashStrategy, simd: Simd) {
         let words: Vec<u64> = (0..count).map(word).collect();
         let mut hashes = words.clone();
         strategy.hash_words(simd, &mut hashes);
+        if let Some(&eight) = words.first_chunk() {
+            let expected = eight.map(|word| strategy.hash(&word.to_le_bytes()));
+            assert!(
+                strategy.hash_eight(simd, eight)
+                    == strategy.hash_eight(simd, [0; 8]).and(Some(expected)),
+                "{}: hash_eight ({simd}) differs from hash on {eight:#x?}",
+                strategy.name()
+            );
+        }
         for (index, (word, hash)) in words.iter().zip(hashes).enumerate() {
             assert!(
                 hash == strategy.hash(&word.to_le_bytes()),

@@ -69,9 +69,10 @@ impl<A: Aes> Hasher<A> {
     }
 
     #[inline(always)]
-    pub(crate) fn hash_each_word(self, words: &mut [u64]) {
+    pub(crate) fn hash_words(self, simd: Simd, words: &mut [u64]) {
+        let left = self.hash_wide(simd, words);
         // The compiler does not unroll a loop that holds assembly.
-        let (fours, rest) = words.as_chunks_mut::<4>();
+        let (fours, rest) = left.as_chunks_mut::<4>();
         for four in fours {
             for word in four {
                 *word = self.hash_word(*word);

@@ -43,7 +43,7 @@ mod hash;
 
 use bloom_core::{HashStrategy, Simd};
 
-use aes::{Aes, Hardware, Software};
+use aes::{Hardware, Software};
 use hash::Secret;
 
 /// A seeded, well-mixed 64-bit hash made for filters. Despite its use of AES rounds it is not
@@ -65,14 +65,6 @@ impl Rounds {
             secret: Secret::new(seed),
             seed,
             hardware: Hardware::detect(),
-        }
-    }
-
-    #[inline(never)]
-    fn hash_each_word(&self, words: &mut [u64]) {
-        match self.hardware {
-            Some(aes) => self.secret.with(aes).hash_each_word(words),
-            None => self.secret.with(Software).hash_each_word(words),
         }
     }
 
@@ -127,19 +119,16 @@ impl HashStrategy for Rounds {
         true
     }
 
-    #[inline]
-    fn inlines_words(&self, simd: Simd) -> bool {
-        self.hardware.is_some_and(|aes| aes.is_wide(simd))
+    #[inline(always)]
+    fn hash_eight(&self, simd: Simd, mut words: [u64; 8]) -> Option<[u64; 8]> {
+        let left = self.secret.with(self.hardware?).hash_wide(simd, &mut words);
+        left.is_empty().then_some(words)
     }
 
-    #[inline(always)]
     fn hash_words(&self, simd: Simd, words: &mut [u64]) {
-        let left = match self.hardware {
-            Some(aes) => self.secret.with(aes).hash_wide(simd, words),
-            None => words,
-        };
-        if !left.is_empty() {
-            self.hash_each_word(left);
+        match self.hardware {
+            Some(aes) => self.secret.with(aes).hash_words(simd, words),
+            None => self.secret.with(Software).hash_words(simd, words),
         }
     }
 }

@@ -4,6 +4,7 @@ use std::{fmt, str::FromStr, sync::Arc};
 
 use bloom_core::{HashStrategy, Simd};
 use bloom_polynomial::Polynomial;
+use bloom_xxhash::Xxh3;
 
 use crate::{ALL, Entry, Error};
 
@@ -14,8 +15,13 @@ pub(crate) type Shared = Arc<dyn HashStrategy + Send + Sync>;
 /// It has the name, seed and hashes of the strategy inside, so each loads the other's filters.
 #[derive(Clone)]
 pub struct AnyStrategy {
-    pub(crate) inner: Shared,
-    pub(crate) weakness: Option<&'static str>,
+    inner: Shared,
+    weakness: Option<&'static str>,
+    /// It is asked for every key, so it is kept here.
+    is_well_mixed: bool,
+    /// Set if the strategy is the default one. Batches of integers then inline it, which saves a
+    /// fifth of their time.
+    xxh3_seed: Option<u64>,
 }
 
 impl AnyStrategy {
@@ -45,10 +51,18 @@ impl AnyStrategy {
             return entry.with_seed(seed);
         }
         Error::check_seed(polynomial.name(), seed, 0)?;
-        Ok(Self {
-            weakness: polynomial.weakness(),
-            inner: Arc::new(polynomial),
-        })
+        let weakness = polynomial.weakness();
+        Ok(Self::around(Arc::new(polynomial), weakness))
+    }
+
+    pub(crate) fn around(inner: Shared, weakness: Option<&'static str>) -> Self {
+        let xxh3_seed = (inner.name() == Xxh3::default().name()).then(|| inner.seed());
+        Self {
+            is_well_mixed: inner.is_well_mixed(),
+            inner,
+            weakness,
+            xxh3_seed,
+        }
     }
 
     /// Why the strategy is only a baseline, as a clause to follow "because". `None` if it is sound.
@@ -117,7 +131,7 @@ impl HashStrategy for AnyStrategy {
 
     #[inline]
     fn is_well_mixed(&self) -> bool {
-        self.inner.is_well_mixed()
+        self.is_well_mixed
     }
 
     fn hash_bits(&self) -> u32 {
@@ -132,6 +146,11 @@ impl HashStrategy for AnyStrategy {
     #[inline]
     fn hash_many(&self, simd: Simd, keys: &[&[u8]], hashes: &mut [u64]) {
         self.inner.hash_many(simd, keys, hashes);
+    }
+
+    #[inline(always)]
+    fn hash_eight(&self, simd: Simd, words: [u64; 8]) -> Option<[u64; 8]> {
+        Xxh3::with_seed(self.xxh3_seed?).hash_eight(simd, words)
     }
 
     #[inline]

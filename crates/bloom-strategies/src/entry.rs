@@ -123,9 +123,6 @@ impl Entry {
             Constructor::Seed32(new) => new(seed as u32),
             Constructor::Seed64(new) => new(seed),
         };
-        AnyStrategy {
-            inner,
-            weakness: self.weakness,
-        }
+        AnyStrategy::around(inner, self.weakness)
     }
 }

@@ -6,8 +6,7 @@ mod short;
 
 use core::fmt;
 
-use bloom_core::HashStrategy;
-use bloom_core::cpu::{Level, Simd};
+use bloom_core::{HashStrategy, Simd};
 use twox_hash::XxHash3_64;
 
 use short::Masks;
@@ -24,6 +23,7 @@ pub struct Xxh3 {
 
 impl Xxh3 {
     /// The hash with this seed. The default seed is 0.
+    #[inline]
     pub const fn with_seed(seed: u64) -> Self {
         Self {
             seed,
@@ -74,6 +74,7 @@ fn members(mut set: u64) -> impl Iterator<Item = usize> {
 }
 
 impl Default for Xxh3 {
+    #[inline]
     fn default() -> Self {
         Self::with_seed(0)
     }
@@ -120,23 +121,10 @@ impl HashStrategy for Xxh3 {
         lengths().any(|length| length <= 8) && lengths().any(|length| (9..=16).contains(&length))
     }
 
-    #[inline]
-    fn inlines_words(&self, simd: Simd) -> bool {
-        simd.level() == Level::Avx2
-    }
-
+    #[cfg(target_arch = "x86_64")]
     #[inline(always)]
-    fn hash_words(&self, simd: Simd, words: &mut [u64]) {
-        #[cfg(target_arch = "x86_64")]
-        let words = avx2::hash_words(simd, &self.masks, words);
-        simd.vectorize(
-            #[inline(always)]
-            || {
-                for word in words {
-                    *word = self.hash(&word.to_le_bytes());
-                }
-            },
-        );
+    fn hash_eight(&self, simd: Simd, words: [u64; 8]) -> Option<[u64; 8]> {
+        avx2::hash_eight(simd, &self.masks, words)
     }
 
     fn hash_many(&self, simd: Simd, keys: &[&[u8]], hashes: &mut [u64]) {

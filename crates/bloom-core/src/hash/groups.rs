@@ -31,7 +31,7 @@ impl<K: Key, S: HashStrategy> Keys<'_, K, S> {
         };
         match sample[0].form() {
             _ if self.digester.has_rules => false,
-            Form::Word(_) if strategy.inlines_words(simd) => true,
+            Form::Word(_) if self.hashes_eight(simd) => true,
             // The compiler vectorises a hash only in the long loop over a chunk.
             Form::Word(_) => !simd.multiplies_in_vectors() && !strategy.prefers_batches(simd, &[]),
             Form::Bytes(_) | Form::Binary(_) => {
@@ -49,7 +49,7 @@ impl<K: Key, S: HashStrategy> Keys<'_, K, S> {
     #[inline(always)]
     pub(crate) fn for_each_group(&self, simd: Simd, take: impl FnMut(&[u64; GROUP])) {
         let are_words = (self.keys.iter()).all(|key| matches!(key.form(), Form::Word(_)));
-        if are_words && self.digester.strategy.inlines_words(simd) {
+        if are_words && self.hashes_eight(simd) {
             self.hash_together(simd, take);
         } else {
             self.hash_singly(take);
@@ -64,15 +64,24 @@ impl<K: Key, S: HashStrategy> Keys<'_, K, S> {
     }
 
     #[inline(always)]
+    fn hashes_eight(&self, simd: Simd) -> bool {
+        self.digester
+            .strategy
+            .hash_eight(simd, [0; GROUP])
+            .is_some()
+    }
+
+    #[inline(always)]
     fn hash_together(&self, simd: Simd, mut take: impl FnMut(&[u64; GROUP])) {
         let strategy = &self.digester.strategy;
         for keys in self.keys.as_chunks::<GROUP>().0 {
             prefetch_later(keys);
             let mut words = [0; GROUP];
             self.copy_words(simd, keys, &mut words);
-            strategy.hash_words(simd, &mut words);
-            mix_all(strategy, simd, &mut words);
-            take(&words);
+            let hashes = strategy.hash_eight(simd, words);
+            let mut digests = hashes.expect("`hash_eight` answers for all words or for none");
+            mix_all(strategy, simd, &mut digests);
+            take(&digests);
         }
     }
 

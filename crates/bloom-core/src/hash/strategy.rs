@@ -65,12 +65,13 @@ pub trait HashStrategy {
         false
     }
 
-    /// Whether [`hash_words`](Self::hash_words) is a few vector instructions that always inline.
-    /// A filter's fastest loop then calls it for eight words at a time.
-    #[inline]
-    fn inlines_words(&self, simd: Simd) -> bool {
-        let _ = simd;
-        false
+    /// [`hash_words`](Self::hash_words) of eight words, if at this level that is a few vector
+    /// instructions. A filter's fastest loop then inlines them. Whether it gives an answer must not
+    /// depend on the words.
+    #[inline(always)]
+    fn hash_eight(&self, simd: Simd, words: [u64; 8]) -> Option<[u64; 8]> {
+        let _ = (simd, words);
+        None
     }
 
     /// Sets `hashes[i]` to `hash(keys[i])`. The two slices are equally long.

@@ -12,6 +12,7 @@ enum Fault {
     UsesAddress,
     SkipsLastOfLongBatch,
     PortableWordsAreBigEndian,
+    LeavesEightUnhashed,
     IgnoresTopBitOfEachByte,
     HidesSeed,
     IgnoresHighHalfOfSeed,
@@ -68,6 +69,10 @@ impl HashStrategy for Faulty {
         }
     }
 
+    fn hash_eight(&self, _: Simd, words: [u64; 8]) -> Option<[u64; 8]> {
+        (self.0 == Fault::LeavesEightUnhashed).then_some(words)
+    }
+
     fn hash_words(&self, simd: Simd, words: &mut [u64]) {
         let swaps = self.0 == Fault::PortableWordsAreBigEndian && simd.level() == Level::Portable;
         for word in words {
@@ -113,6 +118,12 @@ fn catches_a_key_left_out_of_a_batch() {
 #[should_panic(expected = "hash_words (portable) differs")]
 fn catches_a_fault_at_one_level_only() {
     check_strategy(&Faulty(Fault::PortableWordsAreBigEndian, 0));
+}
+
+#[test]
+#[should_panic(expected = "hash_eight")]
+fn catches_a_fault_in_the_inlined_hook() {
+    check_strategy(&Faulty(Fault::LeavesEightUnhashed, 0));
 }
 
 #[test]

@@ -46,12 +46,6 @@ pub(crate) trait Aes: Copy {
         cast([head, u64::from_ne_bytes(tail)])
     }
 
-    /// Whether [`encrypt_words`](Self::encrypt_words) takes any.
-    #[inline(always)]
-    fn is_wide(self, _simd: Simd) -> bool {
-        false
-    }
-
     /// Takes as many words as wider vectors can, and returns the rest. Each is padded with zeros,
     /// goes through `ROUNDS` rounds with `key`, and is replaced by the first word of the result.
     #[inline(always)]

@@ -82,18 +82,13 @@ impl Aes for Hardware {
     }
 
     #[inline(always)]
-    fn is_wide(self, simd: Simd) -> bool {
-        self.has_vaes && matches!(simd.level(), Level::Avx2 | Level::Avx512)
-    }
-
-    #[inline(always)]
     fn encrypt_words<const ROUNDS: usize>(
         self,
         simd: Simd,
         key: __m128i,
         words: &mut [u64],
     ) -> &mut [u64] {
-        if !self.is_wide(simd) {
+        if !matches!(simd.level(), Level::Avx2 | Level::Avx512) || !self.has_vaes {
             return words;
         }
         let (fours, rest) = words.as_chunks_mut();

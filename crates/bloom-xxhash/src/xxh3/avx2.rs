@@ -9,16 +9,17 @@ use bytemuck::cast;
 
 use super::short::{Masks, PRIME_MX2};
 
-/// Hashes as many words as fill vectors, if `simd` is AVX2, and returns the rest.
+/// AVX-512 has a 64-bit product, and is left to the compiler.
 #[inline(always)]
-pub(super) fn hash_words<'a>(simd: Simd, masks: &Masks, words: &'a mut [u64]) -> &'a mut [u64] {
-    if simd.level() != Level::Avx2 {
-        return words;
-    }
-    let (fours, rest) = words.as_chunks_mut();
-    // SAFETY: `simd` proves AVX2.
-    unsafe { hash_fours(masks.to_8, fours) };
-    rest
+pub(super) fn hash_eight(simd: Simd, masks: &Masks, mut words: [u64; 8]) -> Option<[u64; 8]> {
+    (simd.level() == Level::Avx2).then(
+        #[inline(always)]
+        || {
+            // SAFETY: `simd` proves AVX2.
+            unsafe { hash_fours(masks.to_8, words.as_chunks_mut().0) };
+            words
+        },
+    )
 }
 
 /// [`Masks::hash_4_to_8`] of eight bytes.

@@ -28,6 +28,7 @@ pub(super) struct Masks {
 }
 
 impl Masks {
+    #[inline]
     pub(super) const fn new(seed: u64) -> Self {
         const fn seeded([low, high]: [u64; 2], seed: u64) -> [u64; 2] {
             [low.wrapping_add(seed), high.wrapping_sub(seed)]
