@@ -6,7 +6,7 @@ use crate::cpu::{Aligned, Simd};
 use crate::hash::{CHUNK, Digests, GROUP, HashStrategy, Keys};
 use crate::kernel::{Kernel, Kernels, Usual, WithKernel, WithKernels};
 use crate::key::Key;
-use crate::sizing::{Layout, SPLIT_WORDS, Shape};
+use crate::sizing::{LINE_WORDS, Layout, SPLIT_WORDS, Shape};
 
 /// Hashes a chunk of keys at a time. It knows neither the key type nor the strategy, and so is
 /// compiled once.
@@ -51,7 +51,8 @@ impl<V: Visit> ByChunks<'_, V> {
 /// nothing, and says so.
 ///
 /// The hash is inlined into each turn of the ring, so the CPU hashes while it waits for memory.
-/// That is compiled for each type of key and each strategy, so it serves only the commonest shape.
+/// That is compiled for each type of key and each strategy, so it serves only the shapes that
+/// `Config::new` gives for rates down to about 1e-4.
 #[inline(always)]
 pub(crate) fn visit_inlined<V: Visit, K: Key, S: HashStrategy>(
     shape: &Shape,
@@ -59,7 +60,8 @@ pub(crate) fn visit_inlined<V: Visit, K: Key, S: HashStrategy>(
     keys: &Keys<'_, K, S>,
     answers: &mut [bool],
 ) -> bool {
-    let suits = shape.lone_probe_blocks().is_some() && suits_ring(shape) && keys.suit_groups();
+    let is_common = shape.layout == Layout::Split || shape.probes == 1;
+    let suits = is_common && suits_ring(shape) && keys.suit_groups();
     let Some(usual) = Usual::of(keys.simd()).filter(|_| suits) else {
         return false;
     };
@@ -83,8 +85,19 @@ impl<V: Visit, K: Key, S: HashStrategy> WithKernels for ByGroups<'_, V, K, S> {
 
     #[inline(always)]
     fn run(self, kernels: impl Kernels) {
-        let (simd, waiting) = (self.usual.simd(), &mut Waiting::new());
-        let mut ring = Ring::<_, _, SPLIT_WORDS, 1>::new(kernels, simd, self.work, waiting);
+        match (self.work.shape.layout, self.work.shape.probes) {
+            (Layout::Split, 1) => self.feed::<SPLIT_WORDS, 1>(kernels),
+            (Layout::Split, _) => self.feed::<SPLIT_WORDS, 2>(kernels),
+            _ => self.feed::<LINE_WORDS, 1>(kernels),
+        }
+    }
+}
+
+impl<V: Visit, K: Key, S: HashStrategy> ByGroups<'_, V, K, S> {
+    #[inline(always)]
+    fn feed<const N: usize, const PROBES: usize>(self, kernel: impl Kernel<N>) {
+        let (simd, waiting) = (self.usual.simd(), &mut Waiting::<PROBES>::new());
+        let mut ring = Ring::new(kernel, simd, self.work, waiting);
         self.keys.for_each_group(
             simd,
             #[inline(always)]

@@ -191,7 +191,7 @@ impl Shape {
         ensure_same("size", self, other)
     }
 
-    /// The number of blocks, if a key is one probe of a split block. That has the fastest paths.
+    /// The number of blocks, if a key is one probe of a split block.
     #[inline(always)]
     pub(crate) fn lone_probe_blocks(&self) -> Option<u64> {
         (self.lone_probe_blocks != 0).then_some(self.lone_probe_blocks)
