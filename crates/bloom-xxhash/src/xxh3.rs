@@ -137,7 +137,9 @@ impl HashStrategy for Xxh3 {
                             self.hash_group(keys, hashes);
                         }
                         _ => {
-                            (hashes.iter_mut().zip(keys)).for_each(|(to, key)| *to = self.hash(key))
+                            for (hash, key) in hashes.iter_mut().zip(keys) {
+                                *hash = self.hash(key);
+                            }
                         }
                     }
                 }

@@ -49,7 +49,11 @@ impl KeyRules {
             .then(|| core::str::from_utf8(text).ok()?.parse().ok())?
     }
 
-    /// Fails with an [`Error::Mismatch`] that names the first difference, if there is one.
+    /// Checks that the two are equal.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Mismatch`] names the first difference.
     pub fn ensure_same(self, other: Self) -> Result<(), Error> {
         ensure_same("ignore_case", self.ignore_case, other.ignore_case)?;
         ensure_same("trim", self.trim, other.trim)?;
