@@ -45,6 +45,10 @@ impl Polynomial {
 
     /// The hash with these parameters. Its name is `polynomial-BASE-MODULUS`, except that the
     /// default's is `polynomial` and [Java's](Self::java) is `polynomial-java`.
+    ///
+    /// # Errors
+    ///
+    /// If the modulus is below 2.
     pub fn new(base: u64, modulus: u64) -> Result<Self, InvalidModulus> {
         if modulus < 2 {
             return Err(InvalidModulus(modulus));

@@ -20,10 +20,10 @@ const COLUMNS: [(&str, usize); 2] = [("In batches", 230), ("One key at a time", 
 /// Each bar's label, its class, and its line in each column.
 #[rustfmt::skip]
 const BARS: [(&str, &str, [Who; 2]); 4] = [
-    ("ours, Rounds",    "ours", [Who::Named("Rounds batch"),    Who::Named("Rounds single")]),
-    ("ours, Xxh3",      "ours", [Who::Named("Xxh3 batch"),      Who::Named("Xxh3 single")]),
-    ("Boost.Bloom",     "peer", [Who::Named("Boost"),           Who::BoostSingly]),
-    ("sbbf-rs-safe",    "peer", [Who::Named("sbbf"),            Who::Named("sbbf")]),
+    ("ours, Rounds",       "ours", [Who::Named("Rounds batch"),    Who::Named("Rounds single")]),
+    ("ours, Xxh3",         "ours", [Who::Named("Xxh3 batch"),      Who::Named("Xxh3 single")]),
+    ("Boost.Bloom",        "peer", [Who::Named("Boost"),           Who::BoostSingly]),
+    ("sbbf-rs-safe, loop", "peer", [Who::Named("sbbf"),            Who::Named("sbbf")]),
 ];
 
 const STYLE: &str = "

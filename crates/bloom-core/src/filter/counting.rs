@@ -213,7 +213,7 @@ impl<M: Bytes> Lookup for Counting<M> {
     }
 
     fn is_full(&self) -> bool {
-        self.table.is_past_capacity() && self.watermark.is_full(self.item_count(), || self.stats())
+        self.table.is_full(&self.watermark, || self.stats())
     }
 
     fn is_empty(&self) -> bool {
