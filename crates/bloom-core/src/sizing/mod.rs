@@ -16,9 +16,9 @@ pub(crate) use headroom::Watermark;
 pub(crate) use model::digest_floor;
 #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
 pub(crate) use probe::SALTS;
-pub(crate) use probe::{Narrow, Probe, Scale, Wide};
+pub(crate) use probe::{Narrow, PLACE_MULTIPLIER, Probe, Scale, Wide};
 #[cfg(target_arch = "x86_64")]
-pub(crate) use probe::{PATTERN_MULTIPLIER, PLACE_MULTIPLIER, STEP};
+pub(crate) use probe::{PATTERN_MULTIPLIER, STEP};
 pub(crate) use schedule::Schedule;
 pub(crate) use shape::{LINE_BYTES, LINE_WORDS, MAX_CLASSIC_HASHES, SPLIT_WORDS};
 pub use shape::{Layout, Shape};
