@@ -168,6 +168,7 @@ fn short_batches<K: RaceKey>(size: Size) -> Vec<Entry<K>> {
     use Calls::{BatchesOf, Single};
     let calls = &[
         BatchesOf(64),
+        BatchesOf(23),
         BatchesOf(16),
         BatchesOf(4),
         BatchesOf(1),

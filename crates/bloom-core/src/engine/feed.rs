@@ -43,7 +43,7 @@ impl<V: Visit> ByChunks<'_, V> {
             }
         }
         let (_, last) = chunk[..count % CHUNK].as_chunks::<GROUP>();
-        ring.finish(last.iter().copied());
+        ring.finish(last);
     }
 }
 
@@ -103,6 +103,6 @@ impl<V: Visit, K: Key, S: HashStrategy> ByGroups<'_, V, K, S> {
             #[inline(always)]
             |digests| ring.push(digests),
         );
-        ring.finish(self.keys.after_groups());
+        ring.finish(self.keys.after_groups(&mut [0; GROUP]));
     }
 }

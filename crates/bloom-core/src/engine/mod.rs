@@ -32,6 +32,15 @@ use crate::sizing::{Probe, Shape};
 /// Up to this many keys, setting up a batch costs more than it saves.
 pub(crate) const SHORT_BATCH: usize = 16;
 
+/// [`SHORT_BATCH`] for a table of bits. In main memory, prefetching pays sooner.
+#[inline(always)]
+pub(crate) fn short_batch(shape: &Shape) -> usize {
+    match cache_for::<Test>(shape) {
+        Some(Cache::L2) => SHORT_BATCH / 2,
+        _ => SHORT_BATCH,
+    }
+}
+
 /// Storage up to this size is assumed to stay in the L2 cache, where prefetching only costs time.
 const CACHED_BYTES: u64 = 256 << 10;
 

@@ -1,9 +1,8 @@
 //! Batches in the usual shapes: one or two probes of a split block or a cache line.
 //!
-//! The plain algorithm is a loop that hashes a key, locates its probes and visits them. There each
-//! step waits for the one before, and the CPU holds only a few waiting keys. A ring is a software
-//! pipeline instead. Each turn locates one group of keys, prefetches for an earlier one and visits
-//! the oldest, so nothing in a turn depends on the rest of it.
+//! In a loop over single keys, each step waits for the one before, and the CPU holds only a few
+//! waiting keys. A ring is a software pipeline instead. Each turn locates one group of keys,
+//! prefetches for an earlier one and visits the oldest, so nothing in a turn waits for the rest.
 
 use super::{Visit, cache_for};
 use crate::cpu::{Cache, Simd};
@@ -13,6 +12,16 @@ use crate::sizing::{Layout, Shape, Wide};
 
 /// The turns from a group's locating to its visit: enough to hide a fetch from main memory.
 const DEPTH: usize = 8;
+
+/// The turns from a group's locating to its prefetch. A line that comes from L3 too early may have
+/// left L1 again by its visit.
+#[inline(always)]
+fn prefetch_lag(into: Cache) -> usize {
+    match into {
+        Cache::L1 => DEPTH - 3,
+        Cache::L2 => 1,
+    }
+}
 
 /// The groups that wait in a [`Ring`]. They lie outside it, so that it can stay in registers.
 #[repr(align(64))]
@@ -81,17 +90,8 @@ impl<'a, V: Visit, K: Kernel<N>, const N: usize, const PROBES: usize> Ring<'a, V
             self.visit(oldest);
         }
         if let Some(into) = self.prefetch {
-            // A line that comes from L3 too early may leave L1 again. In the first turns these
-            // groups are zeros, which costs less than asking each time.
-            let ahead = match into {
-                Cache::L1 => 3,
-                Cache::L2 => DEPTH - 1,
-            };
-            for round in &self.waiting[(self.turns + ahead) % DEPTH] {
-                for key in 0..GROUP {
-                    (self.visitor).prefetch::<N>(round.probe(K::LAYOUT, key).block, into);
-                }
-            }
+            // In the first turns there is no such group yet, and block 0 is fetched in vain.
+            self.prefetch_group(self.turns.wrapping_sub(prefetch_lag(into)), into);
         }
         let rounds = &mut self.waiting[self.turns % DEPTH];
         locate(self.vectors, K::LAYOUT, &self.shape, digests, rounds);
@@ -100,15 +100,33 @@ impl<'a, V: Visit, K: Kernel<N>, const N: usize, const PROBES: usize> Ring<'a, V
 
     /// Visits the groups that still wait, and then the `last` digests, which are too few for one.
     #[inline(always)]
-    pub(super) fn finish(mut self, last: impl Iterator<Item = u64>) {
+    pub(super) fn finish(mut self, last: &[u64]) {
+        let shape = self.shape;
+        let probes_of = |digest| shape.locate::<Wide>(K::LAYOUT, PROBES, digest);
+        if let Some(into) = self.prefetch {
+            for group in self.turns.saturating_sub(prefetch_lag(into))..self.turns {
+                self.prefetch_group(group, into);
+            }
+            for probe in last.iter().copied().flat_map(probes_of) {
+                self.visitor.prefetch::<N>(probe.block, into);
+            }
+        }
         for group in self.turns.saturating_sub(DEPTH)..self.turns {
             self.visit(group);
         }
-        for (index, digest) in (self.turns * GROUP..).zip(last) {
-            let probes = self.shape.locate::<Wide>(K::LAYOUT, PROBES, digest);
-            let answer = self.visitor.visit(self.kernel, probes);
+        for (index, &digest) in (self.turns * GROUP..).zip(last) {
+            let answer = self.visitor.visit(self.kernel, probes_of(digest));
             if let Some(slot) = self.answers.get_mut(index) {
                 *slot = answer;
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn prefetch_group(&self, group: usize, into: Cache) {
+        for round in &self.waiting[group % DEPTH] {
+            for key in 0..GROUP {
+                (self.visitor).prefetch::<N>(round.probe(K::LAYOUT, key).block, into);
             }
         }
     }

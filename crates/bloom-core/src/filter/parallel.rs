@@ -20,6 +20,9 @@ const SHARE: usize = 1 << 16;
 /// Fewer keys take less time than waking a thread does.
 const LEAST_SHARE: usize = 1 << 14;
 
+/// Each owner reads every digest, so with more of them that would outweigh setting the bits.
+const MOST_OWNERS: usize = 16;
+
 /// The bytes that one thread merges at a time.
 const MERGED_RUN: usize = 1 << 18;
 
@@ -42,12 +45,12 @@ impl<S: HashStrategy + Sync> BloomFilter<S> {
     /// bits as a result.
     ///
     /// A large batch is shared out: each thread fills a table of its own, and those are merged. That
-    /// is done only if they take no more memory than the slice `keys`, or than 4 MiB. Otherwise each
-    /// thread owns a slice of the one table, which is at least a [region](Shape::region_count) where
-    /// a key makes several probes.
+    /// is done only if they take no more memory than the slice `keys`, or than 4 MiB. Otherwise up
+    /// to 16 threads each own a slice of the one table, which is at least a
+    /// [region](Shape::region_count) where a key makes several probes.
     pub fn par_insert_many<K: Key + Sync>(&mut self, keys: &[K]) {
         let threads = rayon::current_num_threads().min(keys.len() / LEAST_SHARE);
-        let owners = Owners::new(self.shape(), threads.max(1));
+        let owners = Owners::new(self.shape(), threads.clamp(1, MOST_OWNERS));
         if threads > 1
             && is_gathered(
                 &self.shape(),
@@ -61,7 +64,7 @@ impl<S: HashStrategy + Sync> BloomFilter<S> {
         {
             self.insert_apart(keys, copies);
         } else if owners.count > 1 {
-            self.insert_by_owner(keys, &owners);
+            self.insert_by_owner(keys, threads, &owners);
         } else {
             return self.insert_many(keys);
         }
@@ -88,17 +91,14 @@ impl<S: HashStrategy + Sync> BloomFilter<S> {
         (self.backend.table).count(copies.iter().map(Lookup::item_count).sum());
     }
 
-    fn insert_by_owner<K: Key + Sync>(&mut self, keys: &[K], owners: &Owners) {
+    fn insert_by_owner<K: Key + Sync>(&mut self, keys: &[K], threads: usize, owners: &Owners) {
         self.backend.table.count(keys.len() as u64);
         let (digester, cells) = (&self.digester, &mut *self.backend.table.cells);
 
         // In each round the threads hash a share of the keys each, and then every owner sets its own.
-        let mut digests = vec![0; keys.len().min(SHARE * owners.count)];
+        let mut digests = vec![0; keys.len().min(SHARE * threads)];
         for keys in keys.chunks(digests.len()) {
-            let (digests, share) = (
-                &mut digests[..keys.len()],
-                keys.len().div_ceil(owners.count),
-            );
+            let (digests, share) = (&mut digests[..keys.len()], keys.len().div_ceil(threads));
             let shares = keys.par_chunks(share).zip(digests.par_chunks_mut(share));
             shares.for_each(|(keys, digests)| Keys::new(digester, keys).fill_all(0, digests));
             owners.set(digester.simd, cells, digests);

@@ -5,7 +5,7 @@ use core::convert::Infallible;
 use super::backend::{Combine, Create, Lookup, Update};
 use super::generic::Filter;
 use crate::cpu::Simd;
-use crate::engine::{Set, Test, test_many, visit_inlined, visit_many, visit_one};
+use crate::engine::{Set, Test, short_batch, test_many, visit_inlined, visit_many, visit_one};
 use crate::error::Error;
 use crate::format::Kind;
 use crate::hash::{Digests, HashStrategy, Keys};
@@ -145,6 +145,11 @@ impl<M: Bytes> Lookup for Plain<M> {
         if !visit_inlined(&self.table.shape, Test(&self.table.cells), keys, answers) {
             self.contains_many(keys.simd(), keys, answers);
         }
+    }
+
+    #[inline(always)]
+    fn short_batch(&self) -> usize {
+        short_batch(&self.table.shape)
     }
 
     fn stats(&self) -> Stats {

@@ -18,7 +18,8 @@ const LAG: usize = 2;
 /// How many groups ahead the bytes of scattered keys are fetched.
 const BYTES_AHEAD: usize = 8;
 
-/// How many bytes ahead keys that lie end to end are fetched.
+/// How many bytes past each key are fetched, for keys that lie end to end. For others it is in
+/// vain, but a branch would cost as much.
 const RUN_AHEAD: usize = 2048;
 
 impl<K: Key, S: HashStrategy> Keys<'_, K, S> {
@@ -58,17 +59,18 @@ impl<K: Key, S: HashStrategy> Keys<'_, K, S> {
 
     /// The digests of the keys after the last whole group.
     #[inline(always)]
-    pub(crate) fn after_groups(&self) -> impl Iterator<Item = u64> {
+    pub(crate) fn after_groups<'a>(&self, digests: &'a mut [u64; GROUP]) -> &'a [u64] {
         let (_, rest) = self.keys.as_chunks::<GROUP>();
-        rest.iter().map(|key| self.digester.bits(key, false))
+        for (digest, key) in digests.iter_mut().zip(rest) {
+            *digest = self.digester.bits(key, false);
+        }
+        &digests[..rest.len()]
     }
 
     #[inline(always)]
     fn hashes_eight(&self, simd: Simd) -> bool {
-        self.digester
-            .strategy
-            .hash_eight(simd, [0; GROUP])
-            .is_some()
+        let strategy = &self.digester.strategy;
+        simd.multiplies_in_vectors() && strategy.hash_eight(simd, [0; GROUP]).is_some()
     }
 
     #[inline(always)]

@@ -47,16 +47,16 @@ pub trait HashStrategy {
     }
 
     /// [`hash`](Self::hash), as called for text and bytes, whose lengths vary from key to key.
-    /// Integers and records go to `hash`, where a length known at compile time is best left to the
-    /// compiler.
+    /// Integers and single records go to `hash`, where a length known at compile time is best left
+    /// to the compiler.
     #[inline(always)]
     fn hash_varied(&self, key: &[u8]) -> u64 {
         self.hash(key)
     }
 
     /// Whether batches should go through [`hash_many`](Self::hash_many) and
-    /// [`hash_words`](Self::hash_words) wherever they can. By default a filter's fastest loops
-    /// inline the hash instead, and take each key straight to its bits.
+    /// [`hash_words`](Self::hash_words). By default a filter's fastest loops inline the hash
+    /// instead. For integers, [`hash_eight`](Self::hash_eight) comes before either.
     ///
     /// `sample` has the first few keys of the batch. It is empty for integers.
     #[inline]
@@ -135,7 +135,8 @@ macro_rules! forward_to_pointee {
                 (**self).hash_bits()
             }
 
-            /// The pointee may be a `dyn`, which is best called once for many keys.
+            /// The pointee may be a `dyn`, which is best called once for many keys. So it has no
+            /// `hash_eight` either.
             #[inline]
             fn prefers_batches(&self, _: Simd, _: &[&[u8]]) -> bool {
                 true

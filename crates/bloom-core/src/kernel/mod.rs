@@ -39,7 +39,7 @@ pub(crate) trait Kernel<const N: usize>: Copy {
         _ => Layout::Lines,
     };
 
-    /// Whether a probe is so short that the loop around it is worth specialising.
+    /// Whether the code around it is compiled for vectors, and so may locate probes with them.
     const IS_VECTOR: bool = true;
 
     /// Whether `block` has all the pattern's bits.

@@ -114,7 +114,9 @@ impl Slot {
             if self.lower(simd, text) {
                 return Ok(&self.0[..text.len()]);
             }
-            if let Some(length) = folding::fold_each(text, &mut self.0) {
+            if text.len() <= self.0.len()
+                && let Some(length) = folding::fold_each(text, &mut self.0)
+            {
                 return Ok(&self.0[..length]);
             }
         }

@@ -24,7 +24,7 @@ pub(crate) const SALTS: [u32; LANES as usize] = [
 ];
 
 /// One visit to one block.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Probe {
     pub(crate) block: u64,
     /// Which bits of the block, as [`Probe::bit`] reads it.
@@ -210,6 +210,26 @@ impl Shape {
 mod tests {
     use super::*;
     use crate::hash::mix;
+
+    #[test]
+    #[cfg(feature = "rayon")]
+    fn slices_meet_exactly_where_the_first_probe_changes_its_line() {
+        // Newton's method for the inverse of an odd number.
+        let inverse = (0..6).fold(1u64, |x, _| x.wrapping_mul(2u64.wrapping_sub(place(x))));
+        let shape = Shape::new(Layout::Lines, 1_000 * LINE_BITS, 8).unwrap();
+        for lines in [0..1, 0..333, 333..667, 999..1_000, 0..1_000] {
+            let is_inside = Shape::falls_in(lines.clone(), 1_000);
+            for bound in [lines.start, lines.end] {
+                let near = ((u128::from(bound) << 64) / 1_000) as u64;
+                for offset in -2..=2 {
+                    let digest = near.wrapping_add_signed(offset).wrapping_mul(inverse);
+                    let line = shape.probes(digest).next().unwrap().block;
+                    assert!([0, 1, 999].contains(&((line + 1_000 - bound) % 1_000)));
+                    assert_eq!(is_inside(digest), lines.contains(&line), "{lines:?}");
+                }
+            }
+        }
+    }
 
     #[test]
     fn vector_products_give_the_bits_that_scalar_ones_do() {

@@ -81,20 +81,13 @@ impl Memory {
         if is_sparse {
             options.no_reserve_swap();
         }
-        // The end gets a huge page too, unless that would waste more than a fifth of the memory.
-        let whole_pages = length.next_multiple_of(HUGE_PAGE);
-        let advised = if whole_pages - length <= length / 4 {
-            whole_pages
-        } else {
-            length
-        };
-        let mut map = options.len(advised + HUGE_PAGE).map_anon().ok()?;
+        let mut map = options.len(length + HUGE_PAGE).map_anon().ok()?;
         let advice = match is_sparse {
             true => memmap2::Advice::NoHugePage,
             false => memmap2::Advice::HugePage,
         };
         // Only a hint: a kernel without huge pages refuses it, and the memory works all the same.
-        let _ = map.advise_range(advice, map.as_ptr().align_offset(HUGE_PAGE), advised);
+        let _ = map.advise_range(advice, map.as_ptr().align_offset(HUGE_PAGE), length);
         let bytes = aligned(&mut map, HUGE_PAGE, length);
         let _owner = Owner::Map(map);
         Some(Self { bytes, _owner })

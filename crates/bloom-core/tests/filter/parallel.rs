@@ -1,6 +1,6 @@
 //! Batches on several threads.
 
-use bloom_core::Config;
+use bloom_core::{Config, Layout};
 
 use crate::{filter, random_words};
 
@@ -10,11 +10,12 @@ fn any_number_of_threads_gives_the_bits_and_answers_of_one() {
     let configs = [
         Config::new(30_000_000, 0.01),
         Config::new(4_000_000, 1e-12),
+        Config::new(20_000_000, 0.01).layout(Layout::Lines),
         Config::default(),
     ];
     for (config, threads) in configs
         .into_iter()
-        .flat_map(|config| [(config, 2), (config, 4)])
+        .flat_map(|config| [(config, 2), (config, 3), (config, 4)])
     {
         let pool = rayon::ThreadPoolBuilder::new()
             .num_threads(threads)

@@ -178,8 +178,9 @@ fn every_level_sets_the_reference_bits_while_it_prefetches() {
         sized(1e-4),
         sized(1e-9),
         Config::exact(9_000_001, 100),
+        Config::new(13_000_000, 0.01),
     ] {
-        for length in [17, 64, 65, 129] {
+        for length in [9, 17, 64, 65, 129] {
             check(config, &Xxh3::default(), &repeating_words(2 * length));
         }
     }
@@ -204,6 +205,8 @@ fn every_kind_of_key_gives_the_same_bits_in_batches() {
     let plain = Config::new(500, 0.01);
     for config in [
         plain,
+        Config::new(500, 0.01).layout(Layout::Lines),
+        Config::new(500, 1e-4).layout(Layout::Split),
         plain.trim(),
         plain.ignore_case(),
         plain.ignore_case().trim().integers(),
@@ -216,6 +219,28 @@ fn every_kind_of_key_gives_the_same_bits_in_batches() {
         // This batch starts with an integer, as a batch of integers alone would.
         check(config, &Xxh3::default(), &mixed[1..]);
     }
+}
+
+#[test]
+fn a_hash_that_is_inlined_for_integers_is_still_mixed() {
+    #[derive(Clone)]
+    struct Unmixed;
+
+    impl HashStrategy for Unmixed {
+        fn name(&self) -> &str {
+            "unmixed"
+        }
+
+        fn hash(&self, key: &[u8]) -> u64 {
+            u64::from_le_bytes(key.try_into().unwrap())
+        }
+
+        fn hash_eight(&self, _: Simd, words: [u64; 8]) -> Option<[u64; 8]> {
+            Some(words)
+        }
+    }
+
+    check(Config::new(500, 0.01), &Unmixed, &repeating_words(700));
 }
 
 #[test]

@@ -111,7 +111,8 @@ fn has_working_vaes() -> bool {
 
 /// # Safety
 ///
-/// The CPU must have VAES too. Naming it here would keep this from inlining into a filter's loop.
+/// The CPU must have VAES too. With that in `target_feature`, this could not inline into a filter's
+/// loop.
 #[target_feature(enable = "avx2")]
 #[inline]
 unsafe fn encrypt_fours<const ROUNDS: usize>(key: __m128i, fours: &mut [[u64; 4]]) {
@@ -121,6 +122,7 @@ unsafe fn encrypt_fours<const ROUNDS: usize>(key: __m128i, fours: &mut [[u64; 4]
         let mut odd = _mm256_unpackhi_epi64(cast(*four), zero);
         for _ in 0..ROUNDS {
             // SAFETY: the caller vouches for VAES, and the instructions touch only their registers.
+            // As in `round`, they must not be marked `pure`.
             unsafe {
                 asm!(
                     "vaesenc {even}, {even}, {key}",
