@@ -20,7 +20,7 @@ pub struct AnyStrategy {
     /// It is asked for every key, so it is kept here.
     is_well_mixed: bool,
     /// Set if the strategy is the default one. Batches of integers then inline it, which saves a
-    /// fifth of their time.
+    /// seventh of their time.
     xxh3_seed: Option<u64>,
 }
 

@@ -12,7 +12,7 @@
 
 use core::iter::once;
 
-use super::feed::ByChunks;
+use super::feed::{Batch, ByChunks};
 use super::ring::{Work, suits_ring};
 use super::{Probes, Visit, cache_for};
 use crate::cpu::{Cache, Simd};
@@ -42,51 +42,33 @@ pub(crate) fn visit_many<V: Visit>(
         visitor,
         answers,
     };
+    let batch = Batch {
+        work,
+        simd,
+        digests,
+    };
     if suits_ring(shape) {
-        dispatch(
-            simd,
-            (
-                shape.layout,
-                ByChunks {
-                    work,
-                    simd,
-                    digests,
-                },
-            ),
-        );
+        dispatch(simd, (shape.layout, ByChunks(batch)));
     } else {
-        dispatch(
-            simd,
-            (
-                shape.layout,
-                InStages {
-                    work,
-                    simd,
-                    digests,
-                },
-            ),
-        );
+        dispatch(simd, (shape.layout, InStages(batch)));
     }
 }
 
-struct InStages<'a, V> {
-    work: Work<'a, V>,
-    simd: Simd,
-    digests: &'a mut dyn Digests,
-}
+struct InStages<'a, V>(Batch<'a, V>);
 
 impl<V: Visit> WithKernel for InStages<'_, V> {
     type Output = ();
 
     #[inline(always)]
     fn run<const N: usize, K: Kernel<N>>(self, kernel: K) {
+        let Self(batch) = self;
         let Work {
             shape,
             mut visitor,
             answers,
-        } = self.work;
-        let source = self.digests;
-        let is_narrow = shape.is_narrow() && self.simd.multiplies_in_vectors();
+        } = batch.work;
+        let source = batch.digests;
+        let is_narrow = shape.is_narrow() && batch.simd.multiplies_in_vectors();
         let (probes, prefetch) = (shape.probes as usize, cache_for::<V>(&shape));
         let (count, stride) = (source.count(), CHUNK.min(SLOTS / probes));
         let (mut digests, mut unwanted) = ([0; CHUNK], [false; CHUNK]);

@@ -8,28 +8,31 @@ use crate::kernel::{Kernel, Kernels, Usual, WithKernel, WithKernels};
 use crate::key::Key;
 use crate::sizing::{LINE_WORDS, Layout, SPLIT_WORDS, Shape};
 
-/// Hashes a chunk of keys at a time. It knows neither the key type nor the strategy, and so is
-/// compiled once.
-pub(super) struct ByChunks<'a, V> {
+/// A batch that knows neither the key type nor the strategy, so its loops are compiled once.
+pub(super) struct Batch<'a, V> {
     pub(super) work: Work<'a, V>,
     pub(super) simd: Simd,
     pub(super) digests: &'a mut dyn Digests,
 }
+
+/// Hashes a chunk of keys at a time.
+pub(super) struct ByChunks<'a, V>(pub(super) Batch<'a, V>);
 
 impl<V: Visit> WithKernel for ByChunks<'_, V> {
     type Output = ();
 
     #[inline(always)]
     fn run<const N: usize, K: Kernel<N>>(self, kernel: K) {
-        match (K::LAYOUT, self.work.shape.probes) {
+        let Self(batch) = self;
+        match (K::LAYOUT, batch.work.shape.probes) {
             (Layout::Classic, _) => unreachable!("the classic layout does not suit a ring"),
-            (_, 1) => self.feed::<N, K, 1>(kernel),
-            _ => self.feed::<N, K, 2>(kernel),
+            (_, 1) => batch.feed::<N, K, 1>(kernel),
+            _ => batch.feed::<N, K, 2>(kernel),
         }
     }
 }
 
-impl<V: Visit> ByChunks<'_, V> {
+impl<V: Visit> Batch<'_, V> {
     #[inline(always)]
     fn feed<const N: usize, K: Kernel<N>, const PROBES: usize>(self, kernel: K) {
         let waiting = &mut Waiting::<PROBES>::new();
