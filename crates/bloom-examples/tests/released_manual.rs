@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use bloom_core::file::{self, Header};
 use bloom_core::{
-    AtomicFilter, BloomFilter, Config, CountingFilter, MappedFilter, ScalableFilter, WindowFilter,
+    AtomicFilter, Binary, BloomFilter, Config, CountingFilter, FileFilter, FilterView, Hashed, Key,
+    MappedFilter, ScalableFilter, StaticFilter, WindowFilter,
 };
 use bloom_xxhash::Xxh3;
 
@@ -74,5 +75,66 @@ fn choosing_a_kind() -> Outcome {
     let mut counting = CountingFilter::with_config(config, Xxh3::default())?;
     assert!(counting.insert("alice") && counting.remove("alice"));
     assert!(config.window_byte_count()? < config.counting_byte_count()?);
+    Ok(())
+}
+
+#[test]
+fn having_the_keys_but_not_their_number() -> Outcome {
+    let names = ["alice", "bob", "alice"];
+    let seen = BloomFilter::from_keys(names, 0.01, Xxh3::default())?;
+    let fixed = StaticFilter::from_keys(names, 1e-6, Xxh3::default())?;
+    assert!(seen.contains("bob") && fixed.contains("bob"));
+
+    let mut like = BloomFilter::with_config(Config::like(&seen), Xxh3::default())?;
+    like.merge(&seen)?;
+    assert!(like.contains(&seen.digester().digest("bob")) && !like.is_full());
+    let config = Config::new(1_000_000, 0.01);
+    assert!(config.static_byte_count()? < config.compact().shape()?.byte_count());
+    Ok(())
+}
+
+#[test]
+fn keys_and_their_rules() -> Outcome {
+    #[derive(Key)]
+    struct Person {
+        name: &'static str,
+        #[key(skip)]
+        _age: u8,
+    }
+    #[derive(Key)]
+    #[key(transparent)]
+    struct Id(u64);
+
+    let config = Config::default().ignore_case().trim().integers();
+    let mut seen = BloomFilter::with_config(config, Xxh3::default())?;
+    let person = |name, _age| Person { name, _age };
+    seen.insert(&person(" Ann", 30));
+    seen.insert("42");
+    seen.insert(&Binary(b" A"));
+    seen.insert(&Hashed(Some(1)));
+    assert!(seen.contains(&person("ann", 31)) && seen.contains(&Id(42)));
+    assert!(seen.contains(&Hashed(Some(1))) && !seen.contains(&Binary(b"a")));
+    Ok(())
+}
+
+#[test]
+fn reading_in_place_and_from_streams() -> Outcome {
+    let folder = tempfile::tempdir()?;
+    let path = &folder.path().join("seen.bloom");
+    let mut seen = BloomFilter::new(1_000_000, 0.01, Xxh3::default())?;
+    seen.insert("alice");
+    seen.save(path)?;
+    assert!(FileFilter::open(path, Xxh3::default())?.contains("alice")?);
+
+    let mut bytes = Vec::new();
+    seen.write_to(&mut bytes)?;
+    assert!(FilterView::new(&bytes, Xxh3::default())?.contains("alice"));
+    assert!(BloomFilter::read_from(&bytes[..], Xxh3::default())?.contains("alice"));
+
+    bytes.extend(b"more");
+    let mut stream = &bytes[..];
+    let reader = file::Reader::new(&mut stream)?.allow_trailing_bytes();
+    let loaded: BloomFilter<_> = reader.load(Xxh3::default())?;
+    assert!(loaded.contains("alice") && stream == b"more");
     Ok(())
 }

@@ -8,3 +8,4 @@ mod kills;
 mod lifecycle;
 mod process;
 mod redis;
+mod released;
