@@ -1,21 +1,16 @@
 //! Why a filter could not be made or combined.
 
 use alloc::{format, string::String};
-use core::fmt::Display;
+use core::fmt::{self, Display};
 
 /// Why a filter could not be made or combined.
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Error {
     /// The false-positive rate is not between 0 and 1.
-    #[error("the rate must be above 0 and below 1, not {0}")]
     InvalidRate(f64),
 
     /// So many keys would share digests more often than the rate allows.
-    #[error(
-        "a rate of {rate:e} is out of reach for {capacity} keys: \
-         {hash_bits}-bit digests put a floor of {floor:.2e} under it"
-    )]
     RateBelowFloor {
         /// The capacity asked for.
         capacity: u64,
@@ -28,10 +23,6 @@ pub enum Error {
     },
 
     /// A scalable filter has as many keys as its rate allows.
-    #[error(
-        "the filter cannot grow past {capacity} keys at a rate of {rate:e}: \
-         {hash_bits}-bit digests put a floor under the rate"
-    )]
     CannotGrow {
         /// The distinct keys that it holds.
         capacity: u64,
@@ -43,11 +34,9 @@ pub enum Error {
 
     /// A kind of filter that sizes its own tables was given
     /// [`Config::exact`](crate::Config::exact) or [`Config::textbook`](crate::Config::textbook).
-    #[error("this kind of filter needs a capacity and a rate, not an exact or textbook size")]
     NeedsCapacity,
 
-    /// A batch would take a filter past its rate. See [`Headroom`](crate::Headroom).
-    #[error("{}", describe_full(*capacity, *room, *wanted))]
+    /// A batch would take a filter past its rate. See [`Filter::admit`](crate::Filter::admit).
     Full {
         /// The capacity asked for.
         capacity: u64,
@@ -57,15 +46,21 @@ pub enum Error {
         wanted: u64,
     },
 
+    /// The result of a merge, or of inserts that did not ask for room, is past its rate.
+    WouldBeFull {
+        /// The capacity asked for.
+        capacity: u64,
+        /// A capacity that is enough for the keys.
+        needed: u64,
+    },
+
     /// This kind of filter cannot do what was asked.
-    #[error("{reason}")]
     Unsupported {
         /// What it cannot do, and why.
         reason: &'static str,
     },
 
     /// The filter would be larger than any that can be addressed.
-    #[error("a filter for {capacity} keys at a rate of {rate} is too large to address")]
     TooLarge {
         /// The capacity asked for.
         capacity: u64,
@@ -74,7 +69,6 @@ pub enum Error {
     },
 
     /// A count, such as that of bits or hashes, is zero or past its limit.
-    #[error("the {what} must be from 1 to {max}, not {value}")]
     OutOfRange {
         /// What was counted.
         what: &'static str,
@@ -85,14 +79,12 @@ pub enum Error {
     },
 
     /// The system refused the memory.
-    #[error("could not allocate {bytes} bytes for the filter")]
     OutOfMemory {
         /// The size of the request.
         bytes: u64,
     },
 
     /// A [`Builder`](crate::Builder) under a memory limit could not use its temporary file.
-    #[error("cannot use a temporary file in {folder}: {cause}")]
     Spill {
         /// The folder that was given for the file.
         folder: String,
@@ -101,10 +93,6 @@ pub enum Error {
     },
 
     /// Two filters would put one key in different places, so they cannot be combined.
-    #[error(
-        "the filters differ in {what}: {ours} against {theirs}{}",
-        advise(what)
-    )]
     Mismatch {
         /// The setting that differs.
         what: &'static str,
@@ -121,20 +109,76 @@ impl From<core::convert::Infallible> for Error {
     }
 }
 
-fn describe_full(capacity: u64, room: u64, wanted: u64) -> String {
-    match room {
-        0 => format!("the filter is full: it was sized for {capacity} keys"),
-        _ => format!(
-            "the filter is nearly full: it was sized for {capacity} keys and has room for about \
-             {room} more, so none of these {wanted} new ones was added"
-        ),
-    }
-}
+impl core::error::Error for Error {}
 
-fn advise(mismatch: &str) -> &'static str {
-    match mismatch {
-        "size" => ". To match a filter, make the other one `like` it",
-        _ => "",
+impl Display for Error {
+    #[inline]
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::InvalidRate(rate) => {
+                write!(f, "the rate must be above 0 and below 1, not {rate}")
+            }
+            Self::RateBelowFloor {
+                capacity,
+                rate,
+                floor,
+                hash_bits,
+            } => write!(
+                f,
+                "a rate of {rate:e} is out of reach for {capacity} keys: \
+                 {hash_bits}-bit digests put a floor of {floor:.2e} under it"
+            ),
+            Self::CannotGrow {
+                capacity,
+                rate,
+                hash_bits,
+            } => write!(
+                f,
+                "the filter cannot grow past {capacity} keys at a rate of {rate:e}: \
+                 {hash_bits}-bit digests put a floor under the rate"
+            ),
+            Self::NeedsCapacity => f.write_str(
+                "this kind of filter needs a capacity and a rate, not an exact or textbook size",
+            ),
+            Self::Full {
+                capacity, room: 0, ..
+            } => write!(f, "the filter is full: it was sized for {capacity} keys"),
+            Self::Full {
+                capacity,
+                room,
+                wanted,
+            } => write!(
+                f,
+                "the filter is nearly full: it was sized for {capacity} keys and has room for \
+                 about {room} more, so none of these {wanted} new ones was added"
+            ),
+            Self::WouldBeFull { capacity, needed } => write!(
+                f,
+                "the filter would be full: it was sized for {capacity} keys, and these need a \
+                 capacity of {needed}"
+            ),
+            Self::Unsupported { reason } => f.write_str(reason),
+            Self::TooLarge { capacity, rate } => write!(
+                f,
+                "a filter for {capacity} keys at a rate of {rate} is too large to address"
+            ),
+            Self::OutOfRange { what, value, max } => {
+                write!(f, "the {what} must be from 1 to {max}, not {value}")
+            }
+            Self::OutOfMemory { bytes } => {
+                write!(f, "could not allocate {bytes} bytes for the filter")
+            }
+            Self::Spill { folder, cause } => {
+                write!(f, "cannot use a temporary file in {folder}: {cause}")
+            }
+            Self::Mismatch { what, ours, theirs } => {
+                write!(f, "the filters differ in {what}: {ours} against {theirs}")?;
+                match *what {
+                    "size" => f.write_str(". To match a filter, make the other one `like` it"),
+                    _ => Ok(()),
+                }
+            }
+        }
     }
 }
 

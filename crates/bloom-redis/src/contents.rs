@@ -62,8 +62,13 @@ pub(crate) fn stats(router: &Router, generation: &Generation, digests: &[Digest]
     Ok(fill.stats(items))
 }
 
-/// [`Stats::estimated_distinct`], from bits that the servers count themselves.
-pub(crate) fn estimated_distinct(router: &Router, generation: &Generation) -> Result<u64> {
+/// The statistics to expect after `new_keys` more, from bits that the servers count themselves.
+pub(crate) fn forecast(
+    router: &Router,
+    generation: &Generation,
+    item_count: u64,
+    new_keys: u64,
+) -> Result<Stats> {
     let (shape, mut ones) = (&generation.shape, 0);
     let requests = generation.shards().map(|shard| {
         let request = shard.request("BITCOUNT", (COUNT_BYTES, generation.marker_offset() - 1));
@@ -73,5 +78,5 @@ pub(crate) fn estimated_distinct(router: &Router, generation: &Generation) -> Re
         ones += parse::<u64>(reply)?;
         Ok(())
     })?;
-    Ok(shape.estimated_distinct(ones).ceil() as u64)
+    Ok(Fill::new(&generation.settings.config())?.forecast(ones, item_count, new_keys))
 }

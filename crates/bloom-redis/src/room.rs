@@ -1,14 +1,13 @@
-//! Refuses the batch that would make a filter full.
+//! Applies the core's rule against overfilling to a filter that many clients fill at once.
 //!
 //! Every insert's reply holds its shard's item count, so a client sees the filter fill whoever fills
 //! it. That is enough for a few keys at a time; more are first reserved on the server. Only when the
-//! count nears the capacity must a client tell new keys from repeats, and ask the bits for their
-//! [room](bloom_core::Stats::room).
+//! [`Headroom`] runs out must a client tell new keys from repeats, and read the bits.
 
 use std::sync::Mutex;
 use std::thread::sleep;
 
-use bloom_core::Digest;
+use bloom_core::{Digest, Headroom};
 
 use crate::contents;
 use crate::error::{Error, Result};
@@ -39,13 +38,11 @@ struct Gauge {
     /// The latest item count seen of each shard, and their sum.
     counts: Vec<u64>,
     items: u64,
-    /// The item count up to which the bits, as last read, leave room. Each item is at most one new
-    /// key, so this holds whichever client inserts them.
-    limit: u64,
-    /// About how many distinct keys the filter held then.
-    distinct: u64,
-    /// The fewest new keys that have been refused. Room never grows.
-    refused: Option<u64>,
+    /// It goes by the item count, so it holds whichever client inserts.
+    headroom: Option<Headroom>,
+    /// The fewest new keys that have been refused, and about how many keys the filter held then.
+    /// Room never grows.
+    refused: Option<(u64, u64)>,
     /// The keys of this client's inserts that have not returned.
     in_flight: u64,
 }
@@ -64,6 +61,10 @@ impl Drop for Admission<'_> {
 }
 
 impl Gauge {
+    fn headroom(&mut self, capacity: u64) -> &Headroom {
+        (self.headroom).get_or_insert_with(|| Headroom::new(Some(capacity)))
+    }
+
     /// Replies can overtake each other, and counts only grow.
     fn observe(&mut self, shard: usize, count: u64) {
         if let Some(known) = self.counts.get_mut(shard) {
@@ -150,42 +151,35 @@ impl Room {
         self.ensure_not_refused(new_keys, capacity)?;
         // In this order, what others insert meanwhile is counted at least once.
         let items = self.read_counts(router, generation)?;
-        let distinct = contents::estimated_distinct(router, generation)?;
-        self.gauge.lock().unwrap().distinct = distinct;
-        let room_left = match capacity.checked_sub(distinct.saturating_add(new_keys)) {
-            None if generation.shape.byte_count() <= MAX_TRIAL_BYTES => {
-                // The last key of the room is the one that makes the filter full.
-                contents::stats(router, generation, digests)?
-                    .room()
-                    .and_then(|room| room.checked_sub(1))
-            }
-            by_capacity => by_capacity,
-        };
-        if let Some(room) = room_left {
-            self.gauge.lock().unwrap().limit = items.saturating_add(new_keys).saturating_add(room);
-            return Ok(());
+        let mut stats = contents::forecast(router, generation, items, new_keys)?;
+        let distinct = (stats.estimated_distinct as u64).saturating_sub(new_keys);
+        if stats.is_full && generation.shape.byte_count() <= MAX_TRIAL_BYTES {
+            stats = contents::stats(router, generation, digests)?;
+            stats.item_count = items.saturating_add(new_keys);
         }
-        self.gauge.lock().unwrap().refused = Some(new_keys);
-        Err(self.full(new_keys, capacity))
+        if stats.is_full {
+            self.gauge.lock().unwrap().refused = Some((new_keys, distinct));
+            return self.ensure_not_refused(new_keys, capacity);
+        }
+        (self.gauge.lock().unwrap().headroom(capacity)).record(&stats);
+        Ok(())
     }
 
     fn ensure_not_refused(&self, new_keys: u64, capacity: u64) -> Result<()> {
-        let refused = self.gauge.lock().unwrap().refused;
-        match refused {
-            Some(refused) if new_keys >= refused => Err(self.full(new_keys, capacity)),
+        match self.gauge.lock().unwrap().refused {
+            Some((refused, distinct)) if new_keys >= refused => {
+                let needed = distinct.saturating_add(new_keys);
+                Err(Error::Full { capacity, needed })
+            }
             _ => Ok(()),
         }
     }
 
-    fn full(&self, new_keys: u64, capacity: u64) -> Error {
-        let needed = self.gauge.lock().unwrap().distinct.saturating_add(new_keys);
-        Error::Full { capacity, needed }
-    }
-
     /// Whether the counts alone show that there is room for `new_keys` more.
     fn fits(&self, new_keys: u64, capacity: u64) -> bool {
-        let gauge = self.gauge.lock().unwrap();
-        gauge.items.saturating_add(new_keys) <= capacity.max(gauge.limit)
+        let gauge = &mut *self.gauge.lock().unwrap();
+        let items = gauge.items;
+        gauge.headroom(capacity).sure_room(items) >= new_keys
     }
 
     fn read_counts(&self, router: &Router, generation: &Generation) -> Result<u64> {

@@ -10,17 +10,16 @@ use std::ops::Deref;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use bloom_core::file::Kind;
-use bloom_core::{Config, Digest, Digester, Error, Headroom, Key, Stats};
+use bloom_core::{Config, Digest, Digester, Error, Key, Stats};
 use bloom_strategies::{AnyFilter, AnyStrategy};
 use parking_lot::{Mutex, RwLock, RwLockWriteGuard};
 
 use crate::backlog::Backlog;
 use crate::disk::Stored;
 use crate::memory::{Claim, Memory};
-use crate::recipe::new_key_limit;
 use crate::{Denial, Name};
 
 /// The keys handled under one hold of the lock: some microseconds' worth.
@@ -37,9 +36,6 @@ const SHORT_NAME_BYTES: usize = 256;
 const NAME_COPIES: u64 = 4;
 
 const THAW_POLL: Duration = Duration::from_millis(1);
-
-/// How often a full window filter has its bits read, to see whether keys have expired.
-const REMEASURE: Duration = Duration::from_secs(1);
 
 /// A filter that is being served. It holds only keys that are durable.
 pub struct LiveFilter {
@@ -66,8 +62,6 @@ struct Room {
     name_cost: u64,
     /// The filter's bytes with those of the stages that are reserved, which it does not count itself.
     allocated: u64,
-    headroom: Option<Headroom>,
-    since: Instant,
 }
 
 /// What is known of a filter without reading its bits.
@@ -101,7 +95,7 @@ impl LiveFilter {
     pub(crate) fn new(name: &[u8], mut filter: AnyFilter, memory: Claim) -> Arc<Self> {
         filter.follow_system_clock();
         let (kind, config) = (filter.kind(), filter.config());
-        let (allocated, headroom) = (filter.byte_count(), Headroom::new(&config));
+        let allocated = filter.byte_count();
         Arc::new(Self {
             kind,
             config,
@@ -114,8 +108,6 @@ impl LiveFilter {
                 memory,
                 name_cost: name_cost(name),
                 allocated,
-                headroom,
-                since: Instant::now(),
             }),
             is_dirty: AtomicBool::new(true),
             saved_as: Mutex::default(),
@@ -175,7 +167,7 @@ impl LiveFilter {
             kind: self.kind,
             config: self.config,
             capacity: match self.kind {
-                Kind::Plain => new_key_limit(&self.config),
+                Kind::Plain => self.config.new_key_limit(),
                 _ => filter.current_capacity(),
             },
             item_count: filter.item_count().saturating_add(backlog.len()),
@@ -219,7 +211,7 @@ impl LiveFilter {
     pub(crate) fn admit(self: &Arc<Self>, new: u64, pending: u64) -> Result<(), Denial> {
         let room = &mut *self.room.lock();
         let state = self.state.read();
-        let (item_count, pending) = (state.filter.item_count(), pending + state.backlog.len());
+        let pending = pending + state.backlog.len();
         // This fails too for a static filter, which takes no keys at all.
         let growth = state.filter.growth_bytes(pending + new)?;
         let byte_count = room
@@ -237,31 +229,21 @@ impl LiveFilter {
                 room.allocated = byte_count;
             }
         }
-        let Some(headroom) = room
-            .headroom
-            .as_mut()
-            .filter(|_| self.kind != Kind::Scalable)
-        else {
+        let wanted = pending + new;
+        if new == 0 || self.state.read().filter.room(0) >= wanted {
             return Ok(());
-        };
-        let stats = || {
-            let frozen = self.freeze(&self.state.read());
-            frozen.stats()
-        };
-        let mut admitted = headroom.admit(new, item_count, pending, stats);
-        if admitted.is_err() && self.kind == Kind::Window && room.since.elapsed() > REMEASURE {
-            *headroom = Headroom::new(&self.config).expect("these settings gave one before");
-            room.since = Instant::now();
-            admitted = headroom.admit(new, item_count, pending, stats);
         }
+        // Reading the bits takes long, so it must not hold the lock.
+        let frozen = self.freeze(&self.state.read());
+        let admitted = frozen.ensure_room(wanted);
         admitted.map_err(|error| Denial::Full(error.to_string()))
     }
 
     /// Secures room for as many of `new` keys as it can, and says why not for more.
     ///
-    /// A plain filter takes exactly its [`new_key_limit`], since its callers insert no repeats.
+    /// A plain filter takes exactly its [`Config::new_key_limit`], since its callers insert no repeats.
     pub(crate) fn admit_some(self: &Arc<Self>, new: u64, pending: u64) -> (u64, Option<Denial>) {
-        if let (Kind::Plain, Some(capacity)) = (self.kind, new_key_limit(&self.config)) {
+        if let (Kind::Plain, Some(capacity)) = (self.kind, self.config.new_key_limit()) {
             let room = capacity.saturating_sub(self.summary().item_count.saturating_add(pending));
             let full = || Denial::Full("non scaling filter is full".into());
             return (room.min(new), (room < new).then(full));

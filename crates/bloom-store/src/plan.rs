@@ -13,7 +13,6 @@ use foldhash::{HashMap, HashSet};
 
 use crate::log::change::{Action, Change};
 use crate::memory::Claim;
-use crate::recipe::new_key_limit;
 use crate::{
     Catalog, Denial, Items, LiveFilter, Name, Named, Outcome, Query, Recipe, Request, unix_millis,
 };
@@ -387,7 +386,7 @@ impl<'a> Plan<'a> {
 /// A plain filter here counts only new keys, so it can be full before its count says so.
 fn is_past_its_rate(filter: &AnyFilter) -> bool {
     let config = filter.config();
-    match (filter.kind(), new_key_limit(&config).zip(config.rate())) {
+    match (filter.kind(), config.new_key_limit().zip(config.rate())) {
         (Kind::Plain, Some((limit, rate))) => {
             filter.item_count() > limit && filter.stats().estimated_rate > rate
         }

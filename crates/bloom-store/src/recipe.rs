@@ -42,20 +42,10 @@ impl Recipe {
     pub(crate) fn make(self, strategy: AnyStrategy) -> Result<AnyFilter, Error> {
         let config = Config::new(self.capacity, self.rate);
         let (kind, config) = match self.form {
-            Form::Fixed => {
-                // This is the inverse of `new_key_limit`.
-                let distinct = (self.capacity as f64 / (1.0 - self.rate)).round();
-                (Kind::Plain, Config::new(distinct as u64, self.rate))
-            }
+            Form::Fixed => (Kind::Plain, Config::for_new_keys(self.capacity, self.rate)),
             Form::Growing(factor) => (Kind::Scalable, config.growth(factor)),
             Form::Window(window) => (Kind::Window, config.window(window)),
         };
         AnyFilter::new(kind, config, strategy)
     }
-}
-
-/// The keys that a plain filter takes, counting only those that it reports absent. The false positives
-/// among the keys that come go uncounted, but use up its capacity all the same.
-pub(crate) fn new_key_limit(config: &Config) -> Option<u64> {
-    Some((config.capacity()? as f64 * (1.0 - config.rate()?)).round() as u64)
 }

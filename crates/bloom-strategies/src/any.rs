@@ -10,18 +10,18 @@ use crate::{ALL, Entry, Error};
 
 pub(crate) type Shared = Arc<dyn HashStrategy + Send + Sync>;
 
-/// A strategy chosen at run time. It is cheap to clone, and costs one virtual call per batch.
+/// A strategy chosen at run time. It is cheap to clone. Any but the default costs a virtual call
+/// for each text.
 ///
 /// It has the name, seed and hashes of the strategy inside, so each loads the other's filters.
 #[derive(Clone)]
 pub struct AnyStrategy {
     inner: Shared,
     weakness: Option<&'static str>,
-    /// It is asked for every key, so it is kept here.
+    /// Kept here, since every digest needs it.
     is_well_mixed: bool,
-    /// Set if the strategy is the default one. Batches of integers then inline it, which saves a
-    /// seventh of their time.
-    xxh3_seed: Option<u64>,
+    /// Set if the strategy is the default one, which is then inlined instead of called.
+    xxh3: Option<Xxh3>,
 }
 
 impl AnyStrategy {
@@ -56,12 +56,12 @@ impl AnyStrategy {
     }
 
     pub(crate) fn around(inner: Shared, weakness: Option<&'static str>) -> Self {
-        let xxh3_seed = (inner.name() == Xxh3::default().name()).then(|| inner.seed());
+        let is_default = inner.name() == Xxh3::default().name();
         Self {
             is_well_mixed: inner.is_well_mixed(),
+            xxh3: is_default.then(|| Xxh3::with_seed(inner.seed())),
             inner,
             weakness,
-            xxh3_seed,
         }
     }
 
@@ -115,14 +115,12 @@ impl HashStrategy for AnyStrategy {
         self.inner.name()
     }
 
-    #[inline]
+    #[inline(always)]
     fn hash(&self, key: &[u8]) -> u64 {
-        self.inner.hash(key)
-    }
-
-    #[inline]
-    fn hash_varied(&self, key: &[u8]) -> u64 {
-        self.inner.hash_varied(key)
+        match &self.xxh3 {
+            Some(xxh3) => xxh3.hash(key),
+            None => self.inner.hash(key),
+        }
     }
 
     fn seed(&self) -> u64 {
@@ -138,23 +136,11 @@ impl HashStrategy for AnyStrategy {
         self.inner.hash_bits()
     }
 
-    #[inline]
-    fn prefers_batches(&self, _: Simd, _: &[&[u8]]) -> bool {
-        true
-    }
-
-    #[inline]
-    fn hash_many(&self, simd: Simd, keys: &[&[u8]], hashes: &mut [u64]) {
-        self.inner.hash_many(simd, keys, hashes);
-    }
-
     #[inline(always)]
-    fn hash_eight(&self, simd: Simd, words: [u64; 8]) -> Option<[u64; 8]> {
-        Xxh3::with_seed(self.xxh3_seed?).hash_eight(simd, words)
-    }
-
-    #[inline]
     fn hash_words(&self, simd: Simd, words: &mut [u64]) {
-        self.inner.hash_words(simd, words);
+        match &self.xxh3 {
+            Some(xxh3) => xxh3.hash_words(simd, words),
+            None => self.inner.hash_words(simd, words),
+        }
     }
 }

@@ -230,8 +230,8 @@ impl<M: Bytes> Lookup for View<M> {
         self.inner().byte_count()
     }
 
-    fn is_full(&self) -> bool {
-        self.inner().is_full()
+    fn room(&self, wanted: u64) -> u64 {
+        self.inner().room(wanted)
     }
 
     fn is_empty(&self) -> bool {

@@ -235,8 +235,8 @@ impl Lookup for Atomic {
         self.table.shape.byte_count()
     }
 
-    fn is_full(&self) -> bool {
-        self.stats().is_full
+    fn room(&self, _: u64) -> u64 {
+        self.stats().room().unwrap_or(u64::MAX)
     }
 
     fn is_empty(&self) -> bool {

@@ -43,7 +43,11 @@ pub trait Lookup {
 
     fn byte_count(&self) -> u64;
 
-    fn is_full(&self) -> bool;
+    /// [`Filter::room`](crate::Filter::room). By default the backend is never full.
+    #[inline]
+    fn room(&self, _wanted: u64) -> u64 {
+        u64::MAX
+    }
 
     fn is_empty(&self) -> bool {
         self.item_count() == 0

@@ -9,12 +9,13 @@ use super::generic::Filter;
 use super::insert::in_blocks;
 use super::plain::{BloomFilter, Plain};
 use super::ribbon::{Static, StaticFilter};
+use super::scalable::ScalableFilter;
 use crate::error::{Error, ensure_same};
 use crate::hash::{CHUNK, Digester, Digests, HashStrategy, Keys};
 use crate::key::{Key, KeyTypes};
 use crate::sizing::Config;
 
-/// The rate of a filter that is made by `collect()`.
+/// The rate of a static filter that is made by `collect()`.
 const COLLECTED_RATE: f64 = 0.01;
 
 /// Takes keys when their number is not known, and then makes a filter of just the right size.
@@ -259,11 +260,54 @@ impl<S: HashStrategy> StaticFilter<S> {
     }
 }
 
-/// [`from_keys`](BloomFilter::from_keys) at 1%. It panics where that would fail.
-impl<S: HashStrategy + Default, K: Key> FromIterator<K> for BloomFilter<S> {
+/// An empty filter that starts with room for 10,000 keys, at 1%.
+///
+/// A kind that can overfill has no default, since its size must be chosen:
+///
+/// ```compile_fail,E0277
+/// #[derive(Default)]
+/// struct Crawler(bloom_core::BloomFilter<bloom_xxhash::Xxh3>);
+/// ```
+///
+/// ```compile_fail,E0277
+/// #[derive(Default)]
+/// struct Crawler(bloom_core::CountingFilter<bloom_xxhash::Xxh3>);
+/// ```
+///
+/// ```compile_fail,E0277
+/// #[derive(Default)]
+/// struct Crawler(bloom_core::AtomicFilter<bloom_xxhash::Xxh3>);
+/// ```
+///
+/// ```
+/// #[derive(Default)]
+/// struct Crawler(bloom_core::ScalableFilter<bloom_xxhash::Xxh3>);
+/// ```
+impl<S: HashStrategy + Default> Default for ScalableFilter<S> {
+    fn default() -> Self {
+        Self::with_config(Config::default(), S::default()).unwrap_or_else(|error| panic!("{error}"))
+    }
+}
+
+/// A filter of the keys at 1%, which grows as more come. It panics if the memory is refused.
+///
+/// A kind that can overfill cannot be collected, since later keys would find no room:
+///
+/// ```compile_fail,E0277
+/// let seen: bloom_core::BloomFilter<bloom_xxhash::Xxh3> = [1, 2, 3].iter().collect();
+/// ```
+///
+/// ```
+/// let seen: bloom_core::ScalableFilter<bloom_xxhash::Xxh3> = [1, 2, 3].iter().collect();
+/// ```
+impl<S: HashStrategy + Default + Clone, K: Key> FromIterator<K> for ScalableFilter<S> {
     fn from_iter<I: IntoIterator<Item = K>>(keys: I) -> Self {
-        Self::from_keys(keys, COLLECTED_RATE, S::default())
-            .unwrap_or_else(|error| panic!("{error}"))
+        let built =
+            Builder::with_config(Config::default(), S::default()).and_then(|mut builder| {
+                builder.extend(keys);
+                builder.build_with(Self::with_config)
+            });
+        built.unwrap_or_else(|error| panic!("{error}"))
     }
 }
 

@@ -14,7 +14,7 @@ use crate::error::Error;
 use crate::format::Kind;
 use crate::hash::{Digests, HashStrategy};
 use crate::key::Key;
-use crate::sizing::{Config, LINE_WORDS, Layout, SPLIT_WORDS, Shape, Stats, Watermark};
+use crate::sizing::{Config, Headroom, LINE_WORDS, Layout, SPLIT_WORDS, Shape, Stats};
 use crate::storage::{Block, Bytes, Memory, Table};
 
 /// A filter that can [`remove`](Filter::remove) keys, in four times the memory of a plain one.
@@ -40,7 +40,7 @@ pub type CountingFilter<S> = Filter<S, Counting>;
 pub struct Counting<M = Memory> {
     pub(crate) table: Table<M>,
     pub(crate) overflow: Overflow,
-    watermark: Watermark,
+    headroom: Headroom,
 }
 
 impl<S: HashStrategy> CountingFilter<S> {
@@ -128,9 +128,9 @@ impl Config {
 impl<M: Bytes> Counting<M> {
     pub(crate) fn new(table: Table<M>, overflow: Overflow) -> Self {
         Self {
+            headroom: table.headroom(),
             table,
             overflow,
-            watermark: Watermark::default(),
         }
     }
 
@@ -165,7 +165,7 @@ impl Counting {
     #[inline(always)]
     fn count_out(&mut self, keys: usize) {
         self.table.item_count = self.table.item_count.saturating_sub(keys as u64);
-        self.watermark.reset();
+        self.headroom.reset();
     }
 }
 
@@ -212,8 +212,9 @@ impl<M: Bytes> Lookup for Counting<M> {
         self.table.shape.byte_count() * PLANES
     }
 
-    fn is_full(&self) -> bool {
-        self.table.is_full(&self.watermark, || self.stats())
+    #[inline]
+    fn room(&self, wanted: u64) -> u64 {
+        (self.headroom).room(wanted, self.table.item_count, || self.stats())
     }
 
     fn is_empty(&self) -> bool {
@@ -252,7 +253,7 @@ impl Update for Counting {
     fn clear(&mut self) {
         self.table.clear();
         self.overflow = Overflow::default();
-        self.watermark.reset();
+        self.headroom.reset();
     }
 }
 
@@ -268,7 +269,7 @@ impl Combine for Counting {
             _ => self.overflow.merge::<LINE_WORDS>(ours, theirs),
         }
         self.table.count(other.table.item_count);
-        self.watermark.reset();
+        self.headroom.reset();
         Ok(())
     }
 }

@@ -113,12 +113,6 @@ impl<S: HashStrategy, B: Lookup> Filter<S, B> {
         self.backend.stats()
     }
 
-    /// [`Stats::is_full`]. It reads the bits only past the capacity, and then seldom. An atomic
-    /// filter counts no inserts, so it always reads them.
-    pub fn is_full(&self) -> bool {
-        self.backend.is_full()
-    }
-
     /// Whether the filter holds no key. This may read every bit of an empty one.
     pub fn is_empty(&self) -> bool {
         self.backend.is_empty()
@@ -180,13 +174,6 @@ impl<S: HashStrategy, T: HashStrategy, B: Combine> Merge<Filter<T, B>> for Filte
 
     fn merge(&mut self, other: &Filter<T, B>) -> Result<(), Error> {
         Self::merge(self, other)
-    }
-}
-
-impl<S: HashStrategy + Default, B: Create> Default for Filter<S, B> {
-    /// A filter for 10,000 keys at 1%.
-    fn default() -> Self {
-        Self::with_config(Config::default(), S::default()).unwrap_or_else(|error| panic!("{error}"))
     }
 }
 

@@ -13,6 +13,7 @@ mod insert;
 mod parallel;
 mod plain;
 mod ribbon;
+mod room;
 mod scalable;
 mod traits;
 mod window;

@@ -10,7 +10,7 @@ use crate::error::Error;
 use crate::format::Kind;
 use crate::hash::{Digests, HashStrategy, Keys};
 use crate::key::{Key, KeyTypes};
-use crate::sizing::{Config, LINE_BYTES, Shape, Stats, Watermark};
+use crate::sizing::{Config, Headroom, LINE_BYTES, Shape, Stats};
 use crate::storage::{Bytes, Memory, Table};
 
 /// A set that may wrongly say that it has a key, but never wrongly that it has not.
@@ -31,7 +31,7 @@ pub type BloomFilter<S> = Filter<S, Plain>;
 #[derive(Clone)]
 pub struct Plain<M = Memory> {
     pub(crate) table: Table<M>,
-    watermark: Watermark,
+    headroom: Headroom,
 }
 
 impl<S: HashStrategy> BloomFilter<S> {
@@ -75,7 +75,7 @@ impl<S: HashStrategy> BloomFilter<S> {
         let (ours, theirs) = (&mut self.backend, &other.backend.table);
         combine(self.digester.simd, &mut ours.table, theirs, |a, b| a & b)?;
         ours.table.item_count = ours.table.item_count.min(theirs.item_count);
-        ours.watermark.reset();
+        ours.headroom.reset();
         Ok(())
     }
 
@@ -107,8 +107,8 @@ impl<S: HashStrategy + Clone, B: Lookup> Filter<S, B> {
 
 impl<M> Plain<M> {
     pub(crate) fn new(table: Table<M>) -> Self {
-        let watermark = Watermark::default();
-        Self { table, watermark }
+        let headroom = table.headroom();
+        Self { table, headroom }
     }
 }
 
@@ -164,8 +164,9 @@ impl<M: Bytes> Lookup for Plain<M> {
         self.table.shape.byte_count()
     }
 
-    fn is_full(&self) -> bool {
-        self.table.is_full(&self.watermark, || self.stats())
+    #[inline]
+    fn room(&self, wanted: u64) -> u64 {
+        (self.headroom).room(wanted, self.table.item_count, || self.stats())
     }
 
     fn is_empty(&self) -> bool {
@@ -214,7 +215,7 @@ impl Update for Plain {
 
     fn clear(&mut self) {
         self.table.clear();
-        self.watermark.reset();
+        self.headroom.reset();
     }
 }
 
@@ -222,7 +223,7 @@ impl Combine for Plain {
     fn merge(&mut self, simd: Simd, other: &Self) -> Result<(), Error> {
         combine(simd, &mut self.table, &other.table, |a, b| a | b)?;
         self.table.count(other.table.item_count);
-        self.watermark.reset();
+        self.headroom.reset();
         Ok(())
     }
 }

@@ -318,10 +318,6 @@ impl<M: Bytes> Lookup for Scalable<M> {
             .map(|stage| stage.shape.byte_count())
             .sum()
     }
-
-    fn is_full(&self) -> bool {
-        false
-    }
 }
 
 impl Update for Scalable {

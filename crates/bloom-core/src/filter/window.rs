@@ -14,7 +14,7 @@ use crate::engine::{GENERATIONS, Renew, Set, TestGenerations, visit_many, visit_
 use crate::error::Error;
 use crate::format::Kind;
 use crate::hash::{Digests, HashStrategy};
-use crate::sizing::{Choice, Config, Goal, LINE_WORDS, Shape, Stats, Watermark};
+use crate::sizing::{Choice, Config, Goal, Headroom, LINE_WORDS, Shape, Stats};
 use crate::storage::{Block, Bytes, Memory, Table};
 
 /// A filter of the keys seen lately, such as in the last 24 hours, in fixed memory.
@@ -55,7 +55,8 @@ pub struct Window<M = Memory> {
     pub(crate) clock: Clock,
     goal: Goal,
     pub(crate) choice: Choice,
-    watermark: Watermark,
+    /// One for each number of live tables, since tables expire with no call to reset it.
+    headrooms: [Headroom; GENERATIONS + 1],
 }
 
 impl<S: HashStrategy> WindowFilter<S> {
@@ -152,7 +153,7 @@ impl<M: Bytes> Window<M> {
             clock,
             goal,
             choice,
-            watermark: Watermark::default(),
+            headrooms: core::array::from_fn(|_| Headroom::new(Some(goal.capacity))),
         }
     }
 
@@ -205,7 +206,7 @@ impl Window {
                 self.tables[0].clear();
             }
         }
-        self.watermark.reset();
+        self.headrooms.iter_mut().for_each(Headroom::reset);
     }
 }
 
@@ -282,12 +283,10 @@ impl<M: Bytes> Lookup for Window<M> {
         self.tables[0].shape.byte_count() * GENERATIONS as u64
     }
 
-    fn is_full(&self) -> bool {
-        match self.live() {
-            live if inserts(live) <= self.goal.capacity => false,
-            live @ [_, _, _] => self.watermark.is_full(inserts(live), || self.stats()),
-            _ => self.stats().is_full,
-        }
+    #[inline]
+    fn room(&self, wanted: u64) -> u64 {
+        let live = self.live();
+        self.headrooms[live.len()].room(wanted, inserts(live), || self.stats())
     }
 }
 
@@ -317,7 +316,7 @@ impl Update for Window {
     fn clear(&mut self) {
         self.tables.iter_mut().for_each(Table::clear);
         self.clock.reset();
-        self.watermark.reset();
+        self.headrooms.iter_mut().for_each(Headroom::reset);
     }
 }
 

@@ -1,26 +1,32 @@
-//! How many more keys a filter can take before it passes its rate.
+//! The one rule against overfilling: a filter takes new keys until it is
+//! [full](Stats::is_full), and keys that it already reports present always pass.
 
 use alloc::boxed::Box;
-use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use core::sync::atomic::AtomicUsize;
+use core::sync::atomic::Ordering::{Acquire, Release};
 
-use libm::{ceil, pow, sqrt};
+use libm::{ceil, pow, round, sqrt};
 
-use super::{Config, Stats};
-use crate::error::Error;
+use super::config::Config;
+use super::stats::Stats;
 
 impl Stats {
     /// About how many keys, of those that the filter reports absent, it can take and stay within
     /// its rate. It is at least 1 until the filter is full, and `None` for one that is never full.
     pub fn room(&self) -> Option<u64> {
         let (capacity, rate) = self.capacity.zip(self.rate).filter(|_| !self.grows)?;
-        let by_capacity = capacity as f64 - self.estimated_distinct;
-        // A key that is no false positive sets more bits than the average one.
-        let room = self.room_by_rate(rate).max(by_capacity) * (1.0 - rate);
-        Some(if self.is_full {
-            0
-        } else {
-            (room as u64).max(1)
-        })
+        if self.is_full {
+            return Some(0);
+        }
+        let distinct = self.estimated_distinct;
+        // Sizing leaves a margin for three deviations of the estimate, each about √n / 4.
+        let by_capacity = capacity as f64 - distinct + 0.75 * sqrt(distinct);
+        // The rate grows more slowly than the keys to the power of the hash count.
+        let growth = pow(rate / self.estimated_rate, 1.0 / f64::from(self.hash_count));
+        let by_rate = distinct * (growth - 1.0);
+        // False positives use up room too, but are not among the keys reported absent.
+        let room = by_capacity.max(by_rate) * (1.0 - self.estimated_rate);
+        Some((room as u64).max(1))
     }
 
     /// A capacity that is enough for the keys that the filter holds.
@@ -33,106 +39,103 @@ impl Stats {
         let estimate = self.estimated_distinct;
         (ceil(estimate * 1.05 + 4.0 * sqrt(estimate)) as u64).min(self.item_count)
     }
+}
 
-    /// The rate grows more slowly than the keys to the power of the hash count.
-    fn room_by_rate(&self, rate: f64) -> f64 {
-        let growth = pow(rate / self.estimated_rate, 1.0 / f64::from(self.hash_count));
-        (self.estimated_distinct * (growth - 1.0)).max(0.0)
+impl Config {
+    /// Room for `count` keys that the filter reports absent, as a server counts them. False
+    /// positives go uncounted there but use up capacity, so the capacity is a little larger.
+    pub fn for_new_keys(count: u64, rate: f64) -> Self {
+        Self::new(round(count as f64 / (1.0 - rate)) as u64, rate)
+    }
+
+    /// The inverse of [`for_new_keys`](Self::for_new_keys), unless the size is exact.
+    pub fn new_key_limit(&self) -> Option<u64> {
+        Some(round(self.capacity()? as f64 * (1.0 - self.rate()?)) as u64)
     }
 }
 
-/// Admits new keys until a filter is full, and refuses whole any batch that would overfill it.
+/// Knows how many more keys a filter can take, so that its bits are seldom read.
 ///
-/// Past the capacity only the bits tell, and reading them all for each batch would be slow. So one
-/// reading gives an allowance, which the next keys use up.
-#[derive(Clone, Debug)]
+/// Up to the capacity the item count tells. Past it only the bits do, since the count includes
+/// repeats, and one reading of them vouches for many inserts. Every filter of this crate keeps its
+/// own, behind [`room`](crate::Filter::room); this type is for storage elsewhere.
+#[derive(Debug)]
 pub struct Headroom {
     capacity: u64,
-    allowance: u64,
-    /// Whether reading the bits again would give the same allowance.
-    is_current: bool,
+    /// The box keeps interior mutability out of the filter itself, whose fields the compiler may
+    /// then hold in registers across a loop of lookups.
+    last: Box<Reading>,
+}
+
+/// What the bits said when they were last read. Counts saturate, which only causes more readings.
+#[derive(Debug, Default)]
+struct Reading {
+    item_count: AtomicUsize,
+    /// One more than the room, or 0 if there has been no reading.
+    room: AtomicUsize,
 }
 
 impl Headroom {
-    /// For a filter that does not grow. `None` if `config` promises no rate.
-    pub fn new(config: &Config) -> Option<Self> {
-        Some(Self {
-            capacity: config.capacity()?,
-            allowance: 0,
-            is_current: false,
-        })
+    /// For a filter of this capacity. One that has none is never full.
+    pub fn new(capacity: Option<u64>) -> Self {
+        Self {
+            capacity: capacity.unwrap_or(u64::MAX),
+            last: Box::default(),
+        }
     }
 
-    /// Takes room for `new_keys` distinct keys that the filter reports absent. `pending` others
-    /// were admitted, but are not yet in its `item_count` or `stats`.
-    ///
-    /// # Errors
-    ///
-    /// [`Error::Full`], and then no room is taken.
-    pub fn admit(
-        &mut self,
-        new_keys: u64,
-        item_count: u64,
-        pending: u64,
-        stats: impl FnOnce() -> Stats,
-    ) -> Result<(), Error> {
-        let capacity = self.capacity;
-        let by_count = capacity.saturating_sub(item_count.saturating_add(pending));
-        if new_keys > by_count.max(self.allowance) && !self.is_current {
-            self.allowance = stats().room().unwrap_or(u64::MAX).saturating_sub(pending);
-            self.is_current = pending == 0;
-        }
-        let room = by_count.max(self.allowance);
-        if new_keys > room {
-            return Err(Error::Full {
-                capacity,
-                room,
-                wanted: new_keys,
-            });
-        }
-        self.allowance = self.allowance.saturating_sub(new_keys);
-        self.is_current &= new_keys == 0;
-        Ok(())
+    /// How many new keys surely fit in a filter that has had `item_count` inserts.
+    #[inline]
+    pub fn sure_room(&self, item_count: u64) -> u64 {
+        // The room is an average, so only a safe part of it is used without another reading.
+        let safe = |(then, room): (u64, u64)| then.saturating_add((room / 2).saturating_sub(16));
+        let limit = self.last_reading().map_or(0, safe);
+        limit.max(self.capacity).saturating_sub(item_count)
     }
-}
 
-/// Remembers for how many more inserts a filter cannot be full, so that asking seldom reads its bits.
-///
-/// The box keeps interior mutability out of the filter itself, whose fields the compiler may then
-/// hold in registers across a loop of lookups.
-#[derive(Default)]
-pub(crate) struct Watermark(Box<AtomicUsize>);
+    /// Records what the bits say. From then on the filter must change only by inserts.
+    pub fn record(&self, stats: &Stats) {
+        let narrow = |count| usize::try_from(count).unwrap_or(usize::MAX);
+        let room = narrow(stats.room().unwrap_or(u64::MAX));
+        // In this order, no thread pairs a new count with the larger room of an older reading.
+        self.last.room.store(room.saturating_add(1), Release);
+        (self.last.item_count).store(narrow(stats.item_count), Release);
+    }
 
-impl Watermark {
-    const FULL: usize = usize::MAX;
-
-    /// [`Stats::is_full`] of a filter that has had `inserts`. Between two calls of
-    /// [`reset`](Self::reset), the filter must change only by inserts.
-    pub(crate) fn is_full(&self, inserts: u64, stats: impl FnOnce() -> Stats) -> bool {
-        match self.0.load(Relaxed) {
-            Self::FULL => true,
-            mark if inserts < mark as u64 => false,
+    /// About how many new keys fit. It asks for `stats` only if fewer than `wanted` surely do.
+    #[inline]
+    pub(crate) fn room(&self, wanted: u64, item_count: u64, stats: impl FnOnce() -> Stats) -> u64 {
+        let sure = self.sure_room(item_count);
+        if sure >= wanted {
+            return sure;
+        }
+        let room = match self.last_reading() {
+            Some((then, room)) if then == item_count || room == 0 => room,
             _ => {
                 let stats = stats();
-                // The room is an average, so only a safe part of it is skipped.
-                let room = stats.rate.map_or(0.0, |rate| stats.room_by_rate(rate));
-                let mark = inserts.saturating_add(1 + (room / 2.0 - 16.0) as u64);
-                let mark = mark.min(Self::FULL as u64 - 1) as usize;
-                self.0
-                    .store(if stats.is_full { Self::FULL } else { mark }, Relaxed);
-                stats.is_full
+                self.record(&stats);
+                stats.room().unwrap_or(u64::MAX)
             }
-        }
+        };
+        room.max(sure)
+    }
+
+    /// Forgets the last reading, after any change but an insert.
+    #[inline]
+    pub(crate) fn reset(&mut self) {
+        *self.last = Reading::default();
     }
 
     #[inline]
-    pub(crate) fn reset(&mut self) {
-        *self.0.get_mut() = 0;
+    fn last_reading(&self) -> Option<(u64, u64)> {
+        let item_count = self.last.item_count.load(Acquire);
+        let room = self.last.room.load(Acquire).checked_sub(1)?;
+        Some((item_count as u64, room as u64))
     }
 }
 
-impl Clone for Watermark {
+impl Clone for Headroom {
     fn clone(&self) -> Self {
-        Self::default()
+        Self::new(Some(self.capacity))
     }
 }

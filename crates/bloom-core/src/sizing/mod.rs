@@ -12,7 +12,6 @@ mod stats;
 pub use config::Config;
 pub(crate) use goal::{Choice, Goal};
 pub use headroom::Headroom;
-pub(crate) use headroom::Watermark;
 pub(crate) use model::digest_floor;
 #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
 pub(crate) use probe::SALTS;

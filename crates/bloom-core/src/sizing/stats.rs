@@ -2,7 +2,7 @@
 
 use super::config::Config;
 use super::goal::Goal;
-use super::model::{digest_floor, power};
+use super::model::{digest_floor, power, unlucky_rate};
 use super::shape::{LANES, LINE_BYTES, Layout, Shape};
 use crate::cpu::Simd;
 use crate::error::Error;
@@ -107,22 +107,33 @@ impl Fill {
     /// The statistics, once every byte has been added, of a filter that has had `item_count` inserts.
     pub fn stats(&self, item_count: u64) -> Stats {
         let Self {
-            shape,
-            goal,
-            set_bits,
-            ..
+            shape, set_bits, ..
         } = *self;
-        let rate_from_bits = match shape.layout {
+        let rate = match shape.layout {
             Layout::Classic => power(set_bits as f64 / shape.bit_count() as f64, shape.probes),
             _ => self.region_rates / f64::from(shape.regions),
         };
-        let estimated_distinct = shape.estimated_distinct(set_bits);
+        self.stats_at(rate, shape.estimated_distinct(set_bits), item_count)
+    }
+
+    /// The statistics that a filter will have after `new_keys` more, if only its count of set bits
+    /// is known. The rate is the model's for an unlucky filter, so it errs on the safe side.
+    pub fn forecast(mut self, set_bit_count: u64, item_count: u64, new_keys: u64) -> Stats {
+        let shape = self.shape;
+        let keys = shape.estimated_distinct(set_bit_count) + new_keys as f64;
+        let rate = unlucky_rate(shape.layout, shape.bit_count(), shape.probes, keys);
+        self.set_bits = set_bit_count;
+        self.stats_at(rate, keys, item_count.saturating_add(new_keys))
+    }
+
+    fn stats_at(&self, rate_from_bits: f64, estimated_distinct: f64, item_count: u64) -> Stats {
+        let Self { shape, goal, .. } = *self;
         let hash_bits = self.goal.map_or(u64::BITS, |goal| goal.hash_bits);
         let estimated_rate =
             (rate_from_bits + digest_floor(estimated_distinct, hash_bits)).min(1.0);
         Stats {
             bit_count: shape.bit_count(),
-            set_bit_count: set_bits,
+            set_bit_count: self.set_bits,
             hash_count: shape.hash_count(),
             byte_count: shape.byte_count(),
             capacity: goal.map(|goal| goal.capacity),

@@ -5,7 +5,7 @@ use core::ops::Deref;
 use super::block::Block;
 use super::memory::Memory;
 use crate::error::Error;
-use crate::sizing::{Config, Fill, Goal, LINE_WORDS, Shape, Stats, Watermark};
+use crate::sizing::{Config, Fill, Goal, Headroom, LINE_WORDS, Shape, Stats};
 
 /// Memory that a filter can be read from: its own, a borrowed slice or a mapped file.
 pub trait Bytes: Deref<Target = [u8]> {}
@@ -53,10 +53,8 @@ impl<M> Table<M> {
         Config::settled(self.shape, self.goal)
     }
 
-    /// [`Stats::is_full`], which asks for `stats` only past the capacity, and then seldom.
-    pub(crate) fn is_full(&self, watermark: &Watermark, stats: impl FnOnce() -> Stats) -> bool {
-        (self.goal).is_some_and(|goal| self.item_count > goal.capacity)
-            && watermark.is_full(self.item_count, stats)
+    pub(crate) fn headroom(&self) -> Headroom {
+        Headroom::new(self.goal.map(|goal| goal.capacity))
     }
 
     pub(crate) fn fill(&self) -> Fill {

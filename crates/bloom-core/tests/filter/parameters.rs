@@ -73,7 +73,7 @@ fn textbook_exact_and_default_sizes() {
     assert_eq!(counts(Config::textbook(10_000, 0.01)), (95_851, 7));
     assert_eq!(counts(Config::exact(20, 3)), (20, 3));
     assert_eq!(
-        BloomFilter::<Xxh3>::default(),
+        BloomFilter::with_config(Config::default(), Xxh3::default()).unwrap(),
         filter(Config::new(10_000, 0.01))
     );
 }

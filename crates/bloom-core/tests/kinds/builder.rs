@@ -31,7 +31,7 @@ fn a_filter_of_keys_is_that_of_their_distinct_number() -> Outcome {
     for count in [0, 1, 121, 5_000, 300_000] {
         let mut expected = BloomFilter::new(count, 0.01, Xxh3::default())?;
         expected.extend(0..count);
-        let collected: BloomFilter<Xxh3> = jumbled(count).iter().collect();
+        let collected = BloomFilter::from_keys(jumbled(count), 0.01, Xxh3::default()).unwrap();
         assert_eq!(collected, expected);
         assert_eq!(collected.stats(), expected.stats());
         assert_within(0.01, |k, a| collected.contains_many(k, a));
@@ -170,7 +170,10 @@ fn a_memory_limit_changes_no_byte_and_leaves_no_file() -> Outcome {
         builder.ensure_ok()?;
         Ok(builder)
     };
-    assert_eq!(limited()?.build()?, BloomFilter::<Xxh3>::from_iter(&keys));
+    assert_eq!(
+        limited()?.build()?,
+        BloomFilter::from_keys(&keys, 0.01, Xxh3::default())?
+    );
     let unlimited = StaticFilter::<Xxh3>::from_iter(&keys);
     assert!(limited()?.build_static()?.to_bytes()? == unlimited.to_bytes()?);
     assert_eq!(std::fs::read_dir(&folder)?.count(), 0);

@@ -4,12 +4,10 @@ use std::fmt::Debug;
 use std::time::Duration;
 
 use bloom_core::{
-    AtomicFilter, BloomFilter, Config, Contains, CountingFilter, Digest, Error, Headroom, Insert,
-    Merge, Remove, ScalableFilter, WindowFilter,
+    AtomicFilter, BloomFilter, Config, Contains, CountingFilter, Digest, Insert, Merge, Remove,
+    ScalableFilter, WindowFilter,
 };
 use bloom_xxhash::Xxh3;
-
-use crate::assert_within;
 
 fn plain(config: Config) -> BloomFilter<Xxh3> {
     BloomFilter::with_config(config, Xxh3::default()).unwrap()
@@ -36,14 +34,15 @@ fn merge_generically<F: Insert + Contains + Merge + Clone + PartialEq + Debug>(m
 
 #[test]
 fn code_can_be_generic_over_the_kind() {
-    merge_generically(BloomFilter::<Xxh3>::default());
-    merge_generically(AtomicFilter::<Xxh3>::default());
+    merge_generically(BloomFilter::new(10_000, 0.01, Xxh3::default()).unwrap());
+    merge_generically(AtomicFilter::new(10_000, 0.01, Xxh3::default()).unwrap());
     merge_generically(ScalableFilter::<Xxh3>::default());
-    merge_generically(CountingFilter::<Xxh3>::default());
+    merge_generically(CountingFilter::new(10_000, 0.01, Xxh3::default()).unwrap());
     use_generically(
         &WindowFilter::new(100, 1e-6, Duration::from_secs(9_999), Xxh3::default()).unwrap(),
     );
-    let mut counting = use_generically(&CountingFilter::<Xxh3>::default());
+    let mut counting =
+        use_generically(&CountingFilter::new(10_000, 0.01, Xxh3::default()).unwrap());
     assert_eq!(Remove::remove(&mut counting, "alice"), Ok(true));
     assert!(!counting.is_empty() && !counting.contains("alice"));
 }
@@ -101,29 +100,4 @@ fn asking_whether_a_filter_is_full_agrees_with_its_bits_after_every_insert() {
         filter.insert_many(&[0u64; 4_000]);
         assert!(!filter.is_full());
     }
-}
-
-#[test]
-fn headroom_admits_the_capacity_and_stops_at_the_rate() {
-    let config = Config::new(20_000, 0.01);
-    let (mut filter, mut headroom) = (plain(config), Headroom::new(&config).unwrap());
-    let mut keys = 0u64..;
-    let refusal = loop {
-        let absent = keys.by_ref().filter(|key| !filter.contains(key));
-        let batch: Vec<_> = absent.take(50).collect();
-        match headroom.admit(50, filter.item_count(), 0, || filter.stats()) {
-            Ok(()) => filter.insert_many(&batch),
-            Err(refusal) => break refusal,
-        }
-    };
-    assert!(matches!(
-        refusal,
-        Error::Full {
-            capacity: 20_000,
-            wanted: 50,
-            ..
-        }
-    ));
-    assert!(filter.item_count() >= 20_000);
-    assert_within(0.01, |k, a| filter.contains_many(k, a));
 }

@@ -158,10 +158,6 @@ impl<M: Bytes> Lookup for Static<M> {
     fn byte_count(&self) -> u64 {
         self.lengths.iter().sum()
     }
-
-    fn is_full(&self) -> bool {
-        false
-    }
 }
 
 #[inline(always)]
