@@ -29,6 +29,7 @@
 //! |---|---|---|
 //! | `std` | yes | Detection of the CPU at run time, huge pages, files. Without it: `no_std` + `alloc`. |
 //! | `derive` | yes | `#[derive(Key)]`. |
+//! | `unicode` | yes | The tables for [`Config::ignore_case`]. Without them, such a filter is refused. |
 //! | `rayon` | no | `par_insert_many`, `par_contains_many`, and builds on all cores. |
 //! | `serde` | no | `Serialize` and `Deserialize` for every filter, as the bytes of its file. |
 //! | `bytes`, `uuid` | no | `Bytes` and `Uuid` as keys. |
@@ -53,6 +54,7 @@ mod hash;
 mod kernel;
 mod key;
 mod sizing;
+mod spelling;
 mod storage;
 #[cfg(feature = "testing")]
 pub mod testing;
@@ -80,5 +82,11 @@ pub use filter::{
 pub use hash::{Digest, Digester, HashStrategy, Identity, mix};
 #[doc(hidden)]
 pub use key::Form;
-pub use key::{Binary, Encoder, Hashed, Key, KeyRules, KeyTypes};
+#[cfg(feature = "unicode")]
+pub use key::fold_case;
+pub use key::{
+    Binary, Encoder, Hashed, Key, KeyRules, KeySource, KeyTypes, Ngrams, Picked, SourceMismatch,
+    Timestamp, Whole,
+};
 pub use sizing::{Config, Fill, Headroom, Layout, Shape, Stats};
+pub use spelling::{Digested, Spelled, Spelling, TypedDigest};

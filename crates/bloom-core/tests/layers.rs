@@ -4,9 +4,9 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-const LAYERS: [&str; 13] = [
+const LAYERS: [&str; 14] = [
     "error", "cpu", "key", "hash", "sizing", "storage", "kernel", "engine", "format", "fs",
-    "filter", "file", "testing",
+    "filter", "spelling", "file", "testing",
 ];
 
 fn sources(path: &Path) -> Vec<PathBuf> {

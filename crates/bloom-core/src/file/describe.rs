@@ -100,6 +100,7 @@ impl Stored for Scalable {
             .push(code_of(self.schedule.choice, &CHOICES));
         body.parameters
             .push(self.schedule.growth.map_or(0, u64::from));
+        body.parameters.push(self.schedule.first_share.to_bits());
         self.item_count()
     }
 }
@@ -168,6 +169,7 @@ impl<S: HashStrategy, B: Stored> Save for Filter<S, B> {
             kind: B::KIND,
             identity: Identity::of(self.digester.strategy()),
             rules: self.digester.rules(),
+            source: self.backend.config().source(),
             key_types: self.key_types(),
             goal: self.backend.config().goal(),
             item_count,

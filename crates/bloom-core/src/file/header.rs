@@ -54,6 +54,7 @@ impl Header {
             kind: Kind::Plain,
             identity: Identity::of(strategy),
             rules: config.rules(),
+            source: config.source(),
             key_types: KeyTypes::UNKNOWN,
             goal: config.goal(),
             item_count: 0,
@@ -113,7 +114,8 @@ impl Header {
 
     /// The filter's size and key rules, as [`Config::like`] gives them of the loaded filter.
     pub fn config(&self) -> Config {
-        self.outline.config().with_rules(self.envelope.rules)
+        let config = self.outline.config().with_rules(self.envelope.rules);
+        config.with_source(self.envelope.source)
     }
 
     /// The filter's [item count](crate::Stats::item_count) when it was saved.

@@ -9,17 +9,18 @@ use super::view::View;
 use crate::engine::{Overflow, PLANES};
 use crate::filter::{Clock, Counting, Plain, Scalable, Static, Window};
 use crate::format::{Cause, Envelope, Kind};
-use crate::sizing::{Choice, Config, LINE_WORDS, Layout, Shape};
+use crate::sizing::{Choice, Config, LINE_WORDS, Layout, Schedule, Shape};
 use crate::storage::{Bytes, Table};
 
 /// Each is stored as its place here.
 pub(super) const LAYOUTS: [Layout; 3] = [Layout::Lines, Layout::Classic, Layout::Split];
-pub(super) const CHOICES: [Choice; 5] = [
+pub(super) const CHOICES: [Choice; 6] = [
     Choice::Only(Layout::Lines),
     Choice::Only(Layout::Classic),
     Choice::Only(Layout::Split),
     Choice::Fastest,
     Choice::Smallest,
+    Choice::FewestReads,
 ];
 
 /// What the filter is wanted for.
@@ -78,6 +79,10 @@ impl<M: Bytes> Parser<'_, M> {
         {
             config = config.growth(factor.try_into().map_err(|_| Cause::impossible())?);
         }
+        let config = config.first_share(match self.envelope.version {
+            1 | 2 => Schedule::UNSTORED_SHARE,
+            _ => f64::from_bits(self.word()?),
+        });
         let chain = Scalable::new(&config, stages, self.envelope.item_count);
         let chain = chain.map_err(|_| Cause::impossible())?;
         // The next stage is sized from the capacity, so a false one could make an insert allocate

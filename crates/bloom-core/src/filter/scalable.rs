@@ -17,7 +17,7 @@ use crate::error::Error;
 use crate::format::Kind;
 use crate::hash::{Digests, HashStrategy};
 use crate::key::Key;
-use crate::sizing::{Config, Schedule, Stats};
+use crate::sizing::{Config, Schedule, Shape, Stats};
 use crate::storage::{Block, Bytes, Memory, Table};
 
 /// A filter for an unknown number of keys: it grows, and the rate holds at every size.
@@ -110,6 +110,23 @@ impl<S: HashStrategy> ScalableFilter<S> {
         failure.into_inner().map_or(Ok(()), Err)
     }
 
+    /// Adds every key, even if the filter cannot grow. The newest stage then takes more keys than it
+    /// was sized for, and **the rate no longer holds**. This is for keys that must not be lost, as
+    /// when a log is replayed.
+    pub fn force_many<K: Key>(&mut self, keys: &[K]) {
+        let before = self.backend.item_count;
+        if self.insert_many(keys).is_ok() {
+            return;
+        }
+        for key in keys {
+            let (simd, digest) = (self.digester.simd, self.digest(key));
+            if !self.backend.contains(simd, digest) {
+                self.backend.add_to_newest(simd, digest);
+            }
+        }
+        self.backend.item_count = before.saturating_add(keys.len() as u64);
+    }
+
     /// Allocates now what `new_keys` more distinct keys need, so that inserting them cannot fail.
     ///
     /// # Errors
@@ -153,6 +170,21 @@ impl Config {
     /// The reason why it cannot hold them.
     pub fn scalable_byte_count(&self, keys: u64) -> Result<u64, Error> {
         Schedule::new(self)?.bytes_until(keys.max(1))
+    }
+
+    /// The capacity and shape of each stage of a [`ScalableFilter`] made from this, for as long as
+    /// it can grow.
+    ///
+    /// # Errors
+    ///
+    /// The reason why no such filter can be made.
+    pub fn scalable_stages(&self) -> Result<impl Iterator<Item = (u64, Shape)> + use<>, Error> {
+        self.scalable_byte_count(1)?;
+        let mut schedule = Schedule::new(self)?;
+        Ok(core::iter::from_fn(move || {
+            let goal = schedule.advance().ok()?;
+            Some((goal.capacity, goal.shape(schedule.choice).ok()?))
+        }))
     }
 }
 
@@ -237,6 +269,13 @@ impl Scalable {
     #[inline]
     fn newest(&mut self) -> &mut Table {
         self.stages.last_mut().expect("a chain has a stage")
+    }
+
+    #[inline]
+    fn add_to_newest(&mut self, simd: Simd, digest: u64) {
+        let newest = self.newest();
+        newest.count(1);
+        visit_one(simd, &newest.shape, Set::<true>(&mut newest.cells), digest);
     }
 
     fn insert_block(
@@ -332,9 +371,7 @@ impl Update for Scalable {
             if self.room() == 0 {
                 self.grow()?;
             }
-            let newest = self.newest();
-            newest.count(1);
-            visit_one(simd, &newest.shape, Set::<true>(&mut newest.cells), digest);
+            self.add_to_newest(simd, digest);
         }
         self.item_count = self.item_count.saturating_add(1);
         Ok(is_new)

@@ -5,7 +5,7 @@ use alloc::vec::Vec;
 use super::checksum::{Checksum, PART_BYTES, checksum};
 use super::{Cause, Kind};
 use crate::hash::Identity;
-use crate::key::{KeyRules, KeyTypes};
+use crate::key::{KeyRules, KeySource, KeyTypes};
 use crate::sizing::{Goal, LINE_BYTES};
 
 /// The high bit and the line end expose a transfer that took the file for text.
@@ -26,6 +26,7 @@ pub(crate) struct Envelope {
     pub(crate) kind: Kind,
     pub(crate) identity: Identity,
     pub(crate) rules: KeyRules,
+    pub(crate) source: KeySource,
     pub(crate) key_types: KeyTypes,
     pub(crate) goal: Option<Goal>,
     pub(crate) item_count: u64,
@@ -36,7 +37,7 @@ pub(crate) struct Envelope {
 
 impl Envelope {
     /// The version that is written.
-    pub(crate) const VERSION: u32 = 2;
+    pub(crate) const VERSION: u32 = 3;
 
     pub(crate) fn part_count(&self) -> u64 {
         let parts = |&bytes: &u64| bytes.div_ceil(PART_BYTES as u64);
@@ -50,15 +51,21 @@ impl Envelope {
 
     /// Gives `None` if the header would be too long.
     pub(crate) fn encode(&self) -> Option<Vec<u8>> {
-        let (rules, goal, name) = (self.rules, self.goal, self.identity.name.as_bytes());
+        let (goal, name, source) = (
+            self.goal,
+            self.identity.name.as_bytes(),
+            self.source.encode(),
+        );
+        // Version 2 has no bit for the canonical rule, and counts binary keys as text.
+        let known_bits = if self.version == 2 { 0b111 } else { u8::MAX };
         let mut out = Vec::from(MAGIC);
-        out.extend(Self::VERSION.to_le_bytes());
+        out.extend(self.version.to_le_bytes());
         out.extend(self.log_id.map_or(0, |_| LOG_FLAG).to_le_bytes());
         out.extend([0; 4]);
         out.extend([
             self.kind as u8,
-            u8::from(rules.ignore_case) | u8::from(rules.trim) << 1 | u8::from(rules.integers) << 2,
-            self.key_types.flags(),
+            self.rules.to_bits() & known_bits,
+            self.key_types.to_bits() & known_bits,
             goal.map_or(0, |goal| u64::BITS - goal.hash_bits) as u8,
         ]);
         let words = [
@@ -70,12 +77,18 @@ impl Envelope {
             self.item_count,
         ];
         out.extend(words.into_iter().flat_map(u64::to_le_bytes));
-        for count in [self.sections.len(), self.parameters.len(), name.len(), 0] {
+        for count in [
+            self.sections.len(),
+            self.parameters.len(),
+            name.len(),
+            source.len(),
+        ] {
             out.extend((count as u16).to_le_bytes());
         }
         let words = self.sections.iter().chain(&self.parameters);
         out.extend(words.flat_map(|word| word.to_le_bytes()));
         out.extend(name);
+        out.extend(source);
 
         // Whole cache lines, so that the tables of a mapped file are aligned.
         let length = (out.len() + size_of::<Checksum>()).next_multiple_of(LINE_BYTES as usize);
@@ -143,8 +156,8 @@ impl Prefix {
     }
 }
 
-/// The lengths of the sections, the parameters, and the strategy's name.
-type Body<'a> = (Vec<u64>, Vec<u64>, &'a [u8]);
+/// The lengths of the sections, the parameters, the strategy's name and the keys' source.
+type Body<'a> = (Vec<u64>, Vec<u64>, &'a [u8], &'a [u8]);
 
 /// The fields of a header that are still to be read.
 struct Fields<'a>(&'a [u8]);
@@ -153,15 +166,19 @@ impl Fields<'_> {
     fn envelope(mut self, prefix: &Prefix) -> Result<Envelope, Cause> {
         let [kind, rules, types_or_tables, missing_hash_bits] = self.array()?;
         let kind = Kind::from_code(kind).ok_or_else(|| Cause::unsupported("filter kind", kind))?;
-        if rules >> 3 != 0 {
+        if rules >> if prefix.version < 3 { 3 } else { 4 } != 0 {
             return Err(Cause::unsupported("the key rules", rules));
         }
+        let rules = KeyRules::from_bits(rules);
+        rules.ensure_supported()?;
         let (log_id, seed, check) = (self.word()?, self.word()?, self.word()?);
         let (goal, item_count) = (self.goal(missing_hash_bits)?, self.word()?);
-        let (key_types, (sections, parameters, name)) = match prefix.version {
+        let (mut key_types, (sections, parameters, name, source)) = match prefix.version {
             1 => (KeyTypes::UNKNOWN, self.version_1(kind, types_or_tables)?),
-            _ => (KeyTypes::from_flags(types_or_tables), self.version_2()?),
+            _ => (KeyTypes::from_bits(types_or_tables), self.with_lengths()?),
         };
+        key_types.binary |= prefix.version == 2 && key_types.text;
+        let source = KeySource::decode(source).filter(|_| prefix.version > 2 || source.is_empty());
         let name = str::from_utf8(name)
             .map_err(|_| Cause::impossible())?
             .into();
@@ -170,11 +187,8 @@ impl Fields<'_> {
             log_id: prefix.has_log().then_some(log_id),
             kind,
             identity: Identity { name, seed, check },
-            rules: KeyRules {
-                ignore_case: rules & 1 != 0,
-                trim: rules & 2 != 0,
-                integers: rules & 4 != 0,
-            },
+            rules,
+            source: source.ok_or_else(Cause::impossible)?,
             key_types,
             goal,
             item_count,
@@ -183,12 +197,14 @@ impl Fields<'_> {
         })
     }
 
-    fn version_2(&mut self) -> Result<Body<'_>, Cause> {
-        let mut count = || self.array().map(|count| u16::from_le_bytes(count).into());
-        let (sections, parameters, name, _) = (count()?, count()?, count()?, count()?);
+    /// From version 2 on, the header says how long each of its parts is.
+    fn with_lengths(&mut self) -> Result<Body<'_>, Cause> {
+        let mut count = || self.array().map(u16::from_le_bytes).map(usize::from);
+        let (sections, parameters, name, source) = (count()?, count()?, count()?, count()?);
         let (sections, parameters) = (self.words(sections)?, self.words(parameters)?);
-        let name = self.0.get(..name).ok_or_else(Cause::impossible)?;
-        Ok((sections, parameters, name))
+        let texts = self.0.get(..name + source).ok_or_else(Cause::impossible)?;
+        let (name, source) = texts.split_at(name);
+        Ok((sections, parameters, name, source))
     }
 
     /// Version 1 stores no lengths. Its sections are its tables, each of which has three
@@ -206,7 +222,7 @@ impl Fields<'_> {
             bit_counts.map(|bits| bits.div_ceil(8 * LINE_BYTES) * LINE_BYTES * cell_bits);
         let name_end = self.0.iter().rposition(|&byte| byte != 0);
         let name = &self.0[..name_end.map_or(0, |last| last + 1)];
-        Ok((sections.collect(), parameters, name))
+        Ok((sections.collect(), parameters, name, &[]))
     }
 
     fn goal(&mut self, missing_hash_bits: u8) -> Result<Option<Goal>, Cause> {

@@ -20,28 +20,23 @@ pub struct FileError {
 }
 
 /// What went wrong in a [`FileError`].
-#[derive(Debug, thiserror::Error)]
+#[derive(Debug)]
 #[non_exhaustive]
 pub enum Cause {
     /// The system refused to read or write.
     #[cfg(feature = "std")]
-    #[error(transparent)]
-    Io(#[from] io::Error),
+    Io(io::Error),
 
     /// The bytes do not start as a filter does.
-    #[error("not a Bloom filter file")]
     NotAFilter,
 
     /// The bytes are not those that were written. The text says where.
-    #[error("the filter is damaged: {0}")]
     Damaged(String),
 
     /// The file uses a version, flag, kind or rule that this release does not know.
-    #[error("the filter needs a newer release of this software, one that knows {0}")]
     Unsupported(String),
 
     /// The file holds another kind of filter.
-    #[error("this is a {found} filter, not a {wanted} one")]
     WrongKind {
         /// The kind in the file.
         found: Kind,
@@ -50,7 +45,6 @@ pub enum Cause {
     },
 
     /// The file was made with another strategy, seed or algorithm.
-    #[error("{}", describe_mismatch(needed, given))]
     WrongStrategy {
         /// The strategy that the file was made with.
         needed: Identity,
@@ -59,32 +53,80 @@ pub enum Cause {
     },
 
     /// The strategy that the file names could not be made.
-    #[error("the filter's hash strategy is not available: {0}")]
     UnknownStrategy(Box<dyn core::error::Error + Send + Sync>),
 
     /// The newest keys are in a log, so the file alone would give wrong answers.
-    #[error(
-        "a log belongs to this filter and holds keys that the file lacks. If `bloom serve` is \
-         running on it, go through that server or stop it; if the server crashed, start and stop \
-         it once; if this is a copy, put a copy of the log beside it and do the same"
-    )]
     Logged,
 
+    /// The file is in a folder whose server keeps, or kept, newer keys in a log.
+    InServedFolder,
+
     /// This process has kept the file's lock for so long that the caller probably holds it itself.
-    #[error("this thread or process holds the file's lock: save through that lock, or drop it")]
     LockedByThisThread,
 
     /// Something else has changed or replaced a file whose log this process owns.
-    #[error("the file was replaced by something else while it was being served")]
     Replaced,
 
     /// A save that must not replace a file found one.
-    #[error("the file exists already")]
     Exists,
 
     /// The filter could not be made, as when the system refuses its memory.
-    #[error(transparent)]
-    Filter(#[from] Error),
+    Filter(Error),
+}
+
+impl fmt::Display for Cause {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            #[cfg(feature = "std")]
+            Self::Io(error) => error.fmt(f),
+            Self::NotAFilter => f.write_str("not a Bloom filter file"),
+            Self::Damaged(what) => write!(f, "the filter is damaged: {what}"),
+            Self::Unsupported(what) => write!(
+                f,
+                "the filter needs a newer release of this software, one that knows {what}"
+            ),
+            Self::WrongKind { found, wanted } => {
+                write!(f, "this is a {found} filter, not a {wanted} one")
+            }
+            Self::WrongStrategy { needed, given } => f.write_str(&describe_mismatch(needed, given)),
+            Self::UnknownStrategy(error) => {
+                write!(f, "the filter's hash strategy is not available: {error}")
+            }
+            Self::Logged => f.write_str(
+                "a log belongs to this filter and holds keys that the file lacks. If `bloom serve` \
+                 is running on it, go through that server or stop it; if the server crashed, start \
+                 and stop it once; if this is a copy, put a copy of the log beside it and do the same",
+            ),
+            Self::InServedFolder => f.write_str(
+                "its folder is being served, or its server crashed, so the newest keys may be only \
+                 in the log of the folder: ask the server at its redis:// address, or start it and \
+                 stop it",
+            ),
+            Self::LockedByThisThread => f.write_str(
+                "this thread or process holds the file's lock: save through that lock, or drop it",
+            ),
+            Self::Replaced => {
+                f.write_str("the file was replaced by something else while it was being served")
+            }
+            Self::Exists => f.write_str("the file exists already"),
+            Self::Filter(error) => error.fmt(f),
+        }
+    }
+}
+
+impl core::error::Error for Cause {}
+
+#[cfg(feature = "std")]
+impl From<io::Error> for Cause {
+    fn from(error: io::Error) -> Self {
+        Self::Io(error)
+    }
+}
+
+impl From<Error> for Cause {
+    fn from(error: Error) -> Self {
+        Self::Filter(error)
+    }
 }
 
 fn describe_mismatch(needed: &Identity, given: &Identity) -> String {
@@ -186,7 +228,7 @@ impl From<FileError> for io::Error {
             Cause::Io(error) => error.kind(),
             Cause::Exists => io::ErrorKind::AlreadyExists,
             Cause::LockedByThisThread => io::ErrorKind::Deadlock,
-            Cause::Logged => io::ErrorKind::ResourceBusy,
+            Cause::Logged | Cause::InServedFolder => io::ErrorKind::ResourceBusy,
             Cause::Filter(Error::OutOfMemory { .. }) => io::ErrorKind::OutOfMemory,
             _ => io::ErrorKind::InvalidData,
         };

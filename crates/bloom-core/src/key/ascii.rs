@@ -121,15 +121,20 @@ fn lowered(block: [u64; 2]) -> [u8; BLOCK] {
 #[inline(always)]
 fn padded(text: &[u8]) -> [u64; 2] {
     let length = text.len();
-    let quad = |bytes: Option<&[u8; 4]>| bytes.map(|&bytes| u64::from(u32::from_le_bytes(bytes)));
-    let head = &text[..length.min(8)];
-    let low = match (quad(head.first_chunk()), quad(head.last_chunk())) {
-        (Some(first), Some(last)) => first | last << (8 * (head.len() - 4)),
-        _ => (head.iter()).rfold(0, |word, &byte| word << 8 | u64::from(byte)),
-    };
+    let low = word_of(&text[..length.min(8)]);
     let tail = select_unpredictable(length > 8, text, &[0; 8]).last_chunk();
     let high = u64::from_le_bytes(*tail.expect("both have 8 bytes"));
     [low, high >> (8 * (length.wrapping_neg() % 8))].map(u64::to_le)
+}
+
+/// At most eight bytes as a little-endian number.
+#[inline(always)]
+pub(super) fn word_of(bytes: &[u8]) -> u64 {
+    let quad = |bytes: Option<&[u8; 4]>| bytes.map(|&bytes| u64::from(u32::from_le_bytes(bytes)));
+    match (quad(bytes.first_chunk()), quad(bytes.last_chunk())) {
+        (Some(first), Some(last)) => first | last << (8 * (bytes.len() - 4)),
+        _ => (bytes.iter()).rfold(0, |word, &byte| word << 8 | u64::from(byte)),
+    }
 }
 
 #[cfg(test)]

@@ -1,14 +1,33 @@
 //! Ignoring case beyond ASCII.
 //!
-//! The definition is `NFC(fold(NFD(text)))`. For nearly all real text that is each character's own
-//! folding, one after the other, so those are remembered in a table.
+//! The definition is `NFC(fold(NFD(text)))`, under Unicode 18.0. For nearly all real text that equals
+//! the folding of each character by itself, so a table remembers each character's folding.
 
-use alloc::{string::String, vec};
+use alloc::{string::String, vec, vec::Vec};
 use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use unicase::UniCase;
 use unicode_normalization::char::canonical_combining_class;
 use unicode_normalization::{IsNormalized, UnicodeNormalization, is_nfc_quick};
+
+use super::assigned::is_assigned;
+
+/// Appends `text` to `out`, folded as [`Config::ignore_case`](crate::Config::ignore_case) folds a
+/// key. The result is UTF-8, and the same in every release.
+///
+/// ```
+/// let mut folded = Vec::new();
+/// bloom_core::fold_case("Straße", &mut folded);
+/// assert_eq!(folded, b"strasse");
+/// ```
+#[inline]
+pub fn fold_case(text: &str, out: &mut Vec<u8>) {
+    if text.is_ascii() {
+        out.extend(text.bytes().map(|byte| byte.to_ascii_lowercase()));
+    } else {
+        with_folded(text.as_bytes(), |folded| out.extend_from_slice(folded));
+    }
+}
 
 /// Hands `take` the folded form of `text`, or `text` itself if it is not UTF-8.
 #[inline]
@@ -76,8 +95,23 @@ fn split_letter(text: &[u8]) -> Option<(char, &[u8])> {
     Some((char::from_u32(code)?, rest))
 }
 
+/// An unassigned character combines with no neighbour, so the runs between such characters are
+/// folded one by one.
 #[inline(never)]
 fn fold_whole(text: &str) -> String {
+    let (mut folded, mut start) = (String::new(), 0);
+    for (place, unassigned) in text.match_indices(|letter| !is_assigned(letter)) {
+        folded += &fold_assigned(&text[start..place]);
+        folded += unassigned;
+        start = place + unassigned.len();
+    }
+    match start {
+        0 => fold_assigned(text),
+        _ => folded + &fold_assigned(&text[start..]),
+    }
+}
+
+fn fold_assigned(text: &str) -> String {
     let folded = if text.contains(has_iota_subscript) {
         UniCase::unicode(text.nfd().collect::<String>()).to_folded_case()
     } else {
@@ -124,7 +158,7 @@ impl Folding {
     fn look_up(letter: char) -> u32 {
         let folded = UniCase::unicode(&*letter.encode_utf8(&mut [0; 4])).to_folded_case();
         let is_normal = is_nfc_quick(folded.chars()) == IsNormalized::Yes;
-        if !is_normal || folded.len() > 3 || has_iota_subscript(letter) {
+        if !is_normal || folded.len() > 3 || has_iota_subscript(letter) || !is_assigned(letter) {
             return Self::NONE;
         }
         let mut bytes = [0, 0, 0, folded.len() as u8];
@@ -148,15 +182,15 @@ impl Folding {
 
 #[cfg(test)]
 mod tests {
-    use alloc::{format, vec::Vec};
+    use alloc::format;
 
     use super::*;
     use crate::mix;
 
     fn fold_case(text: &str) -> String {
-        with_folded(text.as_bytes(), |folded| {
-            String::from_utf8(folded.into()).unwrap()
-        })
+        let mut folded = Vec::new();
+        super::fold_case(text, &mut folded);
+        String::from_utf8(folded).unwrap()
     }
 
     fn by_definition(text: &str) -> String {
@@ -168,7 +202,7 @@ mod tests {
 
     #[test]
     fn the_short_cuts_agree_with_the_definition() {
-        for letter in '\0'..='\u{1ffff}' {
+        for letter in ('\0'..='\u{1ffff}').filter(|&letter| is_assigned(letter)) {
             for marks in ["", "\u{301}", "\u{323}\u{307}", "\u{345}\u{301}"] {
                 let text = format!("{letter}{marks}");
                 assert_eq!(fold_case(&text), by_definition(&text), "{text:?}");
@@ -180,7 +214,7 @@ mod tests {
     fn neighbours_from_many_scripts_agree_with_the_definition() {
         let letters: Vec<char> =
             "aZ\0ßẞȺİǰŉΣᾳЖé\u{301}\u{323}\u{345}क\u{93c}\u{94d}ে\u{9be}\u{e38}\u{e48}\
-            \u{5b0}\u{5bc}\u{f73}가\u{1100}\u{1161}\u{11a8}か\u{3099}日\u{f900}ﬃ\u{212b}🦀"
+            \u{5b0}\u{5bc}\u{f73}가\u{1100}\u{1161}\u{11a8}か\u{3099}日\u{f900}ﬃ\u{212b}🦀\u{e000}\u{ffff}"
                 .chars()
                 .collect();
         for seed in 0..100_000_u64 {
@@ -217,7 +251,7 @@ mod tests {
         let mut summary = 0;
         for letter in '\0'..=char::MAX {
             let folded = fold_case(letter.encode_utf8(&mut [0; 4]));
-            let class = canonical_combining_class(letter);
+            let class = u8::from(is_assigned(letter)) * canonical_combining_class(letter);
             for byte in folded.bytes().chain([class, letter.is_whitespace().into()]) {
                 summary = mix(summary + 1) ^ u64::from(byte);
             }

@@ -7,14 +7,14 @@ use core::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, SocketAddrV4, SocketAddr
 use core::num::NonZero;
 use core::time::Duration;
 
-use super::{Encoder, Form, Key};
+use super::{Encoder, Form, Key, KeyTypes};
 
 macro_rules! word_keys {
     ($($integer:ty $({ $($extra:tt)* })?),*) => {$(
         impl Key for $integer {
             #[inline(always)]
             fn encode(&self, fields: &mut Encoder<'_>) {
-                fields.word(*self as u64);
+                fields.signed(*self as i128);
             }
 
             #[inline(always)]
@@ -165,6 +165,12 @@ macro_rules! same_key_as {
                 let $this = self;
                 Key::form($view)
             }
+
+            #[inline(always)]
+            fn types(&self) -> KeyTypes {
+                let $this = self;
+                Key::types($view)
+            }
         }
     )*};
 }
@@ -199,7 +205,7 @@ same_key_as! {
 impl Key for uuid::Uuid {
     #[inline(always)]
     fn encode(&self, fields: &mut Encoder<'_>) {
-        fields.bytes(self.as_bytes());
+        fields.binary(self.as_bytes());
     }
 
     #[inline(always)]

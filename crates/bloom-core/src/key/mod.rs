@@ -1,20 +1,34 @@
 //! From a key to the bytes that are hashed.
 
 mod ascii;
+#[cfg(feature = "unicode")]
+mod assigned;
+mod canonical;
 mod encoder;
+#[cfg(feature = "unicode")]
 mod folding;
 mod impls;
 mod origin;
 mod rules;
+mod source;
+mod time;
 mod types;
 mod wrappers;
 
 pub(crate) use ascii::Slot;
 pub use encoder::Encoder;
+pub(crate) use encoder::{Found, Respelling};
+#[cfg(feature = "unicode")]
+pub use folding::fold_case;
 pub(crate) use origin::Origin;
 pub use rules::KeyRules;
+pub(crate) use rules::Rules;
+pub use source::{KeySource, Ngrams, Picked, SourceMismatch};
+pub use time::Timestamp;
 pub use types::KeyTypes;
-pub use wrappers::{Binary, Hashed};
+pub use wrappers::{Binary, Hashed, Whole};
+
+use canonical::Value;
 
 use crate::cpu::Simd;
 
@@ -56,6 +70,12 @@ use crate::cpu::Simd;
 ///     }
 /// }
 /// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be a filter's key",
+    label = "this does not implement `Key`",
+    note = "put `#[derive(Key)]` on a type of your own, or wrap any type that has `Hash` in `Hashed`",
+    note = "floats are no keys, since equal ones may have different bits"
+)]
 pub trait Key {
     /// Writes this value as exactly one key or one [`record`](Encoder::record). Several fields
     /// written bare would run into those of their neighbours in a tuple.
@@ -66,6 +86,18 @@ pub trait Key {
     #[inline]
     fn form(&self) -> Form<'_> {
         Form::Encoded
+    }
+
+    /// What a filter records of this key's type.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn types(&self) -> KeyTypes {
+        match self.form() {
+            Form::Binary(bytes) if bytes.len() == 16 => KeyTypes::BINARY,
+            Form::Bytes(_) | Form::Binary(_) => KeyTypes::TEXT,
+            Form::Word(_) => KeyTypes::INTEGERS,
+            Form::Digest(..) | Form::Encoded => KeyTypes::UNKNOWN,
+        }
     }
 
     /// Lets `u8` say that a slice of it is one run of bytes, not a record.
@@ -99,27 +131,42 @@ impl Slot {
     pub(crate) fn bytes_of<'a, K: Key + ?Sized>(
         &'a mut self,
         key: &'a K,
-        rules: KeyRules,
+        rules: impl Into<Rules>,
         simd: Simd,
     ) -> Result<&'a [u8], usize> {
-        if let Form::Binary(bytes) = key.form() {
-            return Ok(bytes);
-        }
-        if let Form::Bytes(text) = key.form()
-            && rules.only_case_matters(text)
-        {
-            if !rules.ignore_case {
-                return Ok(text);
-            }
-            if self.lower(simd, text) {
-                return Ok(&self.0[..text.len()]);
-            }
-            if text.len() <= self.0.len()
-                && let Some(length) = folding::fold_each(text, &mut self.0)
-            {
-                return Ok(&self.0[..length]);
-            }
+        let rules = rules.into();
+        match key.form() {
+            Form::Binary(bytes) => return Ok(bytes),
+            Form::Bytes(text) if rules.leaves(text) => return Ok(text),
+            Form::Bytes(text) if rules.is_tidy(text) => match rules.folder {
+                None => return Ok(rules.value_in(text).map_or(text, |value| self.hold(value))),
+                Some(folder) => {
+                    let length = match self.lower(simd, text) {
+                        true => Some(text.len()),
+                        false if text.len() > self.0.len() => None,
+                        false => (folder.quickly)(text, &mut self.0),
+                    };
+                    if let Some(length) = length {
+                        return Ok(match rules.value_in(&self.0[..length]) {
+                            Some(value) => self.hold(value),
+                            None => &self.0[..length],
+                        });
+                    }
+                }
+            },
+            _ => {}
         }
         Encoder::write(key, rules, &mut self.0)
+    }
+
+    #[inline(always)]
+    fn hold(&mut self, value: Value) -> &[u8] {
+        let (bytes, length) = match value {
+            Value::Word(word) => (u128::from(word).to_le_bytes(), 8),
+            Value::Wide(wide) => (wide.to_le_bytes(), 16),
+            Value::Uuid(bytes) => (bytes, 16),
+        };
+        self.0[..16].copy_from_slice(&bytes);
+        &self.0[..length]
     }
 }

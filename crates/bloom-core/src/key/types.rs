@@ -1,39 +1,72 @@
 //! Which types of key a filter holds.
 
-use super::{Form, Key};
+use super::Key;
 
-/// Which types of key have been inserted. A tool that is given the text `8` needs this to know
-/// whether to ask for that text or for the integer, which is another key.
+/// Which types of key have been inserted. A [`Spelling`](crate::Spelling) needs this to know whether
+/// the text `8` stands for that text or for the integer.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct KeyTypes {
     /// Strings or bytes.
     pub text: bool,
-    /// Integers of up to 64 bits.
+    /// Integers.
     pub integers: bool,
-    /// Records, digests, or keys of which there is no record, as in a file of format 1.
+    /// Records, digests, other keys, or keys whose types were not recorded.
     pub unknown: bool,
+    /// UUIDs, or other [`Binary`](super::Binary) keys of 16 bytes.
+    pub binary: bool,
 }
 
 impl KeyTypes {
     /// What is known of keys that came with no record of their types.
-    pub(crate) const UNKNOWN: Self = Self::from_flags(0b100);
+    pub const UNKNOWN: Self = Self::from_bits(0b100);
+    pub(crate) const TEXT: Self = Self::from_bits(0b1);
+    pub(crate) const INTEGERS: Self = Self::from_bits(0b10);
+    pub(crate) const BINARY: Self = Self::from_bits(0b1000);
+
+    /// The types that a filter records when it takes `keys`.
+    #[inline]
+    pub fn of(keys: &[impl Key]) -> Self {
+        let mut types = Self::default();
+        keys.iter().for_each(|key| types.add(key));
+        types
+    }
+
+    /// The types that are in either.
+    #[inline]
+    #[must_use]
+    pub fn with(self, other: Self) -> Self {
+        Self::from_bits(self.to_bits() | other.to_bits())
+    }
+
+    /// The types as a file's header stores them, one bit for each.
+    #[inline(always)]
+    pub fn to_bits(self) -> u8 {
+        u8::from(self.text)
+            | u8::from(self.integers) << 1
+            | u8::from(self.unknown) << 2
+            | u8::from(self.binary) << 3
+    }
+
+    /// The types that [`to_bits`](Self::to_bits) turned into `bits`.
+    #[inline(always)]
+    pub const fn from_bits(bits: u8) -> Self {
+        Self {
+            text: bits & 1 != 0,
+            integers: bits & 2 != 0,
+            unknown: bits & 4 != 0,
+            binary: bits & 8 != 0,
+        }
+    }
 
     /// Notes the type of `key`. For most types this compiles to one store.
     #[inline(always)]
     pub(crate) fn add(&mut self, key: &(impl Key + ?Sized)) {
-        match key.form() {
-            Form::Bytes(_) | Form::Binary(_) => self.text = true,
-            Form::Word(_) => self.integers = true,
-            Form::Digest(..) | Form::Encoded => self.unknown = true,
-        }
-    }
-
-    #[inline]
-    pub(crate) fn of(keys: &[impl Key]) -> Self {
-        let mut types = Self::default();
-        keys.iter().for_each(|key| types.add(key));
-        types
+        let types = key.types();
+        self.text |= types.text;
+        self.integers |= types.integers;
+        self.unknown |= types.unknown;
+        self.binary |= types.binary;
     }
 
     #[inline]
@@ -41,22 +74,13 @@ impl KeyTypes {
         *self = self.with(Self::of(keys));
     }
 
-    #[inline]
-    pub(crate) fn with(self, other: Self) -> Self {
-        Self::from_flags(self.flags() | other.flags())
-    }
-
     #[inline(always)]
     pub(crate) fn flags(self) -> u8 {
-        u8::from(self.text) | u8::from(self.integers) << 1 | u8::from(self.unknown) << 2
+        self.to_bits()
     }
 
     #[inline]
     pub(crate) const fn from_flags(flags: u8) -> Self {
-        Self {
-            text: flags & 1 != 0,
-            integers: flags & 2 != 0,
-            unknown: flags & 4 != 0,
-        }
+        Self::from_bits(flags)
     }
 }

@@ -22,12 +22,34 @@ pub struct Binary<B>(pub B);
 impl<B: AsRef<[u8]>> Key for Binary<B> {
     #[inline(always)]
     fn encode(&self, fields: &mut Encoder<'_>) {
-        fields.bytes(self.0.as_ref());
+        fields.binary(self.0.as_ref());
     }
 
     #[inline(always)]
     fn form(&self) -> Form<'_> {
         Form::Binary(self.0.as_ref())
+    }
+}
+
+/// A whole list or `Option` as one key.
+///
+/// Without this wrapper, `insert(&names)` and `contains(&map.get(id))` do not build, since they are
+/// nearly always slips for `insert_many(&names)` or for a lookup of the value inside.
+///
+/// ```
+/// # use bloom_core::{BloomFilter, Whole};
+/// # let mut routes = BloomFilter::new(1_000, 0.01, bloom_xxhash::Xxh3::default())?;
+/// routes.insert(&Whole(vec!["Oslo", "Bergen"]));
+/// assert!(routes.contains(&("Oslo", "Bergen")) && !routes.contains("Oslo"));
+/// # Ok::<(), bloom_core::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Whole<T>(pub T);
+
+impl<T: Key> Key for Whole<T> {
+    #[inline(always)]
+    fn encode(&self, fields: &mut Encoder<'_>) {
+        self.0.encode(fields);
     }
 }
 

@@ -6,7 +6,7 @@ use super::goal::{Choice, Goal};
 use super::shape::{Layout, Shape};
 use crate::error::Error;
 use crate::hash::HashStrategy;
-use crate::key::KeyRules;
+use crate::key::{KeyRules, KeySource};
 
 /// A filter's size and key rules. One `Config` serves every kind of filter.
 ///
@@ -26,7 +26,9 @@ use crate::key::KeyRules;
 pub struct Config {
     sizing: Sizing,
     rules: KeyRules,
+    source: KeySource,
     growth: Option<u32>,
+    first_share: f64,
     window: Option<Duration>,
 }
 
@@ -44,6 +46,7 @@ impl Config {
     ///
     /// The layout is the fastest that is within 12% of the textbook size from a million keys, or
     /// 17% from 10,000. It never depends on the CPU, but a later release may choose another.
+    #[inline]
     pub fn new(capacity: u64, rate: f64) -> Self {
         Self::chosen(Goal::new(capacity, rate), Choice::Fastest)
     }
@@ -75,6 +78,13 @@ impl Config {
         self.choose(Choice::Smallest)
     }
 
+    /// Takes the layout with the fewest memory reads for each key that is within 25% of the textbook
+    /// size. That speeds up a large filter with a low rate. An [`exact`](Self::exact) size stays as
+    /// it is.
+    pub fn fast(self) -> Self {
+        self.choose(Choice::FewestReads)
+    }
+
     /// Takes this layout, whatever it costs. An [`exact`](Self::exact) size stays as it is.
     pub fn layout(self, layout: Layout) -> Self {
         self.choose(Choice::Only(layout))
@@ -87,6 +97,14 @@ impl Config {
         self
     }
 
+    /// Gives the first stage of a scalable filter this share of the rate, above 0 and below 1. The
+    /// default of a half suits a first capacity near the truth. A smaller share makes the first stage
+    /// larger, and the later ones slightly smaller. Other kinds ignore it.
+    pub fn first_share(mut self, share: f64) -> Self {
+        self.first_share = share;
+        self
+    }
+
     /// Sets the window, for code that chooses the kind of filter at run time. Only a window filter
     /// has one.
     pub fn window(mut self, length: Duration) -> Self {
@@ -96,6 +114,7 @@ impl Config {
 
     /// Makes texts that differ only in case or in Unicode composition one key: `STRASSE` and
     /// `straße`, or `é` as one code point and as two. Bytes that are not UTF-8 keep their case.
+    /// This needs the default feature `unicode`.
     pub fn ignore_case(mut self) -> Self {
         self.rules.ignore_case = true;
         self
@@ -113,6 +132,19 @@ impl Config {
     pub fn integers(mut self) -> Self {
         self.rules.integers = true;
         self
+    }
+
+    /// Makes an integer or a UUID the same key as its canonical text, which for a UUID is in lower
+    /// case with hyphens. `"42"` is then `42u64`, while `"042"`, `"+42"` and `"42.0"` stay texts.
+    /// The command, the servers and Python turn this on for the filters that they make.
+    pub fn canonical(mut self) -> Self {
+        self.rules.canonical = true;
+        self
+    }
+
+    /// Records how the keys are chosen from rows or texts.
+    pub fn with_source(self, source: KeySource) -> Self {
+        Self { source, ..self }
     }
 
     /// Replaces all the key rules.
@@ -138,7 +170,14 @@ impl Config {
         Self { sizing, ..self }
     }
 
+    /// How the keys are chosen, if that is recorded.
+    #[inline]
+    pub fn source(&self) -> KeySource {
+        self.source
+    }
+
     /// The key rules.
+    #[inline]
     pub fn rules(&self) -> KeyRules {
         self.rules
     }
@@ -169,6 +208,7 @@ impl Config {
     ///
     /// If the rate is not between 0 and 1 or is below the digest floor, or a count is out of range.
     pub fn shape(&self) -> Result<Shape, Error> {
+        self.rules.ensure_supported()?;
         match self.sizing {
             Sizing::Ceiling(goal, choice) => goal.shape(choice),
             Sizing::Textbook(goal) => goal.textbook_shape(),
@@ -177,6 +217,7 @@ impl Config {
         }
     }
 
+    #[inline]
     pub(crate) fn chosen(goal: Goal, choice: Choice) -> Self {
         Self::sized(Sizing::Ceiling(goal, choice))
     }
@@ -184,6 +225,10 @@ impl Config {
     /// The size of a table that exists already.
     pub(crate) fn settled(shape: Shape, goal: Option<Goal>) -> Self {
         Self::sized(Sizing::Settled(shape, goal))
+    }
+
+    pub(super) fn first_stage_share(&self) -> f64 {
+        self.first_share
     }
 
     pub(crate) fn goal(&self) -> Option<Goal> {
@@ -196,6 +241,7 @@ impl Config {
 
     /// A goal that can be met and the layouts to meet it with, for kinds that size their own tables.
     pub(crate) fn ceiling(&self) -> Result<(Goal, Choice), Error> {
+        self.rules.ensure_supported()?;
         let (goal, choice) = match self.sizing {
             Sizing::Ceiling(goal, choice) => (goal, choice),
             Sizing::Settled(shape, Some(goal)) => (goal, Choice::Only(shape.layout)),
@@ -223,11 +269,14 @@ impl Config {
         Self { sizing, ..self }
     }
 
+    #[inline]
     fn sized(sizing: Sizing) -> Self {
         Self {
             sizing,
             rules: KeyRules::default(),
+            source: KeySource::default(),
             growth: None,
+            first_share: 0.5,
             window: None,
         }
     }

@@ -15,7 +15,10 @@ const MARGIN: f64 = 1.002;
 /// below that, where chance needs more room. Each leaves a little for rounding up to regions.
 const ALLOWANCE: [f64; 2] = [1.119, 1.169];
 
-/// The same for the lines layout when it is the only choice. Stored filters were sized by it.
+/// The allowance of [`Choice::FewestReads`].
+const WIDE_ALLOWANCE: [f64; 2] = [1.249; 2];
+
+/// The allowance when the lines layout is the only choice. Stored filters were sized by this value.
 const LINES_ALLOWANCE: [f64; 2] = [1.099, 1.149];
 
 /// Which layouts a filter may take.
@@ -23,6 +26,8 @@ const LINES_ALLOWANCE: [f64; 2] = [1.099, 1.149];
 pub(crate) enum Choice {
     /// The fastest whose size is within the [`ALLOWANCE`].
     Fastest,
+    /// The fastest whose size is within the [`WIDE_ALLOWANCE`].
+    FewestReads,
     Smallest,
     Only(Layout),
 }
@@ -66,7 +71,8 @@ impl Goal {
     fn search(self, choice: Choice) -> Result<Shape, Error> {
         let budget = self.budget()?;
         let shape = match choice {
-            Choice::Fastest => self.fastest(budget).or_else(|| self.classic(budget)),
+            Choice::Fastest => self.fastest(budget, ALLOWANCE),
+            Choice::FewestReads => self.fastest(budget, WIDE_ALLOWANCE),
             Choice::Smallest => {
                 let blocked = [Layout::Split, Layout::Lines].map(|l| self.blocked(budget, l, 0));
                 let shapes = blocked.into_iter().chain([self.classic(budget)]);
@@ -82,16 +88,17 @@ impl Goal {
     }
 
     /// Each probe can cost a cache miss, so fewer probes come first, and then the smaller block.
-    fn fastest(self, budget: f64) -> Option<Shape> {
+    fn fastest(self, budget: f64, allowance: [f64; 2]) -> Option<Shape> {
         let allowed = match self.capacity {
-            10_000.. => self.allowed_lines(ALLOWANCE),
+            10_000.. => self.allowed_lines(allowance),
             // No layout comes near the textbook size here, so the classic one is the measure.
-            _ => ceil(self.classic(budget)?.lines as f64 * ALLOWANCE[1]) as u64,
+            _ => ceil(self.classic(budget)?.lines as f64 * allowance[1]) as u64,
         };
-        let (layout, probes) = (1..=MAX_BLOCK_PROBES)
+        (1..=MAX_BLOCK_PROBES)
             .flat_map(|probes| [(Layout::Split, probes), (Layout::Lines, probes)])
-            .find(|&(layout, probes)| self.fits(budget, layout, allowed * LINE_BITS, probes))?;
-        self.least_blocked(budget, layout, probes)
+            .find(|&(layout, probes)| self.fits(budget, layout, allowed * LINE_BITS, probes))
+            .and_then(|(layout, probes)| self.least_blocked(budget, layout, probes))
+            .or_else(|| self.classic(budget))
     }
 
     /// The fewest probes that need at most `allowed` cache lines, or failing that the number of

@@ -9,15 +9,20 @@ use crate::error::{Error, ensure_in_range};
 /// Smaller stages would leave most of their cache lines unused.
 const LEAST_CAPACITY: u64 = 64;
 
-/// The part of the unspent rate that a stage's bits take. Stages that share alike need less memory
+/// The part of the unspent rate that the bits of each stage after the first take. Stages that share alike need less memory
 /// than under the usual halving: at 1% the twentieth has 19 bits a key rather than 39.
 const SHARE: f64 = 1.0 / 32.0;
 
-/// Above this rate a stage would do better in the slow classic layout.
+/// Above this rate a later stage would do better in the slow classic layout. The first stage's limit
+/// is in proportion to its share.
 const HIGHEST_STAGE_RATE: f64 = 0.015;
 
 /// Only a growth factor of 1 gets here. That many stages still fit a file's header.
 const MAX_STAGES: u32 = 1024;
+
+const TOO_MANY_STAGES: Error = Error::Unsupported {
+    reason: "the filter cannot grow past 1,024 stages: make one with a larger capacity or growth factor",
+};
 
 const MAX_GROWTH: u64 = 1 << 15;
 
@@ -29,6 +34,8 @@ pub(crate) struct Schedule {
     pub(crate) choice: Choice,
     /// Each stage's capacity over that of the one before. Without it, each doubles the whole.
     pub(crate) growth: Option<u32>,
+    /// The part of the rate that the first stage's bits take.
+    pub(crate) first_share: f64,
     /// The capacity of the stages so far.
     pub(crate) capacity: u64,
     next_capacity: u64,
@@ -37,13 +44,22 @@ pub(crate) struct Schedule {
 }
 
 impl Schedule {
+    /// The first stage's share in files of formats 1 and 2, which do not store one.
+    pub(crate) const UNSTORED_SHARE: f64 = SHARE;
+
     pub(crate) fn new(config: &Config) -> Result<Self, Error> {
         let ((goal, choice), growth) = (config.ceiling()?, config.growth_factor());
         ensure_in_range("growth factor", growth.unwrap_or(1).into(), MAX_GROWTH)?;
+        let first_share = config.first_stage_share();
+        if !(first_share > 0.0 && first_share < 1.0) {
+            let reason = "the first stage's share of the rate must be above 0 and below 1";
+            return Err(Error::Unsupported { reason });
+        }
         Ok(Self {
             goal,
             choice,
             growth,
+            first_share,
             capacity: 0,
             next_capacity: goal.capacity.max(growth.map_or(LEAST_CAPACITY, |_| 1)),
             stages: 0,
@@ -52,7 +68,7 @@ impl Schedule {
     }
 
     pub(crate) fn config(&self) -> Config {
-        let config = Config::chosen(self.goal, self.choice);
+        let config = Config::chosen(self.goal, self.choice).first_share(self.first_share);
         self.growth.map_or(config, |factor| config.growth(factor))
     }
 
@@ -61,11 +77,12 @@ impl Schedule {
         let (hash_bits, wanted) = (self.goal.hash_bits, self.next_capacity);
         // Shared digests may take half of the unspent rate, so the last stages shrink.
         let affordable = self.unspent_rate / 2.0 / digest_floor(1.0, hash_bits);
-        let capacity = match self.stages {
-            0 => wanted,
-            _ => wanted.min(affordable as u64),
+        let (capacity, share) = match self.stages {
+            0 => (wanted, self.first_share),
+            MAX_STAGES => return Err(TOO_MANY_STAGES),
+            _ => (wanted.min(affordable as u64), SHARE),
         };
-        if capacity < (wanted / 16).max(1) || self.stages == MAX_STAGES {
+        if capacity < (wanted / 16).max(1) {
             return Err(Error::CannotGrow {
                 capacity: self.capacity,
                 rate: self.goal.rate,
@@ -79,7 +96,8 @@ impl Schedule {
         };
         stage.budget()?;
         let floor = digest_floor(capacity as f64, hash_bits);
-        stage.rate = floor + ((stage.rate - floor) * SHARE).min(HIGHEST_STAGE_RATE);
+        let highest = HIGHEST_STAGE_RATE * (share / SHARE);
+        stage.rate = floor + ((stage.rate - floor) * share).min(highest);
 
         self.stages += 1;
         self.unspent_rate -= stage.rate;
@@ -107,14 +125,14 @@ mod tests {
 
     use super::*;
 
-    fn stages(capacity: u64, rate: f64) -> Vec<Goal> {
-        let mut schedule = Schedule::new(&Config::new(capacity, rate)).unwrap();
+    fn stages(capacity: u64, rate: f64, share: f64) -> Vec<Goal> {
+        let mut schedule = Schedule::new(&Config::new(capacity, rate).first_share(share)).unwrap();
         core::iter::from_fn(|| schedule.advance().ok()).collect()
     }
 
     #[test]
     fn it_is_pinned() {
-        let stages = stages(1000, 1e-9);
+        let stages = stages(1000, 1e-9, Schedule::UNSTORED_SHARE);
         let chosen = [0, 1, 2, 23, stages.len() - 1]
             .map(|index| (stages[index].capacity, stages[index].rate));
         let expected = [
@@ -130,8 +148,8 @@ mod tests {
     #[test]
     fn the_rates_of_all_the_stages_add_up_to_less_than_the_whole() {
         for rate in [0.999, 0.01, 1e-9, 1e-15] {
-            for capacity in [0, 100, 10_000] {
-                let stages = stages(capacity, rate);
+            for (capacity, share) in [(0, 0.5), (100, 0.999), (10_000, 0.5), (10_000, SHARE)] {
+                let stages = stages(capacity, rate, share);
                 assert!(stages.iter().map(|stage| stage.rate).sum::<f64>() < rate);
                 assert!(stages.iter().all(|stage| stage.budget().is_ok()));
             }

@@ -1,5 +1,5 @@
-//! Files that every later release must open: those of format 1 in `golden`, and those of format 2
-//! in `golden/2`. `docs/format.md` has the command that writes the files of a new strategy.
+//! Files that every later release must open: those of format 1 in `golden`, and those of later
+//! formats in `golden/2` and `golden/3`. `docs/format.md` has the command that writes the files of a new strategy.
 
 use std::io::Read;
 
@@ -11,6 +11,9 @@ use crate::{DAY, KINDS, Outcome, START, empty};
 
 /// The strategies that came after format 1.
 const WITHOUT_FORMAT_1: [&str; 2] = ["rapidhash", "rounds"];
+
+/// The first stage's share of the rate before format 3.
+const OLD_SHARE: f64 = 1.0 / 32.0;
 
 #[cfg(not(target_family = "wasm"))]
 fn path_of(name: &str) -> String {
@@ -65,21 +68,16 @@ fn assert_same(loaded: &AnyFilter, fresh: &AnyFilter, name: &str) {
 }
 
 fn check_format_2(name: &str, kind: Kind, config: Config, strategy: AnyStrategy) -> Outcome {
-    let fresh = filled(kind, config, strategy)?;
+    let fresh = filled(kind, config.first_share(OLD_SHARE), strategy)?;
     assert_same(&format_2(name, &fresh)?, &fresh, name);
     Ok(())
 }
 
-/// The filter in a golden file, which must have the bytes of `fresh`.
+/// The filter in a golden file of format 2, which must have the settings of `fresh`.
 fn format_2(name: &str, fresh: &AnyFilter) -> Outcome<AnyFilter> {
-    let name = &format!("2/{name}.bloom");
-    #[cfg(not(target_family = "wasm"))]
-    if std::env::var_os("BLOOM_WRITE_GOLDEN").is_some() && golden(name).is_err() {
-        fresh.save(path_of(name))?;
-    }
-    let stored = golden(name)?;
-    assert!(fresh.to_bytes()? == stored, "{name} is written differently");
-    Ok(AnyFilter::read_from(&stored[..])?)
+    let loaded = AnyFilter::read_from(&golden(&format!("2/{name}.bloom"))?[..])?;
+    assert_eq!(loaded.config(), fresh.config(), "{name}");
+    Ok(loaded)
 }
 
 /// `config` must name the layout that the file has.
@@ -87,7 +85,7 @@ fn check_format_1(name: &str, kind: Kind, config: Config, strategy: AnyStrategy)
     let stored = golden(&format!("{name}.bloom"))?;
     let (mut loaded, mut fresh) = (
         AnyFilter::read_from(&stored[..])?,
-        filled(kind, config, strategy)?,
+        filled(kind, config.first_share(OLD_SHARE), strategy)?,
     );
     let view = bloom_strategies::view(&stored)?;
     assert!(keys().iter().all(|key| view.contains(key)), "{name}");
