@@ -94,11 +94,26 @@ impl Address {
     }
 }
 
-/// No message quotes the text: with one character unescaped, any part of it may be the password.
 impl FromStr for Address {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
+        let address = Self::of_server(text)?;
+        match address.name.is_empty() {
+            true => Err(bad("it names no filter: add ?filter=NAME")),
+            false => Ok(address),
+        }
+    }
+}
+
+impl Address {
+    /// Parses an address that need not name a filter, for work on a whole server.
+    ///
+    /// # Errors
+    ///
+    /// If the address is malformed. No message quotes it: with one character unescaped, any part of
+    /// it may be the password.
+    pub fn of_server(text: &str) -> Result<Self> {
         const ESCAPE: &str = "in a password, write / as %2F, ? as %3F and # as %23";
         if !Self::has_scheme(text) {
             return Err(bad("it must start with redis:// or rediss://"));
@@ -144,9 +159,6 @@ impl FromStr for Address {
                 }
             }
             seen.push(parameter);
-        }
-        if address.name.is_empty() {
-            return Err(bad("it names no filter: add ?filter=NAME"));
         }
 
         if address.uses_tls() {
@@ -235,7 +247,11 @@ impl fmt::Display for Address {
         let scheme = if self.uses_tls() { "rediss" } else { "redis" };
         let (host, port) = self.host_and_port();
         let (server, db) = (server_name(host, port), self.server.redis_settings().db());
-        write!(f, "{scheme}://{server}/{db}?filter={}", self.name)
+        write!(f, "{scheme}://{server}/{db}")?;
+        match self.name.as_str() {
+            "" => Ok(()),
+            name => write!(f, "?filter={name}"),
+        }
     }
 }
 

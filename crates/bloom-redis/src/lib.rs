@@ -34,9 +34,11 @@ mod net;
 mod publish;
 mod reservation;
 mod room;
+mod served;
 mod traits;
 mod watermarks;
 
 pub use address::Address;
 pub use error::Error;
 pub use filter::{RedisFilter, exists};
+pub use served::{BloomServer, Download, Export, ServedFilter};

@@ -11,5 +11,6 @@ mod tls;
 mod topology;
 
 pub(crate) use gate::{Gate, Pass};
+pub(crate) use node::{Node, is_crowded};
 pub(crate) use request::{Packer, Request, parse, slot_of};
-pub(crate) use router::{Delivery, Router};
+pub(crate) use router::{Delivery, LONGEST_PAUSE, Router};

@@ -16,11 +16,11 @@ const TRUSTED_IDLE_TIME: Duration = Duration::from_secs(1);
 const CROWDED: &str = "max number of clients";
 
 /// Whether the server turned a connection away because it has too many.
-pub(super) fn is_crowded(error: &Error) -> bool {
+pub(crate) fn is_crowded(error: &Error) -> bool {
     matches!(error, Error::Unreachable { cause, .. } if cause.contains(CROWDED))
 }
 
-pub(super) struct Node {
+pub(crate) struct Node {
     pub(super) host: String,
     pub(super) port: u16,
     server: ConnectionInfo,
@@ -30,7 +30,7 @@ pub(super) struct Node {
 }
 
 impl Node {
-    pub(super) fn new(address: &Address, host: &str, port: u16) -> Self {
+    pub(crate) fn new(address: &Address, host: &str, port: u16) -> Self {
         Self {
             host: host.into(),
             port,
@@ -41,13 +41,13 @@ impl Node {
         }
     }
 
-    pub(super) fn name(&self) -> String {
+    pub(crate) fn name(&self) -> String {
         server_name(&self.host, self.port)
     }
 
     /// A connection for the caller alone. With `must_be_alive`, one that the server may have closed
     /// is tried first, as a write that fails on it could not be told from one whose reply was lost.
-    pub(super) fn take(&self, must_be_alive: bool) -> Result<Connection> {
+    pub(crate) fn take(&self, must_be_alive: bool) -> Result<Connection> {
         let Some((mut connection, since)) = self.idle.lock().unwrap().pop() else {
             return self.connect().map_err(|error| self.failure(&error));
         };
@@ -61,7 +61,7 @@ impl Node {
     }
 
     /// Takes back a connection on which every reply has been read.
-    pub(super) fn give_back(&self, connection: Connection) {
+    pub(crate) fn give_back(&self, connection: Connection) {
         self.idle.lock().unwrap().push((connection, Instant::now()));
     }
 
@@ -79,18 +79,18 @@ impl Node {
         }
     }
 
-    pub(super) fn failed_at(&self) -> Option<Instant> {
+    pub(crate) fn failed_at(&self) -> Option<Instant> {
         *self.failed_at.lock().unwrap()
     }
 
     /// Drops the idle connections, which have probably shared the fate of one that failed.
-    pub(super) fn disconnect(&self) {
+    pub(crate) fn disconnect(&self) {
         self.idle.lock().unwrap().clear();
         *self.failed_at.lock().unwrap() = Some(Instant::now());
     }
 
     /// Notes that a connection failed, and says why.
-    pub(super) fn failure(&self, error: &RedisError) -> Error {
+    pub(crate) fn failure(&self, error: &RedisError) -> Error {
         let (server, text) = (self.name(), error.to_string());
         if text.contains(CROWDED) {
             // The connections that it has accepted are good, and the next attempt may get one.
@@ -114,7 +114,7 @@ impl Node {
         }
     }
 
-    pub(super) fn refusal(&self, error: &ServerError) -> Error {
+    pub(crate) fn refusal(&self, error: &ServerError) -> Error {
         let cause = match error.code() {
             "NOAUTH" => "it needs a password, in the address or in BLOOM_REDIS_PASSWORD".into(),
             code => format!("{code} {}", error.details().unwrap_or_default()),

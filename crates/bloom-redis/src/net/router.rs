@@ -17,7 +17,7 @@ use crate::error::{Error, Result};
 const WAVE_BYTES: usize = 24 << 20;
 /// Requests go out in pieces of this size, so that a node starts while the rest are gathered.
 const SEND_BYTES: usize = 64 << 10;
-pub(super) const LONGEST_PAUSE: Duration = Duration::from_millis(100);
+pub(crate) const LONGEST_PAUSE: Duration = Duration::from_millis(100);
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Delivery {
