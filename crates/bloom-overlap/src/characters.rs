@@ -23,7 +23,7 @@ impl Class {
     pub(crate) fn of(character: char) -> Self {
         match u32::from(character) {
             0x30..=0x39 | 0x41..=0x5a | 0x61..=0x7a | 0xaa | 0xb5 | 0xba => Self::Letter,
-            0x27 | 0x2bc | 0x2018 | 0x2019 => Self::Ignored,
+            0x27 | 0x2018 | 0x2019 => Self::Ignored,
             // The soft hyphen, joiners, marks of direction and variation selectors.
             0xad | 0x200c..=0x200f | 0x202a..=0x202e | 0x2060..=0x206f | 0xfe00..=0xfe0f | 0xfeff
             | 0xe0000..=0xe01ef => Self::Ignored,

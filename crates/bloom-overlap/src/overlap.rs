@@ -92,7 +92,11 @@ impl Overlap {
         }
         let source = KeySource::ngrams(Ngrams {
             length: self.length,
-            splitter: if self.by_paragraph { BY_PARAGRAPH } else { BY_TEXT },
+            splitter: if self.by_paragraph {
+                BY_PARAGRAPH
+            } else {
+                BY_TEXT
+            },
             row_rate: rate,
             overlap: self.share,
         });
@@ -162,7 +166,11 @@ impl Overlap {
     }
 
     fn describe_runs(&self) -> String {
-        let extent = if self.by_paragraph { "within" } else { "across" };
+        let extent = if self.by_paragraph {
+            "within"
+        } else {
+            "across"
+        };
         format!("runs of {} words {extent} paragraphs", self.length)
     }
 }

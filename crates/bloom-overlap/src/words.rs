@@ -48,7 +48,8 @@ impl Words {
         if !self.word.is_empty() {
             self.folded.clear();
             fold_case(&self.word, &mut self.folded);
-            self.folded.resize(self.folded.len().next_multiple_of(BLOCK), 0);
+            self.folded
+                .resize(self.folded.len().next_multiple_of(BLOCK), 0);
             let blocks = self.folded.as_chunks().0.iter();
             let blocks = blocks.map(|&block| u128::from_le_bytes(block));
             self.hashes.push(blocks.fold(0, absorb));
@@ -77,7 +78,8 @@ impl Words {
             return None;
         }
         if length > 0 {
-            self.hashes.push(absorb(0, lower & ((1 << (8 * length)) - 1)));
+            self.hashes
+                .push(absorb(0, lower & ((1 << (8 * length)) - 1)));
         }
         Some(length + 1)
     }

@@ -10,7 +10,7 @@ use crate::error::Error;
 type Line = [u8; LINE_BYTES as usize];
 
 /// A filter's size and state. The estimates assume a sound strategy.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Stats {
     /// The number of bits.

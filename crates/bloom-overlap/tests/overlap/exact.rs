@@ -61,12 +61,22 @@ impl Exact {
 
     pub(crate) fn judge_paragraphs(&mut self, text: &str) -> Verdict {
         let judged = Vec::from_iter(text.split('\n').map(|line| (line, self.take(line))));
-        let any = |wanted| judged.iter().any(|(_, is_repeat)| *is_repeat == Some(wanted));
-        let kept = judged.iter().filter(|(_, is_repeat)| *is_repeat != Some(true));
+        let any = |wanted| {
+            judged
+                .iter()
+                .any(|(_, is_repeat)| *is_repeat == Some(wanted))
+        };
+        let kept = judged
+            .iter()
+            .filter(|(_, is_repeat)| *is_repeat != Some(true));
         match (any(true), any(false)) {
             (false, _) => Verdict::Keep,
             (true, false) => Verdict::Drop,
-            _ => Verdict::Cut(Vec::from_iter(kept.map(|(line, _)| *line)).join("\n").into()),
+            _ => Verdict::Cut(
+                Vec::from_iter(kept.map(|(line, _)| *line))
+                    .join("\n")
+                    .into(),
+            ),
         }
     }
 }

@@ -47,13 +47,17 @@ fn with_planted_overlap(documents: &[String]) -> Vec<String> {
 fn assert_exact(documents: &[String]) {
     let corpus = with_planted_overlap(documents);
     for (length, share, by_paragraph) in [(13, 0.8, false), (13, 0.8, true), (5, 0.3, true)] {
-        let (mut exact, mut overlap) = (Exact::new(length, share), Overlap::new(length, share).unwrap());
+        let (mut exact, mut overlap) = (
+            Exact::new(length, share),
+            Overlap::new(length, share).unwrap(),
+        );
         if by_paragraph {
             overlap = overlap.by_paragraph();
         }
         let mut seen = empty(overlap);
         let batches = corpus.chunks(97);
-        let verdicts = Vec::from_iter(batches.flat_map(|texts| overlap.dedup(&mut seen, texts).unwrap()));
+        let verdicts =
+            Vec::from_iter(batches.flat_map(|texts| overlap.dedup(&mut seen, texts).unwrap()));
         for (text, verdict) in corpus.iter().zip(&verdicts) {
             let expected = match by_paragraph {
                 true => exact.judge_paragraphs(text),
@@ -62,7 +66,12 @@ fn assert_exact(documents: &[String]) {
             assert_eq!(*verdict, expected, "{overlap:?}: {text:?}");
         }
         assert!(verdicts.contains(&Verdict::Keep) && verdicts.contains(&Verdict::Drop));
-        assert_eq!(verdicts.iter().any(|verdict| matches!(verdict, Verdict::Cut(_))), by_paragraph);
+        assert_eq!(
+            verdicts
+                .iter()
+                .any(|verdict| matches!(verdict, Verdict::Cut(_))),
+            by_paragraph
+        );
     }
 }
 
@@ -80,7 +89,13 @@ fn sentences_in_eleven_languages() {
 #[test]
 #[ignore = "needs Debian's fortunes in several languages"]
 fn collections_of_quotations() {
-    for name in ["literature", "de/zitate", "es/refranes.fortunes", "ru/book", "tang300"] {
+    for name in [
+        "literature",
+        "de/zitate",
+        "es/refranes.fortunes",
+        "ru/book",
+        "tang300",
+    ] {
         let file = fs::read_to_string(format!("/usr/share/games/fortunes/{name}")).unwrap();
         let documents = Vec::from_iter(file.split("\n%\n").take(1000).map(String::from));
         assert!(documents.len() > 100, "{name}");

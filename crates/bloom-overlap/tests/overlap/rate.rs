@@ -26,7 +26,10 @@ fn new_texts_overlap_a_full_filter_no_more_often_than_the_rate() {
             let answers = overlap.check(&filter, &texts).unwrap();
             let wrong = answers.into_iter().filter(|&overlaps| overlaps).count();
             let allowed = RATE * TEXTS as f64;
-            assert!(wrong as f64 <= allowed + 3.0 * allowed.sqrt(), "{wrong} of {words} words at {share}");
+            assert!(
+                wrong as f64 <= allowed + 3.0 * allowed.sqrt(),
+                "{wrong} of {words} words at {share}"
+            );
         }
     }
 }

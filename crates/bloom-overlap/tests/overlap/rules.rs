@@ -40,7 +40,10 @@ fn cutting_keeps_every_other_byte() {
         (b"new\r\nold", b"new"),
         (b"new\nnew\n---", b"new\n---"),
     ] {
-        let verdicts = dedup(overlap(3, 0.8).by_paragraph(), &[b"old", text, b"old\n---\nold"]);
+        let verdicts = dedup(
+            overlap(3, 0.8).by_paragraph(),
+            &[b"old", text, b"old\n---\nold"],
+        );
         assert_eq!(verdicts, [Keep, Cut(rest.into()), Drop]);
     }
 }
@@ -55,8 +58,14 @@ fn a_stored_filter_knows_its_runs_and_refuses_others() {
 
     let refusal = |asked: Overlap| asked.check(&stored, &["text"]).unwrap_err();
     assert!(matches!(refusal(overlap(13, 0.5)), Error::OtherRuns { .. }));
-    assert!(matches!(refusal(overlap(8, 0.5).by_paragraph()), Error::OtherRuns { .. }));
-    assert!(matches!(refusal(made.with_share(0.4).unwrap()), Error::LowerShare { .. }));
+    assert!(matches!(
+        refusal(overlap(8, 0.5).by_paragraph()),
+        Error::OtherRuns { .. }
+    ));
+    assert!(matches!(
+        refusal(made.with_share(0.4).unwrap()),
+        Error::LowerShare { .. }
+    ));
     assert!(matches!(Overlap::of(Config::default()), Err(Error::NoRuns)));
 }
 
@@ -68,9 +77,10 @@ fn settings_out_of_range_are_refused() {
     assert!(overlap(13, 0.5).config(100, 1.5).is_err());
 }
 
-/// The values are those of `docs/format.md`. If this fails, the runs of stored filters have moved.
+/// These follow from `docs/format.md`. If this fails, the runs of stored filters have moved.
 #[test]
 fn the_keys_are_pinned() {
     let runs = overlap(3, 0.0).runs(&["Don’t cross the STRAẞE, 日本!", "internationalisation"]);
-    assert_eq!(runs.keys(), [0]);
+    let keys = [0x236a_f16b_14ad_be0e, 0x28ff_1554_711d_33be, 0x9548_636b_ca33_722d, 0xfa47_b83c_2c35_0b1a, 0xe8d7_2cc6_bdfd_7bf0];
+assert_eq!(runs.keys(), keys);
 }

@@ -37,8 +37,10 @@ impl BloomServer {
         &self,
         choose: impl FnOnce(&Identity) -> std::result::Result<S, E>,
     ) -> std::result::Result<ServedFilter<S>, E> {
-        let (header, tag): (Vec<u8>, _) = self.call(&self.about_filter("BF.HEADER"), Effect::Reads)?;
-        let header = Header::from_bytes(&header).map_err(|error| Error::Unreadable(error.to_string()))?;
+        let (header, tag): (Vec<u8>, _) =
+            self.call(&self.about_filter("BF.HEADER"), Effect::Reads)?;
+        let header =
+            Header::from_bytes(&header).map_err(|error| Error::Unreadable(error.to_string()))?;
         let strategy = choose(header.identity())?;
         (header.identity().ensure_same(&Identity::of(&strategy))).map_err(Error::from)?;
         Ok(ServedFilter {
@@ -89,7 +91,10 @@ impl<S: HashStrategy> ServedFilter<S> {
 
     fn send<K: Key>(&self, keys: &[K], answers: &mut [bool], effect: Effect) -> Result<()> {
         assert_eq!(keys.len(), answers.len(), "one answer for each key");
-        for (keys, answers) in keys.chunks(MAX_DIGESTS).zip(answers.chunks_mut(MAX_DIGESTS)) {
+        for (keys, answers) in keys
+            .chunks(MAX_DIGESTS)
+            .zip(answers.chunks_mut(MAX_DIGESTS))
+        {
             let mut digests = vec![Digest::default(); keys.len()];
             self.digester.digest_many(keys, &mut digests);
             let words = Vec::from_iter(digests.iter().map(|digest| digest.to_bits().to_le_bytes()));
@@ -97,10 +102,15 @@ impl<S: HashStrategy> ServedFilter<S> {
                 Effect::Reads => self.server.about_filter("BF.DEXISTS").arg(&self.tag).take(),
                 Effect::Changes => {
                     let mut command = self.server.about_filter("BF.DADD");
-                    command.arg(&self.tag).arg(KeyTypes::of(keys).to_bits()).take()
+                    command
+                        .arg(&self.tag)
+                        .arg(KeyTypes::of(keys).to_bits())
+                        .take()
                 }
             };
-            let flags: Vec<u8> = self.server.call({ command }.arg(words.as_flattened()), effect)?;
+            let flags: Vec<u8> = self
+                .server
+                .call({ command }.arg(words.as_flattened()), effect)?;
             if flags.len() != answers.len() {
                 return Err(Error::unexpected_reply());
             }
@@ -116,7 +126,8 @@ impl<S: HashStrategy> ServedFilter<S> {
     /// [Those of any call](Self#errors).
     pub fn stats(&self) -> Result<Stats> {
         let (command, server) = (self.server.about_filter("BF.STATS"), &self.server);
-        let reply = server.exchange(&mut server.connect_for_transfer()?, &command, Effect::Reads)?;
+        let reply =
+            server.exchange(&mut server.connect_for_transfer()?, &command, Effect::Reads)?;
         stats_of(&parse(reply)?).ok_or_else(Error::unexpected_reply)
     }
 }

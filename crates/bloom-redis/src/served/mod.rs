@@ -93,12 +93,18 @@ impl BloomServer {
         self.call::<u64>(&cmd("DBSIZE"), Effect::Reads)?;
         let connection = self.node.take(true)?;
         let timeout = Some(TRANSFER_TIMEOUT.max(self.address.timeout));
-        let patient = (connection.set_read_timeout(timeout)).and(connection.set_write_timeout(timeout));
+        let patient =
+            (connection.set_read_timeout(timeout)).and(connection.set_write_timeout(timeout));
         patient.map_err(|error| self.node.failure(&error))?;
         Ok(connection)
     }
 
-    fn exchange(&self, connection: &mut Connection, command: &Cmd, effect: Effect) -> Result<Value> {
+    fn exchange(
+        &self,
+        connection: &mut Connection,
+        command: &Cmd,
+        effect: Effect,
+    ) -> Result<Value> {
         let sent = connection.send_packed_command(&command.get_packed_command());
         match sent.and_then(|()| connection.recv_response()) {
             Ok(Value::ServerError(error)) => Err(self.refusal(&error)),

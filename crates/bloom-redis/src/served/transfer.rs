@@ -107,7 +107,10 @@ impl Upload<'_> {
         command.arg(self.cursor).arg(&self.chunk);
         command.arg(self.may_replace.then_some("REPLACE"));
         self.chunk.clear();
-        parse(self.server.exchange(&mut self.connection, &command, effect)?)
+        parse(
+            self.server
+                .exchange(&mut self.connection, &command, effect)?,
+        )
     }
 }
 
@@ -117,7 +120,8 @@ impl Write for Upload<'_> {
             let sent = self.send(Effect::Reads);
             sent.map_err(|error| io::Error::other(self.failure.insert(error).clone()))?;
         }
-        self.chunk.write(&bytes[..bytes.len().min(CHUNK_BYTES - self.chunk.len())])
+        self.chunk
+            .write(&bytes[..bytes.len().min(CHUNK_BYTES - self.chunk.len())])
     }
 
     fn flush(&mut self) -> io::Result<()> {
@@ -189,11 +193,16 @@ impl Export<'_> {
             self.ahead = parse(self.step("NEXT")?)?;
             Ok(Some(chunk))
         });
-        Ok(Some(Download { name, deadline, file }))
+        Ok(Some(Download {
+            name,
+            deadline,
+            file,
+        }))
     }
 
     fn step(&mut self, step: &str) -> Result<redis::Value> {
         let command = cmd("BF.BACKUP").arg(step).take();
-        self.server.exchange(&mut self.connection, &command, Effect::Reads)
+        self.server
+            .exchange(&mut self.connection, &command, Effect::Reads)
     }
 }
