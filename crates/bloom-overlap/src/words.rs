@@ -142,6 +142,9 @@ mod tests {
     #[test]
     fn the_class_of_every_character_is_pinned() {
         let classes = ('\0'..=char::MAX).map(|character| Class::of(character) as u64);
-        assert_eq!(classes.fold(0, |sum, class| mix(sum + 1) ^ class), 0);
+        assert_eq!(
+            classes.fold(0, |sum, class| mix(sum + 1) ^ class),
+            9_472_386_805_612_144_489
+        );
     }
 }

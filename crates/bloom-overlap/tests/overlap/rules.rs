@@ -81,6 +81,12 @@ fn settings_out_of_range_are_refused() {
 #[test]
 fn the_keys_are_pinned() {
     let runs = overlap(3, 0.0).runs(&["Don’t cross the STRAẞE, 日本!", "internationalisation"]);
-    let keys = [0x236a_f16b_14ad_be0e, 0x28ff_1554_711d_33be, 0x9548_636b_ca33_722d, 0xfa47_b83c_2c35_0b1a, 0xe8d7_2cc6_bdfd_7bf0];
-assert_eq!(runs.keys(), keys);
+    let keys = [
+        0x236a_f16b_14ad_be0e,
+        0x28ff_1554_711d_33be,
+        0x9548_636b_ca33_722d,
+        0xfa47_b83c_2c35_0b1a,
+        0xe8d7_2cc6_bdfd_7bf0,
+    ];
+    assert_eq!(runs.keys(), keys);
 }
