@@ -61,6 +61,9 @@ pub mod testing;
 
 /// The backends that the aliases of [`Filter`] name.
 pub mod backend {
+    #[cfg(all(feature = "std", any(unix, windows)))]
+    pub use crate::file::InPlace;
+    pub use crate::file::View;
     #[cfg(target_has_atomic = "64")]
     pub use crate::filter::Atomic;
     pub use crate::filter::{Counting, Plain, Scalable, Static, Window};

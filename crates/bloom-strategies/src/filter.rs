@@ -163,6 +163,20 @@ impl AnyFilter {
         try_inside!(self, filter => filter.insert_many_new(keys, was_new))
     }
 
+    /// Adds every key, even if a scalable filter cannot grow and so passes its rate. This is for
+    /// keys that must not be lost, as when a log is replayed.
+    ///
+    /// # Errors
+    ///
+    /// If the filter is static.
+    pub fn force_many<K: Key>(&mut self, keys: &[K]) -> Result<(), Error> {
+        match self {
+            Self::Scalable(filter) => filter.force_many(keys),
+            other => other.insert_many(keys)?,
+        }
+        Ok(())
+    }
+
     /// Like [`insert`](Self::insert), but a full filter refuses a new key.
     ///
     /// # Errors

@@ -29,5 +29,5 @@ pub use error::Error;
 pub use filter::AnyFilter;
 pub use stored::view;
 #[cfg(any(unix, windows))]
-pub use stored::{map, open};
+pub use stored::{map, open, share};
 pub use table::{ALL, DEFAULT};

@@ -4,7 +4,7 @@ use std::io::{Read, Write};
 use std::path::Path;
 
 use bloom_core::FilterView;
-use bloom_core::file::{Cause, FileError, Header, Kind, Reader, Save};
+use bloom_core::file::{Cause, FileError, Kind, Reader, Save};
 
 use crate::{AnyFilter, AnyStrategy};
 
@@ -46,12 +46,20 @@ pub unsafe fn map(
 ///
 /// If they are not one undamaged filter, or its strategy is not in [the table](crate::ALL).
 pub fn view(bytes: &[u8]) -> Result<FilterView<'_, AnyStrategy>, FileError> {
-    let header = Header::from_prefix(bytes)?;
-    let strategy = AnyStrategy::new(&header.identity().name, header.identity().seed);
-    FilterView::new(
-        bytes,
-        strategy.map_err(|error| Cause::UnknownStrategy(error.into()))?,
-    )
+    FilterView::new(bytes, AnyStrategy::of_file(&Reader::new(bytes)?)?)
+}
+
+/// Like [`view`], but the filter keeps the `owner` of the bytes, and has the type that [`open`] gives.
+///
+/// # Errors
+///
+/// As for `view`.
+#[cfg(any(unix, windows))]
+pub fn share(
+    owner: impl AsRef<[u8]> + Send + Sync + 'static,
+) -> Result<bloom_core::FileFilter<AnyStrategy>, FileError> {
+    let strategy = AnyStrategy::of_file(&Reader::new(owner.as_ref())?)?;
+    bloom_core::FileFilter::from_bytes(owner, strategy)
 }
 
 impl AnyStrategy {

@@ -23,18 +23,6 @@ pub struct Header {
 }
 
 impl Header {
-    /// Reads and checks the header of the file at `path`, and that the file has the right length.
-    ///
-    /// This works while [a log belongs to the file](Self::log_id); the count is then out of date.
-    ///
-    /// # Errors
-    ///
-    /// If the file cannot be read, or is no filter, or its header is damaged.
-    #[cfg(feature = "std")]
-    pub fn read(path: impl AsRef<std::path::Path>) -> Result<Self, FileError> {
-        Ok(super::Reader::open(path)?.header)
-    }
-
     /// The header of an empty plain filter. Its [bytes](Self::to_bytes) hold the settings of a
     /// filter whose bits are kept elsewhere.
     ///

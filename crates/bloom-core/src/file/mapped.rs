@@ -1,29 +1,24 @@
 //! A filter that answers from a map of its file.
 #![allow(unsafe_code)]
 
-use std::ops::{Deref, Range};
 use std::path::Path;
-use std::sync::Arc;
 
 use memmap2::Mmap;
 
-use super::checked::{Backing, Checked, Part, Parts, look_up};
-use super::parse::{Use, parse};
+use super::in_place::{FileFilter, InPlace};
 use super::reader::Reader;
-use super::view::View;
-use crate::cpu::Simd;
-use crate::filter::{Filter, Lookup};
-use crate::format::{Cause, FileError};
+use super::source::Source;
+use crate::filter::Filter;
+use crate::format::FileError;
 use crate::hash::HashStrategy;
-use crate::sizing::Stats;
 
 /// A read-only filter of any kind that opens at once, whatever its size, and shares its memory with
-/// every other process that maps the file. [`FileFilter`](super::FileFilter) is the safe way to
-/// open a large file.
+/// every other process that maps the file. [`FileFilter`] is the safe way to open a large file. The
+/// two have the same methods, and `into()` turns a mapped filter into the other type.
 ///
 /// Each 64 KiB of the file is checked when a lookup first needs it, so lookups can fail. Once
 /// [`verify`](Filter::verify) has passed, none does.
-pub type MappedFilter<S> = Filter<S, Checked<Map>>;
+pub type MappedFilter<S> = Filter<S, InPlace<true>>;
 
 impl<S: HashStrategy> MappedFilter<S> {
     /// Maps the file at `path`, and checks its header and its list of checksums.
@@ -55,73 +50,21 @@ impl Reader {
     ///
     /// As for `MappedFilter::open`.
     pub unsafe fn map<S: HashStrategy>(self, strategy: S) -> Result<MappedFilter<S>, FileError> {
-        self.checked(strategy, |file, header| {
+        self.in_place(strategy, |file, header| {
             // SAFETY: the caller promises that the file does not change.
-            let map = Arc::new(unsafe { Mmap::map(&file) }?);
-            header.ensure_length(map.len() as u64)?;
-            let sections = header
-                .sections()
-                .map(|range| Slice(Arc::clone(&map), range));
-            let view = parse(&header.envelope, sections.collect(), Use::Lookups)?;
-            let trailer = at(&map, &header.trailer());
-            let parts = Parts::new(header, trailer)?;
-            Ok((Map { map, view }, parts))
+            Source::shared(unsafe { Mmap::map(&file) }?, header)
         })
     }
 }
 
-pub struct Map {
-    map: Arc<Mmap>,
-    /// Read only where its parts are ready.
-    view: View<Slice>,
-}
-
-struct Slice(Arc<Mmap>, Range<u64>);
-
-impl Deref for Slice {
-    type Target = [u8];
-
-    #[inline]
-    fn deref(&self) -> &[u8] {
-        at(&self.0, &self.1)
-    }
-}
-
-#[inline]
-fn at<'a>(map: &'a Mmap, range: &Range<u64>) -> &'a [u8] {
-    &map[range.start as usize..range.end as usize]
-}
-
-impl Map {
-    fn check(&self, parts: &Parts, part: Part) -> Result<(), Cause> {
-        parts.check(part, at(&self.map, &parts.range(part)))?;
-        parts.set_ready(part);
-        Ok(())
-    }
-}
-
-impl Backing for Map {
-    #[inline]
-    fn answer(
-        &self,
-        parts: &Parts,
-        simd: Simd,
-        digests: &[u64],
-        answers: &mut [bool],
-    ) -> Result<(), Cause> {
-        while let missing @ [_, ..] = &parts.missing(&self.view, digests)[..] {
-            (missing.iter()).try_for_each(|&part| self.check(parts, part))?;
+/// The filter goes on answering from its map.
+impl<S> From<MappedFilter<S>> for FileFilter<S> {
+    fn from(mapped: MappedFilter<S>) -> Self {
+        let InPlace { source, path } = mapped.backend;
+        Self {
+            digester: mapped.digester,
+            key_types: mapped.key_types,
+            backend: InPlace { source, path },
         }
-        look_up(&self.view, simd, digests, answers);
-        Ok(())
-    }
-
-    fn verify(&self, parts: &Parts) -> Result<(), Cause> {
-        let mut unchecked = parts.all().filter(|&part| !parts.is_ready(part));
-        unchecked.try_for_each(|part| self.check(parts, part))
-    }
-
-    fn stats(&self, parts: &Parts) -> Result<Stats, Cause> {
-        self.verify(parts).map(|()| self.view.stats())
     }
 }

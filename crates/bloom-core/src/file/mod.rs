@@ -27,28 +27,41 @@
 //!
 //! `docs/format.md` specifies the bytes.
 
+mod borrowed;
 #[cfg(all(feature = "std", any(unix, windows)))]
-mod checked;
+mod cache;
 #[cfg(feature = "std")]
 mod describe;
 mod header;
 #[cfg(all(feature = "std", any(unix, windows)))]
-mod mapped;
+mod in_place;
 #[cfg(all(feature = "std", any(unix, windows)))]
-mod on_demand;
+mod mapped;
 mod parse;
+#[cfg(all(feature = "std", any(unix, windows)))]
+mod parts;
 #[cfg(feature = "std")]
 mod reader;
+#[cfg(feature = "std")]
+mod save;
 #[cfg(feature = "serde")]
 pub mod serde;
+#[cfg(all(feature = "std", any(unix, windows)))]
+mod shared;
+#[cfg(all(feature = "std", any(unix, windows)))]
+mod source;
 mod view;
 
+pub use borrowed::FilterView;
 pub use header::Header;
 #[cfg(feature = "std")]
 pub use reader::{Load, Reader, verify};
-pub use view::FilterView;
+pub use view::View;
 #[cfg(all(feature = "std", any(unix, windows)))]
-pub use {mapped::MappedFilter, on_demand::FileFilter};
+pub use {
+    in_place::{FileFilter, InPlace},
+    mapped::MappedFilter,
+};
 
 pub use crate::format::{Cause, FileError, Kind};
 #[cfg(feature = "std")]

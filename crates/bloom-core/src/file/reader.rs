@@ -12,7 +12,7 @@ use super::header::Header;
 use super::parse::{Use, parse};
 use crate::filter::Filter;
 use crate::format::{Cause, Checksums, FileError, Prefix, RUN_BYTES, naming};
-use crate::fs::LogOwner;
+use crate::fs::{LogOwner, is_in_served_folder};
 use crate::hash::{HashStrategy, Identity};
 use crate::storage::Memory;
 
@@ -68,6 +68,7 @@ pub struct Reader<R = File> {
     pub(super) path: Option<PathBuf>,
     /// Whether the source is known to be as long as the header says.
     pub(super) is_measured: bool,
+    is_in_served_folder: bool,
     accepts_log: bool,
     may_go_on: bool,
 }
@@ -82,7 +83,13 @@ impl Reader {
     pub fn open(path: impl AsRef<Path>) -> Result<Self, FileError> {
         let path = path.as_ref();
         naming(path, || {
-            let mut file = File::open(path)?;
+            // Asked first, since a server that stops replaces the file before it removes its log.
+            let is_served = is_in_served_folder(path);
+            let mut file = File::open(path).map_err(|error| match is_served {
+                // The filter may exist only in the folder's log.
+                true => Cause::InServedFolder,
+                false => error.into(),
+            })?;
             let (metadata, mut ahead) = (file.metadata()?, Vec::new());
             if metadata.is_file() && metadata.len() <= SMALL_FILE_BYTES {
                 ahead.resize(metadata.len() as usize, 0);
@@ -90,12 +97,26 @@ impl Reader {
             }
             let mut reader = Self::start(Cursor::new(ahead), file)?;
             reader.path = Some(path.into());
+            reader.is_in_served_folder = is_served;
             reader.is_measured = metadata.is_file();
             if reader.is_measured {
                 reader.header.ensure_length(metadata.len())?;
             }
             Ok(reader)
         })
+    }
+}
+
+impl Header {
+    /// Reads and checks the header of the file at `path`, and that the file has the right length.
+    ///
+    /// This works while a log belongs to the file; the item count is then out of date.
+    ///
+    /// # Errors
+    ///
+    /// If the file cannot be read, or is no filter, or its header is damaged.
+    pub fn read(path: impl AsRef<Path>) -> Result<Self, FileError> {
+        Ok(Reader::open(path)?.header)
     }
 }
 
@@ -133,6 +154,7 @@ impl<R: Read> Reader<R> {
             source,
             path: None,
             is_measured: false,
+            is_in_served_folder: false,
             accepts_log: false,
             may_go_on: false,
         })
@@ -203,6 +225,7 @@ impl<R: Read> Reader<R> {
         let path = self.path.clone();
         match self.header.log_id() {
             Some(_) if !self.accepts_log => Err(Cause::Logged),
+            _ if self.is_in_served_folder && !self.accepts_log => Err(Cause::InServedFolder),
             _ => work(self),
         }
         .map_err(|cause| cause.at(path.as_deref()))

@@ -1,77 +1,19 @@
-//! Reading a stored filter of any kind where it lies.
+//! A backend of whichever kind a file names, over any memory.
 
-use alloc::vec::Vec;
-use core::ops::Range;
 use core::slice;
 
-use super::header::Header;
-use super::parse::{Use, parse};
 use crate::cpu::Simd;
 use crate::engine::PLANES;
-use crate::error::{Error, ensure_same};
-use crate::filter::{Counting, Filter, Lookup, Plain, Scalable, Static, Window};
-use crate::format::{Cause, Checksums, FileError, Kind};
-use crate::hash::{Digester, Digests, HashStrategy, Keys};
-use crate::key::{Key, KeyTypes};
-use crate::sizing::{Config, LINE_WORDS, Shape, Stats};
+use crate::filter::{Counting, Lookup, Plain, Scalable, Static, Window};
+use crate::format::{Cause, Kind};
+use crate::hash::{Digests, HashStrategy, Keys};
+use crate::key::Key;
+use crate::sizing::{Config, LINE_WORDS, Stats};
 use crate::storage::{Block, Bytes, Table};
 
-/// A read-only filter of any kind over borrowed bytes, at any alignment and with no copy.
-///
-/// Lookups are as fast as an owned filter's if the bytes start at a multiple of 64.
-///
-/// ```
-/// use bloom_core::{BloomFilter, FilterView};
-/// use bloom_xxhash::Xxh3;
-///
-/// let mut seen = BloomFilter::new(1_000, 0.01, Xxh3::default())?;
-/// seen.insert("alice");
-/// let bytes = seen.to_bytes()?;
-/// assert!(FilterView::new(&bytes, Xxh3::default())?.contains("alice"));
-///
-/// let bare = FilterView::from_bits(seen.bits(), seen.shape(), seen.digester().clone())?;
-/// assert!(bare.contains("alice"));
-/// # Ok::<(), Box<dyn std::error::Error>>(())
-/// ```
-pub type FilterView<'a, S> = Filter<S, View<&'a [u8]>>;
-
-impl<'a, S: HashStrategy> FilterView<'a, S> {
-    /// Borrows the bytes of a filter's file, and checks every one.
-    ///
-    /// # Errors
-    ///
-    /// If they are not exactly one undamaged filter that was made with `strategy`.
-    pub fn new(bytes: &'a [u8], strategy: S) -> Result<Self, FileError> {
-        let header = Header::from_prefix(bytes)?;
-        if header.log_id().is_some() {
-            return Err(Cause::Logged.into());
-        }
-        Ok(header.filter(strategy, || View::checked(&header, bytes))?)
-    }
-
-    /// Borrows the bare [`bits`](Filter::bits) of a plain filter whose settings are kept elsewhere.
-    /// Nothing checks them for damage, and the item count is 0.
-    ///
-    /// # Errors
-    ///
-    /// [`Error::Mismatch`] if they are not as many as `shape` has.
-    pub fn from_bits(bits: &'a [u8], shape: Shape, digester: Digester<S>) -> Result<Self, Error> {
-        ensure_same("length in bytes", shape.byte_count(), bits.len() as u64)?;
-        let table = Table {
-            shape,
-            goal: None,
-            item_count: 0,
-            cells: bits,
-        };
-        Ok(Self {
-            digester,
-            key_types: KeyTypes::UNKNOWN,
-            backend: View::Plain(Plain::new(table)),
-        })
-    }
-}
-
-/// A backend of the kind that a file names.
+/// The backend of a [`FilterView`](crate::FilterView): one of the kind that the file names.
+#[non_exhaustive]
+#[expect(missing_docs, reason = "each variant holds the backend of its name")]
 #[derive(Clone)]
 #[allow(
     clippy::large_enum_variant,
@@ -85,19 +27,18 @@ pub enum View<M> {
     Static(Static<M>),
 }
 
-impl<'a> View<&'a [u8]> {
-    fn checked(header: &Header, bytes: &'a [u8]) -> Result<Self, Cause> {
-        header.ensure_length(bytes.len() as u64)?;
-        let at = |range: Range<u64>| &bytes[range.start as usize..range.end as usize];
-        let (sections, mut found): (Vec<_>, _) =
-            (header.sections().map(at).collect(), Checksums::default());
-        sections.iter().for_each(|section| found.add(section));
-        Checksums::unseal(&header.bytes, at(header.trailer()))?.check_all(&found)?;
-        for (index, section) in sections.iter().enumerate() {
-            header.outline.check_run(index, 0, section)?;
+/// Evaluates one expression on whichever backend is inside. A `dyn Lookup` would link every loop of
+/// every kind into a program that only reads a header.
+macro_rules! inside {
+    ($view:expr, $backend:ident => $call:expr) => {
+        match $view {
+            View::Plain($backend) => $call,
+            View::Scalable($backend) => $call,
+            View::Counting($backend) => $call,
+            View::Window($backend) => $call,
+            View::Static($backend) => $call,
         }
-        parse(&header.envelope, sections, Use::Lookups)
-    }
+    };
 }
 
 impl<M: Bytes> View<M> {
@@ -174,36 +115,32 @@ impl<M: Bytes> View<M> {
         }
     }
 
-    fn inner(&self) -> &dyn Lookup {
-        match self {
-            Self::Plain(plain) => plain,
-            Self::Scalable(chain) => chain,
-            Self::Counting(counting) => counting,
-            Self::Window(window) => window,
-            Self::Static(ribbon) => ribbon,
-        }
+    /// Keeps the rarer kinds out of the caller's loop.
+    #[inline(never)]
+    fn contains_in_any(&self, simd: Simd, digest: u64) -> bool {
+        inside!(self, backend => backend.contains(simd, digest))
     }
 }
 
 impl<M: Bytes> Lookup for View<M> {
     fn kind(&self) -> Kind {
-        self.inner().kind()
+        inside!(self, backend => backend.kind())
     }
 
     fn config(&self) -> Config {
-        self.inner().config()
+        inside!(self, backend => backend.config())
     }
 
     #[inline(always)]
     fn contains(&self, simd: Simd, digest: u64) -> bool {
         match self {
             Self::Plain(plain) => plain.contains(simd, digest),
-            other => other.inner().contains(simd, digest),
+            other => other.contains_in_any(simd, digest),
         }
     }
 
     fn contains_many(&self, simd: Simd, digests: &mut dyn Digests, answers: &mut [bool]) {
-        self.inner().contains_many(simd, digests, answers);
+        inside!(self, backend => backend.contains_many(simd, digests, answers));
     }
 
     #[inline(always)]
@@ -219,23 +156,23 @@ impl<M: Bytes> Lookup for View<M> {
     }
 
     fn stats(&self) -> Stats {
-        self.inner().stats()
+        inside!(self, backend => backend.stats())
     }
 
     fn item_count(&self) -> u64 {
-        self.inner().item_count()
+        inside!(self, backend => backend.item_count())
     }
 
     fn byte_count(&self) -> u64 {
-        self.inner().byte_count()
+        inside!(self, backend => backend.byte_count())
     }
 
     fn room(&self, wanted: u64) -> u64 {
-        self.inner().room(wanted)
+        inside!(self, backend => backend.room(wanted))
     }
 
     fn is_empty(&self) -> bool {
-        self.inner().is_empty()
+        inside!(self, backend => backend.is_empty())
     }
 }
 

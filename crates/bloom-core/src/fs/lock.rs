@@ -11,6 +11,7 @@ use std::vec::Vec;
 use super::lock_file::LockFile;
 use super::lookup::if_found;
 use super::replace::{Draft, beside, resolve};
+use super::served::is_in_served_folder;
 use crate::format::{Cause, Contents, FileError, Prefix, Save, naming};
 
 /// Waiters poll rather than block, since the holder may turn out to be a server that never lets go.
@@ -64,8 +65,8 @@ impl Lock {
     ///
     /// # Errors
     ///
-    /// [`Cause::Logged`] if a log belongs to the file. [`Cause::LockedByThisThread`] after five
-    /// seconds of waiting for a lock that this thread took.
+    /// [`Cause::Logged`] or [`Cause::InServedFolder`] if a log belongs to the file.
+    /// [`Cause::LockedByThisThread`] after five seconds of waiting for a lock that this thread took.
     pub fn acquire(path: impl AsRef<Path>) -> Result<Self, FileError> {
         Self::wait(path.as_ref(), Purpose::Hold)
     }
@@ -132,6 +133,9 @@ impl Lock {
     fn attempt(path: &Path, purpose: Purpose) -> Result<Option<Self>, FileError> {
         naming(path, || {
             let (target, takes_over_log) = (resolve(path)?, purpose == Purpose::OwnLog);
+            if is_in_served_folder(&target) {
+                return Err(Cause::InServedFolder);
+            }
             // Whoever holds the lock of a flagged file passes for its living owner.
             if !takes_over_log && has_log(&target)? {
                 return Err(Cause::Logged);
@@ -162,7 +166,12 @@ impl Lock {
     ) -> Result<(), FileError> {
         let _turn = self.held.lock().unwrap_or_else(PoisonError::into_inner);
         naming(&self.name, || {
-            put_in_place(Draft::write(&self.target, contents)?)
+            let draft = Draft::write(&self.target, contents)?;
+            // A folder's server takes no lock on each file, so one may have started meanwhile.
+            if is_in_served_folder(&self.target) {
+                return Err(Cause::InServedFolder);
+            }
+            put_in_place(draft)
         })
     }
 }

@@ -28,15 +28,20 @@ pub(super) fn resolve(path: &Path) -> io::Result<PathBuf> {
     // `absolute` would drop the end of `folder/.`.
     name_of(path)?;
     // `canonicalize` fails on a link to a file that does not exist yet.
-    let mut path = std::path::absolute(path)?;
-    for _ in 0..MAX_LINKS {
-        if !path.is_symlink() {
-            break;
-        }
-        path = folder_of(&path).join(fs::read_link(&path)?);
-    }
+    let path = follow_links(std::path::absolute(path)?);
     let name = name_of(&path)?;
     Ok(folder_of(&path).canonicalize()?.join(name))
+}
+
+/// Follows symbolic links in the last component of `path`.
+pub(super) fn follow_links(mut path: PathBuf) -> PathBuf {
+    for _ in 0..MAX_LINKS {
+        match fs::read_link(&path) {
+            Ok(target) => path = folder_of(&path).join(target),
+            Err(_) => break,
+        }
+    }
+    path
 }
 
 /// Unlike `file_name`, this does not take `folder/` to name a file.

@@ -5,7 +5,7 @@ use bloom_core::{
     Config, Contains, CountingFilter, FileFilter, FilterView, ScalableFilter, Stats, WindowFilter,
 };
 
-use crate::{FUTURE, HOUR, Outcome, PART, assert_says, bytes_of, plain, scratch, xxh3};
+use crate::{FUTURE, HOUR, Outcome, PART, Plain, assert_says, bytes_of, plain, scratch, xxh3};
 
 fn assert_read_in_place(filter: &(impl Contains + Save), stats: Stats) -> Outcome {
     fn assert_answers(
@@ -38,6 +38,9 @@ fn assert_read_in_place(filter: &(impl Contains + Save), stats: Stats) -> Outcom
         assert_answers(&file, batch, &keys, &expected)?;
         assert_eq!([view.stats(), mapped.stats()?, file.stats()?], [stats; 3]);
     }
+    let owned = FileFilter::from_bytes(bytes, xxh3())?;
+    assert_answers(&owned, 1_000, &keys, &expected)?;
+    assert_eq!(owned.reader()?.verify()?, *owned.header());
     Ok(())
 }
 
@@ -98,6 +101,10 @@ fn a_file_that_is_overwritten_or_cut_gives_the_old_answers_or_an_error() -> Outc
             (0..200).map(|key| file.contains(&key)).collect();
         assert!(outcomes[0].is_ok() && outcomes.iter().any(Result::is_err));
         assert!(outcomes.into_iter().flatten().all(|present| present));
+        assert_says(
+            file.reader()?.load::<Plain>(xxh3()),
+            "seen.bloom: the filter is damaged",
+        );
     }
     Ok(())
 }
@@ -178,5 +185,7 @@ fn a_save_leaves_a_map_on_the_old_filter() -> Outcome {
         assert!(mapped.contains(&key)?);
     }
     assert!(!crate::map(&path)?.contains(&0)?);
+    let loaded: Plain = FileFilter::from(mapped).reader()?.load(xxh3())?;
+    assert_eq!(loaded, plain(Config::new(500_000, 0.01), 1_000)?);
     Ok(())
 }

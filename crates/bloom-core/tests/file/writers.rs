@@ -283,3 +283,41 @@ mod unix {
         Ok(())
     }
 }
+
+#[test]
+fn a_file_in_a_served_folder_is_neither_read_nor_replaced() -> Outcome {
+    const REFUSAL: &str = "its folder is being served";
+    let (folder, path) = scratch()?;
+    let filter = holding(10)?;
+    filter.save(&path)?;
+    let early_lock = Lock::acquire(&path)?;
+    let log = folder.path().join(".bloom-store/changes.wal");
+    fs::create_dir(folder.path().join(".bloom-store"))?;
+    fs::write(&log, "")?;
+    assert_says(early_lock.save(&holding(0)?), REFUSAL);
+    drop(early_lock);
+
+    #[cfg_attr(not(unix), expect(unused_mut))]
+    let mut paths = vec![path.clone(), folder.path().join("only-in-the-log.bloom")];
+    #[cfg(unix)]
+    let _elsewhere = {
+        let (elsewhere, link) = scratch()?;
+        std::os::unix::fs::symlink(&path, &link)?;
+        paths.push(link);
+        elsewhere
+    };
+    for path in &paths {
+        assert_says(Plain::load(path, xxh3()), REFUSAL);
+        assert_says(bloom_core::FileFilter::open(path, xxh3()), REFUSAL);
+        assert_says(crate::map(path), REFUSAL);
+        assert_says(file::verify(path), REFUSAL);
+        assert_says(filter.save(path), REFUSAL);
+        assert_says(Lock::acquire(path), REFUSAL);
+        assert_says(LogOwner::acquire(path), REFUSAL);
+    }
+    assert_eq!(Header::read(&path)?.item_count(), 10);
+
+    fs::remove_file(log)?;
+    assert_eq!(Plain::load(&path, xxh3())?, filter);
+    Ok(())
+}
