@@ -89,11 +89,11 @@ cd "$scratch/my-hash"
 source "$checkout/.ci/checks/report-page.bash"
 check_page hash-report
 page=hash-report/report.md
-says $page '^\*\*Use `xxh3`'
+says $page '^# Is `djb2` good for a Bloom filter?'
+says $page '^\*\*Do not use your `djb2` in a filter'
+says $page 'gives .* on integers'
+says $page '^\*\*If in doubt, use `xxh3`'
 says $page '^\*\*Avoid .*`additive`'
-says $page '^- `djb2` gives .* on integers'
-says $page '^| `lanes` .*| yes *| no: bits are not independent'
-says $page '^\*\*98\.5%\*\* present'
 
 announce 'from packages'
 rm -rf "$CARGO_TARGET_DIR/package"

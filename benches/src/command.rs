@@ -5,11 +5,12 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use bloom_input::KeyChoice;
 use clap::Parser;
 use serde_json::Value;
 
 use crate::contender::Contender;
+use crate::key_file::KeyFormat;
+use crate::measure::{KeySet, Stopwatch};
 use crate::record::Record;
 use crate::{ASSETS, FIGURES, PAGE, measure, render};
 
@@ -18,7 +19,7 @@ const USERS_FOLDER: &str = "hash-report";
 
 /// Compares the hash strategies, and writes report.md with its charts and raw figures.
 #[derive(Parser)]
-#[command(name = "bloom-bench", version, mut_group("KeyChoice", |group| group.requires("keys")))]
+#[command(name = "bloom-bench", version)]
 struct Options {
     /// Compare on this file's keys too, and rank the strategies by them
     #[arg(long, value_name = "FILE")]
@@ -42,10 +43,10 @@ struct Options {
     bench: bool,
 
     #[command(flatten)]
-    choice: KeyChoice,
+    format: KeyFormat,
 }
 
-pub(crate) fn run(contenders: &[Contender]) -> Result<()> {
+pub(crate) fn run(contenders: &[Contender], criterion: Option<Stopwatch>) -> Result<()> {
     let options = Options::parse();
     ensure_distinct_names(contenders)?;
     let is_users = options.keys.is_some() || contenders.iter().any(|one| one.about.is_users);
@@ -56,12 +57,12 @@ pub(crate) fn run(contenders: &[Contender]) -> Result<()> {
     let assets = folder.join(ASSETS);
     let figures = assets.join(FIGURES);
     if !options.render {
-        let read = |path| measure::read_keys(path, options.choice);
+        let read = |path| KeySet::of_file(path, &options.format.read(path)?);
         let own_keys = options.keys.as_deref().map(read).transpose()?;
         // A folder that cannot be made should fail now, not after minutes of measuring.
         fs::create_dir_all(&assets)
             .with_context(|| format!("cannot create {}", assets.display()))?;
-        let record = measure::everything(contenders, own_keys, options.quick)?;
+        let record = measure::everything(contenders, own_keys, options.quick, criterion)?;
         let mut json = serde_json::to_value(record)?;
         shorten_fractions(&mut json);
         bench_kit::write_page(&figures, &json.to_string())?;

@@ -18,15 +18,14 @@ pub(crate) struct Contender {
     pub about: About,
     /// One for each seed. All but the stress tests use only the first.
     pub seeded: Vec<Strategy>,
+    /// The strategy under each seed that has one bit set, with that seed.
+    pub reseeded: Vec<(u64, Strategy)>,
     pub timed: Box<dyn Timed>,
 }
 
 impl Contender {
     pub(crate) fn ours(entry: &Entry) -> Self {
-        let mut seeds = SEEDS.map(|seed| seed & entry.max_seed()).to_vec();
-        seeds.dedup();
-        let with_seed = |seed| Arc::new(entry.with_seed(seed).expect("it was cut to fit")) as _;
-        Self {
+        let contender = Self {
             about: About {
                 name: entry.name().into(),
                 description: entry.description().into(),
@@ -34,28 +33,49 @@ impl Contender {
                 is_default: entry.name() == bloom_strategies::DEFAULT,
                 is_users: false,
             },
-            seeded: seeds.into_iter().map(with_seed).collect(),
+            seeded: vec![Arc::new(entry.strategy())],
+            reseeded: Vec::new(),
             timed: entry.visit(Compile),
+        };
+        match entry.max_seed() {
+            0 => contender,
+            mask => contender
+                .with_seeds(|seed| entry.with_seed(seed & mask).expect("it was cut to fit")),
         }
     }
 
-    pub(crate) fn users<S>(seeded: &[S], description: &str) -> Self
+    pub(crate) fn users<S>(strategy: S, description: &str) -> Self
     where
         S: HashStrategy + Clone + Send + Sync + 'static,
     {
         Self {
             about: About {
-                name: seeded[0].name().into(),
+                name: strategy.name().into(),
                 description: description.into(),
                 is_users: true,
                 ..About::default()
             },
-            seeded: seeded
-                .iter()
-                .map(|one| Arc::new(one.clone()) as _)
-                .collect(),
-            timed: Box::new(seeded[0].clone()),
+            seeded: vec![Arc::new(strategy.clone())],
+            reseeded: Vec::new(),
+            timed: Box::new(strategy),
         }
+    }
+
+    pub(crate) fn with_seeds<S>(mut self, with_seed: impl Fn(u64) -> S) -> Self
+    where
+        S: HashStrategy + Send + Sync + 'static,
+    {
+        let with_seed = |seed| Arc::new(with_seed(seed)) as Strategy;
+        self.seeded = SEEDS.map(with_seed).into();
+        let seeds = (0..u64::BITS).map(|bit| 1 << bit);
+        // A strategy may take a narrow seed, as long as it says which seed it then has.
+        let is_taken =
+            |(seed, other): &(u64, Strategy)| *seed == 1 || other.seed() != self.seeded[0].seed();
+        self.reseeded = seeds
+            .map(|seed| (seed, with_seed(seed)))
+            .filter(is_taken)
+            .collect();
+        self
     }
 
     pub(crate) fn strategy(&self) -> &Strategy {

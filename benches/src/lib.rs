@@ -1,7 +1,8 @@
 //! Compares hash strategies as Bloom filters use them, and writes a report with charts.
 //!
 //! To see a strategy of your own beside ours, hand it to a [`Report`] and run the program with
-//! `cargo run --release`. `--help` lists the options.
+//! `cargo run --release`. `--help` lists the options. Without this crate's default features, the
+//! program needs far fewer crates and no C compiler, and `--keys` reads only plain lists.
 //!
 //! ```no_run
 #![doc = include_str!("../examples/own_hash.rs")]
@@ -9,6 +10,8 @@
 
 mod command;
 mod contender;
+mod flaw;
+mod key_file;
 mod measure;
 mod record;
 mod render;
@@ -19,7 +22,8 @@ use std::process::ExitCode;
 
 pub use bloom_core::HashStrategy;
 
-use crate::contender::{Contender, SEEDS};
+use crate::contender::Contender;
+use crate::measure::Stopwatch;
 
 const PAGE: &str = "report.md";
 /// The folder beside the page that holds its charts and figures.
@@ -30,13 +34,17 @@ const FIGURES: &str = "figures.json";
 #[must_use = "nothing is measured until `run` is called"]
 pub struct Report {
     contenders: Vec<Contender>,
+    criterion: Option<Stopwatch>,
 }
 
 impl Report {
     /// A report on every strategy of `bloom-strategies`.
     pub fn new() -> Self {
         let contenders = bloom_strategies::ALL.iter().map(Contender::ours).collect();
-        Self { contenders }
+        Self {
+            contenders,
+            criterion: None,
+        }
     }
 
     /// Adds a strategy, with a few words on what it is.
@@ -45,7 +53,7 @@ impl Report {
         S: HashStrategy + Clone + Send + Sync + 'static,
     {
         self.contenders
-            .push(Contender::users(&[strategy], description));
+            .push(Contender::users(strategy, description));
         self
     }
 
@@ -54,14 +62,21 @@ impl Report {
     where
         S: HashStrategy + Clone + Send + Sync + 'static,
     {
-        self.contenders
-            .push(Contender::users(&SEEDS.map(with_seed), description));
+        let contender = Contender::users(with_seed(0), description);
+        self.contenders.push(contender.with_seeds(with_seed));
+        self
+    }
+
+    /// Lets `cargo bench` bring Criterion, which no user's program then has to build.
+    #[doc(hidden)]
+    pub fn with_criterion(mut self, stopwatch: Stopwatch) -> Self {
+        self.criterion = Some(stopwatch);
         self
     }
 
     /// Measures and writes as this process's arguments ask. It prints the verdict, or any error.
     pub fn run(self) -> ExitCode {
-        match command::run(&self.contenders) {
+        match command::run(&self.contenders, self.criterion) {
             Ok(()) => ExitCode::SUCCESS,
             Err(error) => {
                 eprintln!("error: {error:#}");

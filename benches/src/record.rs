@@ -7,6 +7,8 @@ use serde::{Deserialize, Serialize};
 pub(crate) const USUAL_RATE: f64 = 0.01;
 /// How many keys go into a filter between two readings of the clock, and so into one batch.
 pub(crate) const KEYS_PER_SLICE: usize = 8_192;
+/// The longest key that is tested for a blind spot.
+pub(crate) const LONGEST_KEY: usize = 1 << 20;
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Record {
@@ -59,6 +61,7 @@ pub(crate) struct About {
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Figures {
     pub about: About,
+    pub hash_bits: u32,
     pub is_well_mixed: bool,
     pub rates: Vec<Rate>,
     pub speeds: Vec<Speed>,
@@ -70,6 +73,7 @@ pub(crate) struct Figures {
     pub independence: Independence,
     /// One for each seed tried, and none if the stress tests did not run.
     pub stress: Vec<Stress>,
+    pub dead_seed: Option<DeadSeed>,
 }
 
 /// How many keys were reported present, of those asked and never inserted.
@@ -108,7 +112,8 @@ pub(crate) struct Rate {
     pub target: f64,
     pub model: f64,
     pub bit_count: u64,
-    pub measured: Tally,
+    /// `None` if the hash is too narrow for the target, so that the library refuses the filter.
+    pub measured: Option<Tally>,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -144,7 +149,6 @@ pub(crate) struct Speed {
 #[derive(Serialize, Deserialize)]
 pub(crate) struct LengthSpeed {
     pub length: usize,
-    pub call: Call,
     #[serde(flatten)]
     pub timing: Timing,
 }
@@ -220,31 +224,89 @@ pub(crate) struct BitBias {
     pub bias: f64,
 }
 
-/// The stress tests of the digest that filters use, under one seed.
+/// The stress tests under one seed.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Stress {
     pub seed: u64,
+    /// Longer keys had only a sample of their bytes tested for a blind spot.
+    pub every_byte_up_to: usize,
+    pub blind_spot: Option<BlindSpot>,
+    pub twins: Vec<Twins>,
+    pub collisions: Vec<Collisions>,
     /// At the length that came closest to failing.
     pub avalanche: Avalanche,
-    pub collisions: Vec<Collisions>,
+}
+
+/// Bytes that can change without changing the value, at the length of key that has the most.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(crate) struct BlindSpot {
+    pub length: usize,
+    /// The first and the last such byte.
+    pub span: [usize; 2],
+    pub bytes: usize,
+    /// The bits that are ignored in the first such byte.
+    pub mask: u8,
+    /// The shortest length at which any such byte was found.
+    pub shortest: usize,
+}
+
+/// Random keys of this length keep their values through this change.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Twins {
+    pub length: usize,
+    pub change: Change,
+}
+
+/// What makes a key into its twin. Places are counted from 0.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(crate) enum Change {
+    FlipBit(usize),
+    FlipTwoBits([usize; 2]),
+    /// The key's second block of `width` bytes is all zeros.
+    FlipBesideZeros {
+        width: usize,
+        byte: usize,
+    },
+    AppendZeros(usize),
+    PrependZero,
+    AppendByte(u8),
+    /// The key is one byte over and over, and gets one more.
+    LengthenRun,
+    SwapBlocks {
+        width: usize,
+        at: [usize; 2],
+    },
+    /// The key has two equal blocks, and both get the same new bytes.
+    ReplaceEqualBlocks {
+        width: usize,
+        at: [usize; 2],
+    },
+}
+
+/// Keys of this length have the same values under this seed as under seed 0.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct DeadSeed {
+    pub seed: u64,
+    pub length: usize,
 }
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Avalanche {
     pub length: usize,
     pub samples: u64,
-    /// Over every pair of a key bit and a digest bit.
-    pub worst_bias: f64,
+    /// Over every pair of a key bit and a bit of the digest's bottom half, then of its top half.
+    pub worst_biases: [f64; 2],
 }
 
-/// Keys minus distinct values, in the whole digest and in each half.
+/// Keys minus distinct raw values.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Collisions {
     pub family: String,
+    pub is_random: bool,
     pub keys: u64,
-    pub all_64: u64,
-    pub top_32: u64,
-    pub bottom_32: u64,
+    pub whole: u64,
+    /// In the bottom 32 bits, then in the top 32.
+    pub halves: [u64; 2],
 }
 
 #[derive(Serialize, Deserialize)]
@@ -252,6 +314,7 @@ pub(crate) struct Tutorial {
     pub words: u64,
     pub positions: Vec<(String, [usize; 3])>,
     pub searches: Vec<Search>,
+    pub is_timed_by_criterion: bool,
     /// At the tutorial's size.
     pub small: TutorialSize,
     /// At the textbook size for [`USUAL_RATE`].

@@ -36,8 +36,8 @@ pub(crate) fn is_over(tally: Tally, target: f64) -> bool {
 }
 
 /// How many of `keys` random values of `bits` bits repeat an earlier one, on average.
-pub(crate) fn expected_collisions(keys: u64, bits: i32) -> f64 {
-    let (keys, values) = (keys as f64, 2f64.powi(bits));
+pub(crate) fn expected_collisions(keys: u64, bits: u32) -> f64 {
+    let (keys, values) = (keys as f64, f64::from(bits).exp2());
     let load = keys / values;
     if load < 1e-6 {
         // The exact form cancels to nothing here.

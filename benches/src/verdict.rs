@@ -1,13 +1,11 @@
 //! Judges each strategy by its figures.
 
-use crate::record::{
-    Avalanche, BitBias, Call, Collisions, Figures, Independence, Layout, Record, Stress, Tally,
-    USUAL_RATE,
-};
-use crate::stats::{
-    bias_tolerance, expected_collisions, geometric_mean, is_excess, is_over, keys_needed,
-};
+use crate::flaw::Flaw;
+use crate::record::{Call, Figures, Layout, Record, Tally, USUAL_RATE};
+use crate::stats::{geometric_mean, is_over, keys_needed};
 
+/// A narrower hash puts a limit on the number of keys that a real filter could reach.
+const WIDE_BITS: u32 = 60;
 /// Medians of one run drift by about this much, so a smaller lead counts as a tie.
 const CLEAR_LEAD: f64 = 1.05;
 
@@ -22,7 +20,10 @@ pub(crate) struct Verdict<'a> {
 pub(crate) struct Standing<'a> {
     pub figures: &'a Figures,
     pub missed_rate: Option<MissedRate>,
-    pub flaw: Option<Flaw<'a>>,
+    /// Each with the seed that it was found under.
+    pub flaws: Vec<(u64, Flaw<'a>)>,
+    /// The library refuses the usual rate for as many keys as the main set has.
+    pub is_too_narrow: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -30,27 +31,6 @@ pub(crate) struct MissedRate {
     pub key_set: usize,
     pub target: f64,
     pub measured: Tally,
-}
-
-/// A failed stress test.
-pub(crate) enum Flaw<'a> {
-    Collisions {
-        seed: u64,
-        family: &'a str,
-        count: CollisionCount,
-    },
-    Avalanche {
-        seed: u64,
-        found: &'a Avalanche,
-    },
-}
-
-/// The collisions in one part of the digest.
-#[derive(Clone, Copy)]
-pub(crate) struct CollisionCount {
-    pub part: &'static str,
-    pub observed: u64,
-    pub expected: f64,
 }
 
 impl<'a> Verdict<'a> {
@@ -89,9 +69,12 @@ impl<'a> Verdict<'a> {
         default.or(self.sound().next()).filter(|_| self.enough_keys)
     }
 
-    /// The fastest sound strategy, if it is clearly ahead of the choice.
+    /// The fastest sound strategy that suits any number of keys, if it is clearly ahead of the choice.
     pub(crate) fn faster_choice(&self) -> Option<&'a Figures> {
-        let (choice, fastest) = (self.choice()?, self.sound().next()?);
+        let (choice, fastest) = (
+            self.choice()?,
+            self.sound().find(|figures| !figures.is_narrow())?,
+        );
         let is_ahead = choice.overall_nanos() > CLEAR_LEAD * fastest.overall_nanos();
         (self.judges_speed && is_ahead).then_some(fastest)
     }
@@ -99,16 +82,25 @@ impl<'a> Verdict<'a> {
 
 impl<'a> Standing<'a> {
     pub(crate) fn of(figures: &'a Figures) -> Self {
+        let mut usual = figures
+            .rates
+            .iter()
+            .filter(|rate| rate.target == USUAL_RATE);
+        let is_too_narrow = usual.any(|rate| rate.measured.is_none());
         Self {
             figures,
-            missed_rate: missed_rate(figures),
-            flaw: figures.stress.iter().find_map(flaw),
+            missed_rate: missed_rate(figures).filter(|_| !is_too_narrow),
+            flaws: figures.flaws(),
+            is_too_narrow,
         }
     }
 
     /// Whether it is good for a filter, by the tests that ran.
     pub(crate) fn is_sound(&self) -> bool {
-        !self.misses_rate() && self.flaw.is_none() && self.figures.about.weakness.is_none()
+        !self.misses_rate()
+            && !self.is_too_narrow
+            && self.flaws.is_empty()
+            && self.figures.about.weakness.is_none()
     }
 
     pub(crate) fn misses_rate(&self) -> bool {
@@ -128,7 +120,7 @@ fn missed_rate(figures: &Figures) -> Option<MissedRate> {
     let mut others: Vec<_> = figures
         .rates
         .iter()
-        .map(|rate| trial(0, rate.target, rate.measured))
+        .filter_map(|rate| Some(trial(0, rate.target, rate.measured?)))
         .collect();
     others.sort_by(|a, b| a.target.total_cmp(&b.target));
     usual
@@ -136,21 +128,17 @@ fn missed_rate(figures: &Figures) -> Option<MissedRate> {
         .find(|trial| is_over(trial.measured, trial.target))
 }
 
-fn flaw(stress: &Stress) -> Option<Flaw<'_>> {
-    let seed = stress.seed;
-    let collisions = stress.collisions.iter().find_map(|found| {
-        let count = found.counts().into_iter().find(CollisionCount::fails)?;
-        Some(Flaw::Collisions {
-            seed,
-            family: &found.family,
-            count,
-        })
-    });
-    let biased = Some(&stress.avalanche).filter(|found| found.fails());
-    collisions.or(biased.map(|found| Flaw::Avalanche { seed, found }))
-}
-
 impl Figures {
+    pub(crate) fn is_narrow(&self) -> bool {
+        self.hash_bits < WIDE_BITS
+    }
+
+    /// How many keys the hash's width suits at `rate`. Keys that share a value then use up a tenth
+    /// of the rate, which costs a filter about 2% in size. At ten times as many they use up all.
+    pub(crate) fn keys_suited(&self, rate: f64) -> f64 {
+        f64::from(self.hash_bits).exp2() * rate / 10.0
+    }
+
     /// The geometric mean of insert, hit and miss in the default layout.
     pub(crate) fn nanos(&self, call: Call) -> f64 {
         let speeds = self.speeds.iter();
@@ -172,53 +160,6 @@ impl Figures {
 
     pub(crate) fn overall_nanos(&self) -> f64 {
         geometric_mean(Call::ALL.map(|call| self.nanos(call)))
-    }
-}
-
-impl Collisions {
-    pub(crate) fn counts(&self) -> [CollisionCount; 3] {
-        let count = |part, observed, bits| CollisionCount {
-            part,
-            observed,
-            expected: expected_collisions(self.keys, bits),
-        };
-        [
-            count("all 64 bits", self.all_64, 64),
-            count("the top 32 bits", self.top_32, 32),
-            count("the bottom 32 bits", self.bottom_32, 32),
-        ]
-    }
-}
-
-impl CollisionCount {
-    pub(crate) fn fails(&self) -> bool {
-        is_excess(self.observed, self.expected)
-    }
-}
-
-impl Avalanche {
-    pub(crate) fn tolerance(&self) -> f64 {
-        bias_tolerance(8 * self.length * 64, self.length, self.samples)
-    }
-
-    pub(crate) fn share_of_tolerance(&self) -> f64 {
-        self.worst_bias / self.tolerance()
-    }
-
-    pub(crate) fn fails(&self) -> bool {
-        self.share_of_tolerance() > 1.0
-    }
-}
-
-impl Independence {
-    pub(crate) fn tolerance(&self) -> f64 {
-        const BITS_AND_PAIRS: usize = 64 * 65 / 2;
-        let key_bits = 8 * self.lengths.iter().sum::<usize>();
-        bias_tolerance(key_bits * BITS_AND_PAIRS, self.lengths[0], self.samples)
-    }
-
-    pub(crate) fn fails(&self, found: &BitBias) -> bool {
-        found.bias > self.tolerance()
     }
 }
 
@@ -257,18 +198,34 @@ mod tests {
 
     #[test]
     fn any_one_failure_unseats_the_default() {
-        let failures: [fn(&mut Figures); 5] = [
-            |figures| figures.rates[0].measured.hits *= 2,
+        let failures: [fn(&mut Figures); 6] = [
+            |figures| figures.rates[0].measured.as_mut().unwrap().hits *= 2,
+            |figures| figures.rates[1].measured = None,
             |figures| figures.on_key_sets[3].ours.hits *= 2,
-            |figures| figures.stress[1].collisions[0].all_64 = 2,
-            |figures| figures.stress[2].collisions[4].bottom_32 *= 20,
-            |figures| figures.stress[2].avalanche.worst_bias = 0.5,
+            |figures| figures.stress.last_mut().unwrap().collisions[0].whole = 2,
+            |figures| figures.stress.last_mut().unwrap().collisions[4].halves[0] *= 20,
+            |figures| figures.stress.last_mut().unwrap().avalanche.worst_biases[1] = 0.9,
         ];
         for spoil in failures {
             let mut record = record();
             spoil(&mut record.strategies[0]);
             assert_eq!(choices(&record), [Some("xxh64"), None]);
         }
+    }
+
+    #[test]
+    fn a_narrow_hash_is_judged_on_its_own_width_and_not_advised_for_speed() {
+        let mut record = record();
+        let mut strategies = record.strategies.iter_mut();
+        let narrow = strategies.find(|one| one.about.name == "xxh64").unwrap();
+        (narrow.hash_bits, narrow.is_well_mixed) = (32, false);
+        // The strictest target is out of reach, and the top half is empty.
+        narrow.rates[3].measured = None;
+        for found in &mut narrow.stress[0].collisions {
+            (found.whole, found.halves[1]) = (found.halves[0], found.keys - 1);
+        }
+        assert!(Standing::of(narrow).is_sound());
+        assert_eq!(choices(&record), [Some("xxh3"), None]);
     }
 
     #[test]

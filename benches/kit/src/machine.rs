@@ -100,19 +100,12 @@ fn huge_page_mode() -> Option<String> {
 
 /// The version of a crate in the workspace's `Cargo.lock`; several are joined by "and".
 pub fn crate_version(name: &str) -> Option<String> {
-    #[derive(Deserialize)]
-    struct Lock {
-        package: Vec<Package>,
-    }
-    #[derive(Deserialize)]
-    struct Package {
-        name: String,
-        version: String,
-    }
-
-    let text = fs::read_to_string(workspace_dir().join("Cargo.lock")).ok()?;
-    let packages = toml::from_str::<Lock>(&text).ok()?.package.into_iter();
-    let versions = packages.filter(|p| p.name == name).map(|p| p.version);
+    let lock = fs::read_to_string(workspace_dir().join("Cargo.lock")).ok()?;
+    // Cargo writes each package's version on the line after its name.
+    let name_line = format!("name = \"{name}\"");
+    let pairs = lock.lines().zip(lock.lines().skip(1));
+    let version_lines = pairs.filter(|(line, _)| *line == name_line);
+    let versions = version_lines.filter_map(|(_, line)| line.split('"').nth(1).map(String::from));
     versions.reduce(|all, next| format!("{all} and {next}"))
 }
 

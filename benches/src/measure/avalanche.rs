@@ -1,12 +1,12 @@
 //! Flips each bit of random keys, and counts how often each bit of the hash follows.
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 
-use bloom_core::{HashStrategy, Simd};
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
-use super::SEED;
+use super::effort::SEED;
+use crate::contender::Strategy;
 use crate::record::{Avalanche, HeatMap};
 
 pub(super) const LENGTHS: RangeInclusive<usize> = 1..=128;
@@ -15,26 +15,26 @@ const HEAT_MAP_LENGTH: usize = 8;
 const BATCH: usize = 255;
 
 /// Samples as many keys as it takes to flip about `flips` bits.
-pub(super) fn at_length(
-    length: usize,
-    flips: usize,
-    hash: impl Fn(&[&[u8]], &mut [u64]),
-) -> Avalanche {
+pub(super) fn at_length(length: usize, flips: usize, hash: impl Fn(&[u8]) -> u64) -> Avalanche {
     let batches = flips.div_ceil(8 * length * BATCH);
-    let biases = biases(length, batches, hash).into_iter().flatten();
+    let biases = biases(length, batches, hash);
+    let worst = |bits: Range<usize>| {
+        let cells = biases.iter().flat_map(|row| &row[bits.clone()]);
+        cells.copied().fold(0.0, f64::max)
+    };
     Avalanche {
         length,
         samples: (batches * BATCH) as u64,
-        worst_bias: biases.fold(0.0, f64::max),
+        worst_biases: [0..32, 32..64].map(worst),
     }
 }
 
-pub(super) fn heat_map(strategy: &impl HashStrategy, batches: usize) -> HeatMap {
-    let biases = biases(HEAT_MAP_LENGTH, batches, |keys, hashes| {
-        strategy.hash_many(Simd::detect(), keys, hashes);
-    });
+/// Of the lowest `width` bits of the raw value.
+pub(super) fn heat_map(strategy: &Strategy, width: u32, batches: usize) -> HeatMap {
+    let biases = biases(HEAT_MAP_LENGTH, batches, |key| strategy.hash(key));
+    let biases: Vec<_> = biases.iter().map(|row| &row[..width as usize]).collect();
     let digit = |bias: &f64| char::from(b'0' + (bias * 9.0).round() as u8);
-    let cells = biases.as_flattened();
+    let cells = biases.concat();
     HeatMap {
         samples: (batches * BATCH) as u64,
         mean_bias: cells.iter().sum::<f64>() / cells.len() as f64,
@@ -46,14 +46,11 @@ pub(super) fn heat_map(strategy: &impl HashStrategy, batches: usize) -> HeatMap 
 }
 
 /// The bias of each hash bit, for each key bit.
-fn biases(length: usize, batches: usize, hash: impl Fn(&[&[u8]], &mut [u64])) -> Vec<[f64; 64]> {
+fn biases(length: usize, batches: usize, hash: impl Fn(&[u8]) -> u64) -> Vec<[f64; 64]> {
     let mut rng = Xoshiro256PlusPlus::seed_from_u64(SEED + length as u64);
     let mut bytes = vec![0; length * BATCH];
-    let hashes_of = |bytes: &[u8]| {
-        let mut hashes = [0; BATCH];
-        hash(&bytes.chunks_exact(length).collect::<Vec<_>>(), &mut hashes);
-        hashes
-    };
+    let hashes_of =
+        |bytes: &[u8]| std::array::from_fn(|key| hash(&bytes[key * length..][..length]));
 
     let mut changes = vec![[0; 64]; 8 * length];
     for _ in 0..batches {
@@ -93,17 +90,13 @@ fn count_changes(before: &[u64; BATCH], after: &[u64; BATCH], changes: &mut [u32
 
 #[cfg(test)]
 mod tests {
+    use bloom_core::HashStrategy;
     use bloom_strategies::AnyStrategy;
 
     use super::*;
 
     fn passes(length: usize, hash: impl Fn(&[u8]) -> u64) -> bool {
-        let found = at_length(length, 200_000, |keys, hashes| {
-            for (slot, key) in hashes.iter_mut().zip(keys) {
-                *slot = hash(key);
-            }
-        });
-        !found.fails()
+        at_length(length, 200_000, hash).flaw().is_none()
     }
 
     #[test]

@@ -4,11 +4,12 @@
 //! For each key bit and each pair of hash bits, this counts how often exactly one of the pair
 //! changes, which should be half the time. It counts the changes of each bit alone as well.
 
-use bloom_core::{HashStrategy, Simd};
+use bloom_core::HashStrategy;
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
+use rayon::prelude::*;
 
-use super::{SEED, avalanche::flip};
+use super::{avalanche::flip, effort::SEED};
 use crate::record::{BitBias, Independence};
 
 /// Fast hashes have a path of their own for each of these.
@@ -22,12 +23,18 @@ type Columns = [[u64; WORDS]; 64];
 /// At `[a][b]`, the flips that changed just one of bits `a` and `b`. At `[a][a]`, those that changed `a`.
 type Counts = [[u32; 64]; 64];
 
-pub(super) fn study(strategy: &impl HashStrategy, batches: usize) -> Independence {
-    let width = strategy.hash_bits().clamp(1, u64::BITS) as usize;
+/// Of the lowest `width` bits of the raw value.
+pub(super) fn study(
+    strategy: &(impl HashStrategy + Sync),
+    width: u32,
+    batches: usize,
+) -> Independence {
+    let width = width as usize;
     let samples = (batches * BATCH) as u64;
     let (mut worst_bit, mut worst_pair) = (BitBias::default(), BitBias::default());
-    for length in LENGTHS {
-        for (key_bit, counts) in count(strategy, length, batches).iter().enumerate() {
+    let count = |&length: &usize| (length, count(strategy, length, batches));
+    for (length, counts) in LENGTHS.par_iter().map(count).collect::<Vec<_>>() {
+        for (key_bit, counts) in counts.iter().enumerate() {
             for (a, b) in (0..width).flat_map(|a| (a..width).map(move |b| (a, b))) {
                 let bias = (2.0 * f64::from(counts[a][b]) / samples as f64 - 1.0).abs();
                 let worst = if a == b {
@@ -57,11 +64,8 @@ pub(super) fn study(strategy: &impl HashStrategy, batches: usize) -> Independenc
 /// The counts for each key bit.
 fn count(strategy: &impl HashStrategy, length: usize, batches: usize) -> Vec<Counts> {
     let mut rng = Xoshiro256PlusPlus::seed_from_u64(SEED + length as u64);
-    let hashes_of = |bytes: &[u8]| {
-        let (keys, mut hashes) = (bytes.chunks_exact(length).collect::<Vec<_>>(), [0; BATCH]);
-        strategy.hash_many(Simd::detect(), &keys, &mut hashes);
-        hashes
-    };
+    let hashes_of =
+        |bytes: &[u8]| std::array::from_fn(|key| strategy.hash(&bytes[key * length..][..length]));
     let mut bytes = vec![0; length * BATCH];
     let mut counts = vec![[[0; 64]; 64]; 8 * length];
     for _ in 0..batches {
@@ -141,7 +145,7 @@ mod tests {
     fn two_tied_bits_are_found_although_each_avalanches() {
         for is_tied in [false, true] {
             let inner = "xxh64".parse().unwrap();
-            let found = study(&Tied { inner, is_tied }, 1);
+            let found = study(&Tied { inner, is_tied }, 64, 1);
             assert!(!found.fails(&found.worst_bit));
             assert_eq!(found.fails(&found.worst_pair), is_tied);
             assert_eq!(found.worst_pair.hash_bits == [2, 33], is_tied);

@@ -4,9 +4,8 @@ use std::{collections::HashSet, path::Path};
 
 use anyhow::{Result, ensure};
 use bench_kit::{keys, thousands};
-use bloom_input::{KeyChoice, Options, Reader};
 
-use super::SEED;
+use super::effort::SEED;
 use crate::record::{KeySetSummary, USUAL_RATE};
 use crate::stats::keys_needed;
 
@@ -43,6 +42,20 @@ impl KeySet {
         keys.retain(|&key| seen.insert(key));
         keys::shuffle(&mut keys, SEED);
         Self::new(name, keys)
+    }
+
+    /// The distinct ones among the keys of a user's file.
+    pub(crate) fn of_file(path: &Path, keys: &[Vec<u8>]) -> Result<Self> {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let keys = Self::shuffled(&name, keys.iter().map(Vec::as_slice).collect());
+        ensure!(
+            keys.lengths.len() >= 2,
+            "too few keys in {}: it has {}, and measuring a rate takes {} distinct ones",
+            path.display(),
+            keys.lengths.len(),
+            thousands(keys_needed(USUAL_RATE)),
+        );
+        Ok(keys)
     }
 
     /// Up to `limit` words, from all over the list, then as many keys of other kinds.
@@ -84,23 +97,4 @@ impl KeySet {
             mean_length: self.bytes.len() as f64 / count as f64,
         }
     }
-}
-
-/// The distinct keys of a user's file.
-pub(crate) fn read_keys(path: &Path, choice: KeyChoice) -> Result<KeySet> {
-    let options = Options {
-        choice,
-        ..Options::default()
-    };
-    let lines = Reader::open(path, &options)?.into_keys()?;
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let keys = KeySet::shuffled(&name, lines.iter().map(Vec::as_slice).collect());
-    ensure!(
-        keys.lengths.len() >= 2,
-        "too few keys in {}: it has {}, and measuring a rate takes {} distinct ones",
-        path.display(),
-        keys.lengths.len(),
-        thousands(keys_needed(USUAL_RATE)),
-    );
-    Ok(keys)
 }

@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use bloom_core::{BloomFilter, Config, HashStrategy};
 
-use super::{config, key_set::Split};
+use super::key_set::Split;
 use crate::contender::Strategy;
 use crate::record::{Fill, Layout, Rate, Tally, USUAL_RATE};
 
@@ -11,19 +11,45 @@ use crate::record::{Fill, Layout, Rate, Tally, USUAL_RATE};
 const TARGETS: [f64; 4] = [0.02, USUAL_RATE, 0.001, 0.0001];
 const FILL_STEPS: usize = 20;
 
+fn asked_for(layout: Layout, capacity: usize, rate: f64) -> Config {
+    match layout {
+        Layout::Default => Config::new(capacity as u64, rate),
+        Layout::Classic => Config::classic(capacity as u64, rate),
+    }
+}
+
+/// A filter refuses a rate that the strategy's hash is too narrow for. It then gets the size that a
+/// 64-bit hash would need, so that the report can show what comes of that.
+pub(super) fn config(
+    layout: Layout,
+    capacity: usize,
+    rate: f64,
+    strategy: &impl HashStrategy,
+) -> Result<Config> {
+    let config = asked_for(layout, capacity, rate);
+    let (wide, fitted) = (config.shape()?, config.for_strategy(strategy));
+    Ok(match fitted.shape() {
+        Ok(_) => fitted,
+        Err(_) => Config::exact(wide.bit_count(), wide.hash_count()),
+    })
+}
+
 pub(super) fn by_target(strategy: &Strategy, keys: &Split) -> Result<Vec<Rate>> {
     let capacity = keys.inserted.len();
     let mut rates = Vec::new();
     for layout in Layout::ALL {
         for target in TARGETS {
-            let config = config(layout, capacity, target, strategy)?;
-            let shape = config.shape()?;
+            let config = asked_for(layout, capacity, target);
+            let fitted = config.for_strategy(strategy).shape();
+            let measure = || false_positives(config, strategy, keys);
+            let measured = fitted.is_ok().then(measure).transpose()?;
+            let shape = fitted.or_else(|_| config.shape())?;
             rates.push(Rate {
                 layout,
                 target,
                 model: shape.expected_rate(capacity as u64),
                 bit_count: shape.bit_count(),
-                measured: false_positives(config, strategy, keys)?,
+                measured,
             });
         }
     }

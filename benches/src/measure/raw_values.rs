@@ -2,10 +2,11 @@
 
 use std::collections::HashSet;
 
-use anyhow::{Result, ensure};
-use bloom_core::{Config, HashStrategy, Simd};
+use anyhow::Result;
+use bloom_core::Config;
 
-use super::{config, key_set::Split, rates};
+use super::key_set::Split;
+use super::rates::{self, config};
 use crate::contender::Strategy;
 use crate::record::{Layout, OnKeySet, Tally, USUAL_RATE};
 use crate::stats::unevenness;
@@ -15,21 +16,8 @@ const MAX_BUCKET_BITS: u32 = 12;
 const KEYS_PER_BUCKET: usize = 16;
 const SAMPLE_CHARS: usize = 32;
 
-/// A filter loses keys if a strategy's ways to hash them disagree.
-pub(super) fn ensure_batches_agree(strategy: &Strategy, keys: &[&[u8]]) -> Result<()> {
-    let mut hashes = vec![0; keys.len()];
-    strategy.hash_many(Simd::detect(), keys, &mut hashes);
-    for (key, batched) in keys.iter().zip(hashes) {
-        ensure!(
-            [batched, strategy.hash_varied(key)] == [strategy.hash(key); 2],
-            "`hash`, `hash_varied` and `hash_many` differ on the key {:?}",
-            shortened(key),
-        );
-    }
-    Ok(())
-}
-
-pub(super) fn study(strategy: &Strategy, keys: &Split) -> Result<OnKeySet> {
+/// The top bits are those of a value of `width` bits.
+pub(super) fn study(strategy: &Strategy, width: u32, keys: &Split) -> Result<OnKeySet> {
     let all_keys = [keys.inserted.as_slice(), &keys.held_out].concat();
     let values: Vec<_> = all_keys.iter().map(|key| strategy.hash(key)).collect();
     let (inserted, held_out) = values.split_at(keys.inserted.len());
@@ -65,7 +53,7 @@ pub(super) fn study(strategy: &Strategy, keys: &Split) -> Result<OnKeySet> {
         pile_sample: sample().zip(sample()).map(Into::into),
         buckets: 1 << bits,
         low_bits_unevenness: spread_by(0),
-        top_bits_unevenness: spread_by(64 - bits),
+        top_bits_unevenness: spread_by(width.saturating_sub(bits)),
     })
 }
 
@@ -97,6 +85,7 @@ fn shortened(key: &[u8]) -> String {
 mod tests {
     use std::sync::Arc;
 
+    use bloom_core::HashStrategy;
     use bloom_strategies::AnyStrategy;
 
     use super::*;
@@ -106,7 +95,7 @@ mod tests {
     fn anagrams_pile_up_under_the_additive_hash() -> Result<()> {
         let keys = KeySet::new("", ["stop", "a", "pots", "tops", "b", "c"]);
         let additive: Strategy = Arc::new(AnyStrategy::new("additive", 0)?);
-        let found = study(&additive, &keys.split())?;
+        let found = study(&additive, 64, &keys.split())?;
         assert_eq!((found.distinct_values, found.largest_pile), (4, 3));
         assert_eq!(found.pile_sample, Some(["stop".into(), "pots".into()]));
         assert_eq!((found.floor.hits, found.floor.asked), (1, 3));
@@ -134,7 +123,7 @@ mod tests {
     fn a_hash_too_narrow_for_the_rate_is_measured_all_the_same() -> Result<()> {
         let keys = KeySet::new("", (0..10_000u64).map(u64::to_le_bytes));
         let narrow: Strategy = Arc::new(Narrow(AnyStrategy::default()));
-        assert_eq!(study(&narrow, &keys.split())?.ours.rate(), 1.0);
+        assert_eq!(study(&narrow, 8, &keys.split())?.ours.rate(), 1.0);
         Ok(())
     }
 }

@@ -4,12 +4,13 @@ use std::hint::black_box;
 
 use anyhow::Result;
 use bench_kit::{Samples, rounds, seconds};
-use bloom_core::{BloomFilter, HashStrategy, Simd};
+use bloom_core::{BloomFilter, HashStrategy};
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
+use super::effort::SEED;
 use super::key_set::{KeySet, Split};
-use super::{SEED, config, rates::ask};
+use super::rates::{ask, config};
 use crate::contender::Contender;
 use crate::record::{
     Call, Figures, KEYS_PER_SLICE, Layout, LengthSpeed, Operation, Speed, USUAL_RATE,
@@ -72,20 +73,15 @@ type Timer<'a> = Box<dyn FnMut(Call, Operation) -> f64 + 'a>;
 
 /// The loops that are compiled for each strategy.
 pub(crate) trait Timed {
-    fn hash_all(&self, call: Call, keys: &[&[u8]], hashes: &mut [u64]);
+    fn hash_all(&self, keys: &[&[u8]], hashes: &mut [u64]);
 
     fn filter_timer<'a>(&self, keys: &'a Split<'a>, layout: Layout) -> Result<Timer<'a>>;
 }
 
 impl<S: HashStrategy + Clone + 'static> Timed for S {
-    fn hash_all(&self, call: Call, keys: &[&[u8]], hashes: &mut [u64]) {
-        match call {
-            Call::Batch => self.hash_many(Simd::detect(), keys, hashes),
-            Call::Single => {
-                for (hash, key) in hashes.iter_mut().zip(keys) {
-                    *hash = self.hash(key);
-                }
-            }
+    fn hash_all(&self, keys: &[&[u8]], hashes: &mut [u64]) {
+        for (hash, key) in hashes.iter_mut().zip(keys) {
+            *hash = self.hash(key);
         }
     }
 
@@ -165,31 +161,25 @@ pub(super) fn by_length(contenders: &[Contender], round_count: usize, figures: &
         rng.fill_bytes(&mut bytes);
         let keys: Vec<_> = bytes.chunks_exact(length).collect();
         let passes = BYTES_PER_SLICE.div_ceil(bytes.len());
-        for call in Call::ALL {
-            let samples = rounds(round_count, contenders.len(), |strategy| {
-                let mut hashes = [0; KEYS_PER_LENGTH];
-                let mut pass = |_| {
-                    contenders[strategy].timed.hash_all(
-                        call,
-                        black_box(&keys),
-                        black_box(&mut hashes),
-                    );
-                };
-                let slice =
-                    |_| nanos_per_key(passes * keys.len(), || (0..passes).for_each(&mut pass));
-                let nanos = median((0..SLICES_PER_TURN).map(slice));
-                let reference = contenders[strategy].strategy();
-                let expected = keys.iter().map(|key| reference.hash(key));
-                assert!(expected.eq(hashes), "a timed hash gave wrong values");
-                nanos
+        let samples = rounds(round_count, contenders.len(), |strategy| {
+            let mut hashes = [0; KEYS_PER_LENGTH];
+            let mut pass = |_| {
+                contenders[strategy]
+                    .timed
+                    .hash_all(black_box(&keys), black_box(&mut hashes));
+            };
+            let slice = |_| nanos_per_key(passes * keys.len(), || (0..passes).for_each(&mut pass));
+            let nanos = median((0..SLICES_PER_TURN).map(slice));
+            let reference = contenders[strategy].strategy();
+            let expected = keys.iter().map(|key| reference.hash(key));
+            assert!(expected.eq(hashes), "a timed hash gave wrong values");
+            nanos
+        });
+        for (figures, samples) in figures.iter_mut().zip(&samples) {
+            figures.by_length.push(LengthSpeed {
+                length,
+                timing: samples.into(),
             });
-            for (figures, samples) in figures.iter_mut().zip(&samples) {
-                figures.by_length.push(LengthSpeed {
-                    length,
-                    call,
-                    timing: samples.into(),
-                });
-            }
         }
     }
 }

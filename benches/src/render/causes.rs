@@ -71,7 +71,7 @@ fn collisions(page: &mut Page, facts: &Facts) {
             thousands(found.distinct_values),
             flagged(
                 thousands(collisions),
-                is_excess(collisions, expected_collisions(total, 64)),
+                is_excess(collisions, expected_collisions(total, figures.hash_bits)),
             ),
             percent(found.floor.rate()),
             thousands(found.largest_pile),

@@ -3,9 +3,9 @@
 use bench_kit::{escape, figure, thousands};
 use indoc::formatdoc;
 
-use super::text::list;
+use super::text::{list, round_percent};
 use super::{Facts, Page};
-use crate::record::{KEYS_PER_SLICE, KeySetSummary};
+use crate::record::{KEYS_PER_SLICE, KeySetSummary, USUAL_RATE};
 use crate::stats::FALSE_ALARM;
 use crate::{ASSETS, FIGURES};
 
@@ -16,10 +16,11 @@ pub(super) fn write(page: &mut Page, facts: &Facts) {
         none if none.is_empty() => none,
         versions => format!("\n\n**Versions.** {versions}."),
     };
-    let tutorial = match facts.record.tutorial {
-        Some(_) => {
+    let tutorial = match &facts.record.tutorial {
+        Some(found) if found.is_timed_by_criterion => {
             "\nThe tutorial's times are Criterion's medians; its filter calls its two hashes through `dyn`."
         }
+        Some(_) => "\nThe tutorial's filter calls its two hashes through `dyn`.",
         None => "",
     };
     let has_users = facts.ranking.iter().any(|figures| figures.about.is_users);
@@ -35,9 +36,8 @@ pub(super) fn write(page: &mut Page, facts: &Facts) {
         only for comparison. Passing shows that these tests found no flaw, and no more. All keys are seeded,
         so only timings change between runs.
 
-        **Narrow hashes.** A strategy that declares fewer than 64 bits gets a larger filter, and is judged as a
-        general hash on those bits alone. If no size can reach the rate, the library refuses the filter. The
-        report then measures a classic filter of the usual size instead.
+        **Narrow hashes** declare fewer than 64 bits. They get a larger filter, and are judged on their own width.
+        If the library refuses the rate of {usual}, the other figures come from a classic filter of the usual size.
 
         **Timings.** Each is the median of {rounds} rounds on one thread, in which the strategies take turns.
         A turn goes through all the keys in slices of {slice}, which is also the size of a batch. Its time is
@@ -58,6 +58,7 @@ pub(super) fn write(page: &mut Page, facts: &Facts) {
         run = if has_users { "cargo run --release" } else { "cargo run --release -p bloom-bench" },
 
         keys = keys(facts),
+        usual = round_percent(USUAL_RATE),
         alarm = thousands(FALSE_ALARM.recip().round() as u64),
         rounds = setting.timing_rounds,
         slice = thousands(KEYS_PER_SLICE as u64),

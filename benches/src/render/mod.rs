@@ -2,6 +2,7 @@
 
 mod causes;
 mod chart;
+mod flaws;
 mod general;
 mod method;
 mod opening;

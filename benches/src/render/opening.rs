@@ -3,8 +3,8 @@
 use bench_kit::{escape, figure, thousands};
 use indoc::formatdoc;
 
-use super::text::{self, list, name, percent, round_percent, usual_rate};
-use super::{Facts, Page, chart};
+use super::text::{self, list, name, percent, round_count, round_percent, usual_rate};
+use super::{Facts, Page, chart, flaws};
 use crate::record::{Call, Figures, USUAL_RATE};
 use crate::stats::keys_needed;
 use crate::verdict::Standing;
@@ -13,18 +13,26 @@ pub(super) fn write(page: &mut Page, facts: &Facts) {
     page.add(
         "<!-- Written by bloom-bench from report/figures.json. Edits here are overwritten. -->",
     );
-    page.add(match facts.record.setting.own_keys {
-        true => format!("# Which hash for the keys in {}?", escape(&facts.keys.name)),
-        false => "# Which hash for a Bloom filter?".into(),
+    let users: Vec<_> = users(facts).map(|one| name(one.figures)).collect();
+    page.add(match users.as_slice() {
+        [name] => format!("# Is {name} good for a Bloom filter?"),
+        [_, ..] => "# Are your hashes good for a Bloom filter?".into(),
+        [] if facts.record.setting.own_keys => {
+            format!("# Which hash for the keys in {}?", escape(&facts.keys.name))
+        }
+        [] => "# Which hash for a Bloom filter?".into(),
     });
     page.add(verdict(facts));
+    page.add(formatdoc! {"
+        For a filter, one question matters: does it keep its rate with this hash, whatever the keys? Only if you
+        would also use the hash's raw bits, as in a hash table, read [Outside a filter](#outside-a-filter)."
+    });
     page.chart("summary", chart::summary(facts));
 
     let rate_title = format!("Rate on {}", facts.noun_of(0));
     let header = [
         "What it is",
         "Good for a filter?",
-        "A good general hash?",
         &rate_title,
         "Worst rate on other keys",
         "ns, one key",
@@ -35,8 +43,7 @@ pub(super) fn write(page: &mut Page, facts: &Facts) {
         let (key_set, worst) = figures.worst_on_other_keys();
         [
             escape(&figures.about.description),
-            grade_for_a_filter(&standing).into(),
-            general_grade(&standing).into(),
+            grade_for_a_filter(&standing),
             usual_rate(figures.on_key_sets[0].ours),
             format!("{} on {}", usual_rate(worst), facts.noun_of(key_set)),
             figure(figures.nanos(Call::Single)),
@@ -45,48 +52,70 @@ pub(super) fn write(page: &mut Page, facts: &Facts) {
     }));
     page.add(formatdoc! {"
         Each filter was sized for {usual}. Times are per key, on {noun}: the geometric mean of insert, hit and miss.
-        Throughout, ✗ marks a figure that [chance cannot explain](#method). A filter does not need
-        [a good general hash](#is-it-a-good-general-hash).",
+        Throughout, ✗ marks a figure that [chance cannot explain](#method).",
         usual = round_percent(USUAL_RATE),
         noun = facts.noun_of(0),
     });
 }
 
-fn grade_for_a_filter(standing: &Standing) -> &'static str {
+fn grade_for_a_filter(standing: &Standing) -> String {
     match standing.figures {
         _ if standing.misses_rate() => "**no**: misses its rate",
-        _ if standing.flaw.is_some() => "**no**: fails a stress test",
+        _ if !standing.flaws.is_empty() => "**no**: fails a stress test",
+        _ if standing.is_too_narrow => "**no**: too narrow",
         figures if figures.about.weakness.is_some() => "**no**: a baseline",
         figures if figures.stress.is_empty() => "keeps its rates; not stress-tested",
+        figures if figures.is_narrow() => {
+            let keys = round_count(figures.keys_suited(USUAL_RATE));
+            return format!("yes, up to {keys} keys");
+        }
         _ => "yes",
     }
+    .into()
 }
 
-fn general_grade(standing: &Standing) -> &'static str {
-    let found = &standing.figures.independence;
-    match () {
-        () if found.fails(&found.worst_bit) => "no: poor avalanche",
-        () if found.fails(&found.worst_pair) => "no: bits are not independent",
-        () if !standing.is_sound() => "no",
-        () => "passes both tests",
-    }
+/// The user's own strategies, in the order in which they were added.
+fn users<'a>(facts: &Facts<'a>) -> impl Iterator<Item = Standing<'a>> {
+    let strategies = facts.record.strategies.iter();
+    strategies
+        .filter(|figures| figures.about.is_users)
+        .map(Standing::of)
 }
 
-/// Which to use, which to avoid, and why.
+/// The verdict on the user's strategies, then which of ours to use, which to avoid, and why.
 pub(super) fn verdict(facts: &Facts) -> String {
-    let mut paragraphs = vec![advice(facts)];
+    let judge = |standing: Standing| match standing.is_sound() {
+        true => praise(facts, standing.figures),
+        false => format!(
+            "**Do not use your {} in a filter.** It {}.",
+            name(standing.figures),
+            reasons(facts, &standing).join(".\nIt "),
+        ),
+    };
+    let mut paragraphs: Vec<_> = users(facts).map(judge).collect();
+    paragraphs.push(advice(facts));
     if let (Some(choice), Some(faster)) = (facts.verdict.choice(), facts.verdict.faster_choice()) {
         paragraphs.push(speed_advice(facts, choice, faster));
     }
 
-    let standings = || facts.verdict.ranking.iter();
-    let sound_users = standings().filter(|one| one.is_sound() && one.figures.about.is_users);
-    paragraphs.extend(sound_users.map(|standing| praise(facts, standing.figures)));
-
-    let avoid = || standings().filter(|standing| !standing.is_sound());
+    let ours = || {
+        facts
+            .verdict
+            .ranking
+            .iter()
+            .filter(|one| !one.figures.about.is_users)
+    };
+    let avoid = || ours().filter(|standing| !standing.is_sound());
     if avoid().next().is_some() {
         let names = list(avoid().map(|standing| name(standing.figures)));
-        let reasons: Vec<_> = avoid().map(|standing| reason(facts, standing)).collect();
+        let item = |one: &Standing| {
+            format!(
+                "- {} {}.",
+                name(one.figures),
+                reasons(facts, one).join(". It ")
+            )
+        };
+        let reasons: Vec<_> = avoid().map(item).collect();
         paragraphs.push(format!("**Avoid {names}.**\n\n{}", reasons.join("\n")));
     }
     let gaps = gaps(facts);
@@ -114,15 +143,16 @@ fn advice(facts: &Facts) -> String {
     };
     let [single, batch] = Call::ALL.map(|call| figure(choice.nanos(call)));
     let rivals = match facts.verdict.faster_choice() {
-        None if facts.verdict.judges_speed => {
+        None if facts.verdict.judges_speed && !facts.verdict.sound().any(Figures::is_narrow) => {
             " No strategy that is good for a filter is clearly faster there."
         }
         _ => "",
     };
     formatdoc! {"
-        **Use {name}.** {merit}It {passes}.
+        **{verb} {name}.** {merit}It {passes}.
         On {total} {noun}, a filter sized for {usual} gives {rate} false positives.
         On {cpu}, it takes {single} ns a key one at a time, and {batch} ns in batches.{rivals}",
+        verb = if users(facts).next().is_some() { "If in doubt, use" } else { "Use" },
         name = name(choice),
         merit = if choice.about.is_default { "It is the default. " } else { "" },
         passes = passes(facts, choice),
@@ -169,39 +199,66 @@ fn comparison(facts: &Facts, figures: &Figures, other: &Figures) -> String {
     )
 }
 
-/// What a user's own strategy achieved.
+/// What a user's sound strategy achieved.
 fn praise(facts: &Facts, figures: &Figures) -> String {
-    formatdoc! {"
-        **Your {name} {passes}.**
-        {comparison} That holds for {cpu}.",
-        name = name(figures),
-        passes = passes(facts, figures),
-        comparison = comparison(facts, figures, &facts.record.strategies[0]),
-        cpu = escape(&facts.cpu()),
+    let mut lines = vec![format!(
+        "**Your {} is good for a filter.** It {}.",
+        name(figures),
+        passes(facts, figures),
+    )];
+    if figures.is_narrow() {
+        lines.push(format!("It {}.", width(figures)));
     }
+    if facts.verdict.enough_keys && facts.verdict.judges_speed {
+        lines.push(comparison(facts, figures, &facts.record.strategies[0]));
+    }
+    lines.join("\n")
 }
 
-fn reason(facts: &Facts, standing: &Standing) -> String {
+/// The limit of a narrow hash, as a clause whose subject is the strategy.
+fn width(figures: &Figures) -> String {
+    let [usual, strict] = [USUAL_RATE, USUAL_RATE / 100.0].map(|rate| {
+        let keys = round_count(figures.keys_suited(rate));
+        format!("{keys} keys at a rate of {}", round_percent(rate))
+    });
+    format!(
+        "has {} bits, which suit up to {usual}, or {strict}. For ten times as many, the library refuses the filter",
+        figures.hash_bits,
+    )
+}
+
+/// Why a strategy is not good for a filter, as clauses whose subject is the strategy. Causes come first.
+fn reasons(facts: &Facts, standing: &Standing) -> Vec<String> {
     let figures = standing.figures;
-    let reason = match (standing.missed_rate, &standing.flaw) {
-        (Some(missed), _) => format!(
+    let flaws = standing.flaws.iter();
+    let mut reasons: Vec<_> = flaws
+        .map(|(seed, flaw)| flaws::describe(*seed, flaw))
+        .collect();
+    if standing.is_too_narrow {
+        let keys = thousands(facts.keys.inserted);
+        reasons.push(format!(
+            "is too narrow for {keys} {}: it {}",
+            facts.noun(),
+            width(figures)
+        ));
+    }
+    reasons.extend(standing.missed_rate.map(|missed| {
+        format!(
             "gives {} false positives on {}, where {} was asked. It has {} distinct values for {} of them",
             percent(missed.measured.rate()),
             facts.noun_of(missed.key_set),
             round_percent(missed.target),
             thousands(figures.on_key_sets[missed.key_set].distinct_values),
             thousands(facts.record.key_sets[missed.key_set].total()),
-        ),
-        (None, Some(flaw)) => format!(
-            "keeps its rates here, but {}",
-            super::stress::describe(flaw)
-        ),
-        (None, None) => format!(
-            "misses no rate here, but is only a baseline because {}",
-            escape(figures.about.weakness.as_deref().unwrap_or_default()),
-        ),
-    };
-    format!("- {} {reason}.", name(figures))
+        )
+    }));
+    if let (Some(weakness), true) = (&figures.about.weakness, reasons.is_empty()) {
+        let weakness = escape(weakness);
+        reasons.push(format!(
+            "misses no rate here, but is only a baseline because {weakness}"
+        ));
+    }
+    reasons
 }
 
 /// The tests that did not run, or not in full.
@@ -224,9 +281,7 @@ fn gaps(facts: &Facts) -> Vec<String> {
         ));
     }
     if setting.quick {
-        gaps.push(
-            "With `--quick`, timings are rough and small samples find only gross flaws.".into(),
-        );
+        gaps.push("With `--quick`, timings are rough and small samples miss slight biases.".into());
     }
     if setting.is_debug_build {
         gaps.push("This was a debug build, so ignore its timings: build with `--release`.".into());

@@ -67,11 +67,9 @@ fn rate_table(facts: &Facts, layout: Layout) -> Table {
     let any = &facts.record.strategies[0];
     let target = |rate: &Rate| format!("Target {}", round_percent(rate.target));
     let bits = |rate: &Rate| figure(rate.bit_count as f64 / facts.keys.inserted as f64);
-    let measured = |rate: &Rate| {
-        flagged(
-            rate_with_interval(rate.measured),
-            is_over(rate.measured, rate.target),
-        )
+    let measured = |rate: &Rate| match rate.measured {
+        Some(tally) => flagged(rate_with_interval(tally), is_over(tally, rate.target)),
+        None => "refused: too few bits".into(),
     };
 
     let mut table = Table::new(row(text::layout(layout), any, &target));
@@ -162,8 +160,7 @@ fn lengths(page: &mut Page, facts: &Facts) {
 
     let shown = |figures: &Figures| -> Vec<_> {
         let speeds = figures.by_length.iter();
-        let chosen =
-            speeds.filter(|speed| speed.call == Call::Single && speed.length.is_power_of_two());
+        let chosen = speeds.filter(|speed| speed.length.is_power_of_two());
         chosen
             .map(|speed| (speed.length, speed.timing.nanos))
             .collect()
@@ -171,7 +168,7 @@ fn lengths(page: &mut Page, facts: &Facts) {
     let header = shown(facts.ranking[0])
         .into_iter()
         .map(|(length, _)| format!("{length} B"));
-    page.add("Nanoseconds per key, one key at a time:");
+    page.add("Nanoseconds per key:");
     page.add(strategy_table(&facts.ranking, header, |figures| {
         shown(figures).into_iter().map(|(_, nanos)| figure(nanos))
     }));

@@ -1,12 +1,12 @@
-//! The tests that look for weaknesses which ordinary keys do not reach.
+//! The tests that look for flaws which ordinary keys do not reach.
 
-use bench_kit::thousands;
+use bench_kit::{bytes, thousands};
 use indoc::formatdoc;
 
 use super::text::{flagged, round_percent, strategy_table};
 use super::{Facts, Page};
-use crate::record::Figures;
-use crate::verdict::{CollisionCount, Flaw};
+use crate::flaw::CollisionCount;
+use crate::record::{Figures, LONGEST_KEY};
 
 pub(super) fn write(page: &mut Page, facts: &Facts) {
     let mut tested = facts.ranking.clone();
@@ -17,112 +17,69 @@ pub(super) fn write(page: &mut Page, facts: &Facts) {
     page.add(formatdoc! {"
         ## Stress tests
 
-        A rate measured on ordinary keys would miss a flaw that only some keys reach. Two tests look for one in
-        the 64-bit digest that the filter uses, after any mixing. They leave out the baselines. None of
-        these hashes is meant to withstand someone who chooses keys in order to collide.
+        Ordinary keys miss a flaw that only some keys reach, so these tests look for one. They leave out the
+        baselines. None of these hashes is meant to withstand keys that an attacker chose.
 
-        **Avalanche** flips every bit of random keys, at each length from 1 to 128 bytes. Each bit of the digest
-        should then flip half the time.
+        - **Twins** are keys that one simple change does not tell apart. We flip each byte in keys of up to {every}
+          bytes, and sampled bytes up to {longest}. We also add bytes and zeros, swap blocks, and change two blocks alike.
+        - **Seeds** that differ in one bit must give different values.
+        - **Avalanche** flips every bit of random keys of 1 to 128 bytes. Each bit of the filter's digest should then
+          flip half the time.
+        - **Collisions** are counted in families of up to {keys} keys: sparse, sequential, repeated-block,
+          zero-padded, shared-prefix and random. A hash that the filter mixes has its halves judged only on random keys.
 
-        **Collisions** are counted in five families of {keys} patterned keys each:
-
-        - sparse: ten lengths from 4 to 128 bytes, with as few bits set as possible;
-        - sequential: a counter as 4 bytes, as 8 in either byte order, and as text;
-        - repeated-block: one block over and over, or four blocks in every order;
-        - zero-padded: three bytes with up to 125 zeros before or after them;
-        - shared-prefix: up to 120 bytes of one URL, then a counter.
-
-        An ideal hash almost never repeats a whole digest. In the top or the bottom 32 bits, it has about
-        {half} collisions in each family. The table shows the worst family, half and seed.",
+        The table shows the worst family and seed. In brackets is what chance gives a hash of that width.",
+        every = thousands(any.every_byte_up_to as u64),
+        longest = bytes(LONGEST_KEY as u64).replace(".00", ""),
         keys = thousands(any.collisions[0].keys),
-        half = thousands(any.collisions[0].counts()[1].expected.round() as u64),
     });
     let header = [
-        "Seeds tried",
-        "Avalanche",
-        "Whole digests repeated",
-        "Collisions in 32 bits",
+        "Bits",
+        "Seeds",
+        "Twins",
+        "Avalanche bias",
+        "Collisions",
+        "In one half",
     ];
     page.add(strategy_table(&tested, header, |figures| {
-        let [whole, halves] = collisions(figures);
+        let families = || figures.stress.iter().flat_map(|stress| &stress.collisions);
+        let halves = families().flat_map(|found| figures.half_collisions(found));
+        let halves = halves.map(|(_, count)| count);
         [
-            figures.stress.len().to_string(),
+            figures.hash_bits.to_string(),
+            match figures.dead_seed {
+                Some(_) => flagged("dead".into(), true),
+                None => figures.stress.len().to_string(),
+            },
+            twins(figures),
             avalanche(figures),
-            whole,
-            halves,
+            worst(families().map(|found| figures.whole_collisions(found))),
+            // A hash of 32 bits has no second half to judge.
+            worst(halves.filter(|count| count.expected < count.found.keys as f64 / 2.0)),
         ]
     }));
 }
 
+fn twins(figures: &Figures) -> String {
+    let mut results = figures.stress.iter();
+    match results.any(|stress| stress.blind_spot.is_some() || !stress.twins.is_empty()) {
+        true => flagged("found".into(), true),
+        false => "none".into(),
+    }
+}
+
 fn avalanche(figures: &Figures) -> String {
     let mut results = figures.stress.iter().map(|stress| &stress.avalanche);
-    match results.find(|found| found.fails()) {
-        Some(found) => {
-            let bias = round_percent(found.worst_bias);
-            flagged(
-                format!("a bias of {bias} on {}-byte keys", found.length),
-                true,
-            )
-        }
-        None => "no bias found".into(),
+    match results.find(|found| found.flaw().is_some()) {
+        Some(found) => flagged(round_percent(found.worst_bias()), true),
+        None => "none".into(),
     }
 }
 
-/// In whole digests, and in their halves.
-fn collisions(figures: &Figures) -> [String; 2] {
-    let families = figures.stress.iter().flat_map(|stress| &stress.collisions);
-    let counts: Vec<_> = families.map(|found| found.counts()).collect();
-    let worst = |counts: &mut dyn Iterator<Item = CollisionCount>| {
-        counts
-            .max_by_key(|count| count.observed)
-            .expect("a family was tried")
+fn worst<'a>(counts: impl Iterator<Item = CollisionCount<'a>>) -> String {
+    let Some(count) = counts.max_by_key(|count| (count.fails(), count.observed)) else {
+        return "–".into();
     };
-    let whole = worst(&mut counts.iter().map(|&[whole, ..]| whole));
-    let half = worst(&mut counts.iter().flat_map(|&[_, top, bottom]| [top, bottom]));
-    let judgement = if half.fails() {
-        "too many"
-    } else {
-        "within chance"
-    };
-    [
-        flagged(thousands(whole.observed), whole.fails()),
-        flagged(
-            format!("{}, {judgement}", thousands(half.observed)),
-            half.fails(),
-        ),
-    ]
-}
-
-fn seed(seed: u64) -> String {
-    match seed {
-        ..10 => seed.to_string(),
-        _ => format!("{seed:#x}"),
-    }
-}
-
-/// A failed stress test, as a clause whose subject is the strategy.
-pub(super) fn describe(flaw: &Flaw) -> String {
-    match *flaw {
-        Flaw::Collisions {
-            seed: number,
-            family,
-            count,
-        } => format!(
-            "has {} collisions in {} on {family} keys under seed {}, where chance gives {}",
-            thousands(count.observed),
-            count.part,
-            seed(number),
-            thousands(count.expected.round() as u64),
-        ),
-        Flaw::Avalanche {
-            seed: number,
-            found,
-        } => format!(
-            "has an avalanche bias of {} on {}-byte keys under seed {}, where chance allows {}",
-            round_percent(found.worst_bias),
-            found.length,
-            seed(number),
-            round_percent(found.tolerance()),
-        ),
-    }
+    let [observed, expected] = [count.observed, count.expected.round() as u64].map(thousands);
+    flagged(format!("{observed} ({expected})"), count.fails())
 }

@@ -1,8 +1,8 @@
 //! Figures as words.
 
-use bench_kit::{Table, escape, figure};
+use bench_kit::{Table, escape, figure, thousands};
 
-use crate::record::{Call, Figures, Layout, Tally, USUAL_RATE};
+use crate::record::{Figures, Layout, Tally, USUAL_RATE};
 use crate::stats::{interval, is_over};
 
 /// A measured fraction to three digits: `98.5%`, `0.0129%`.
@@ -47,6 +47,11 @@ fn digits(value: f64, count: usize) -> String {
     let rounded: f64 = format!("{value:.*e}", count - 1).parse().unwrap_or(value);
     let decimals = (count as f64 - 1.0 - rounded.log10().floor()).max(0.0);
     format!("{rounded:.*}", decimals as usize)
+}
+
+/// A count to two digits: `4,300,000`.
+pub(super) fn round_count(count: f64) -> String {
+    thousands(digits(count, 2).parse::<f64>().unwrap_or(count) as u64)
 }
 
 pub(super) fn duration(nanos: f64) -> String {
@@ -107,13 +112,6 @@ pub(super) fn layout(layout: Layout) -> &'static str {
     match layout {
         Layout::Default => "Default layout",
         Layout::Classic => "Classic layout",
-    }
-}
-
-pub(super) fn call(call: Call) -> &'static str {
-    match call {
-        Call::Single => "one key at a time",
-        Call::Batch => "in batches",
     }
 }
 

@@ -3,7 +3,7 @@
 mod filter;
 mod stopwatch;
 
-use std::{collections::HashSet, sync::Arc, time::Duration};
+use std::{collections::HashSet, hint::black_box, sync::Arc, time::Duration};
 
 use anyhow::{Context, Result, ensure};
 use bench_kit::keys;
@@ -12,9 +12,10 @@ use bloom_strategies::{ALL, AnyStrategy, DEFAULT, Visitor};
 use rand::{SeedableRng, seq::IndexedRandom};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
-use self::{filter::TutorialFilter, stopwatch::Stopwatch};
+use self::filter::TutorialFilter;
+pub(crate) use self::stopwatch::Stopwatch;
 use super::key_set::Split;
-use super::{SEED, rates};
+use super::{effort::SEED, rates};
 use crate::contender::Strategy;
 use crate::record::{Miss, Search, Tally, Tutorial, TutorialSize, USUAL_RATE};
 
@@ -22,7 +23,7 @@ const WORDS: usize = 17_000;
 const BITS: u64 = 10_000;
 const EXAMPLES: [&str; 3] = ["amicabilities", "Aldermaston", "Achille"];
 
-pub(super) fn run(time_per_search: Duration) -> Result<Tutorial> {
+pub(super) fn run(time_per_search: Duration, criterion: Option<Stopwatch>) -> Result<Tutorial> {
     let words = keys::words().iter().map(|word| word.as_bytes());
     let mut inserted: Vec<_> = words.collect();
     let held_out = inserted.split_off(WORDS);
@@ -45,7 +46,11 @@ pub(super) fn run(time_per_search: Duration) -> Result<Tutorial> {
     };
 
     let filter = filter_of(BITS);
-    let race = Race::new(&words, time_per_search);
+    let race = Race::new(
+        &words,
+        criterion.unwrap_or(stopwatch::plain),
+        time_per_search,
+    );
     let mut searches = exact_searches(&race, &words.inserted)?;
     searches.push(race.run("tutorial filter", BITS / 8, |word| filter.contains(word))?);
     let default = ALL.iter().find(|entry| entry.name() == DEFAULT);
@@ -57,6 +62,7 @@ pub(super) fn run(time_per_search: Duration) -> Result<Tutorial> {
         words: WORDS as u64,
         positions: EXAMPLES.map(positions).into(),
         searches,
+        is_timed_by_criterion: criterion.is_some(),
         small: at_size(BITS)?,
         large: at_size(textbook.bit_count())?,
     })
@@ -90,29 +96,44 @@ fn exact_searches(race: &Race, words: &[&[u8]]) -> Result<Vec<Search>> {
 /// Puts the same questions, in random order, to each way of searching.
 struct Race<'a> {
     stopwatch: Stopwatch,
+    duration: Duration,
     present: Vec<&'a [u8]>,
     absent: Vec<&'a [u8]>,
 }
 
 impl<'a> Race<'a> {
-    fn new(words: &Split<'a>, duration: Duration) -> Self {
+    fn new(words: &Split<'a>, stopwatch: Stopwatch, duration: Duration) -> Self {
         let (mut present, mut absent) = (words.inserted.clone(), words.held_out.clone());
         keys::shuffle(&mut present, SEED);
         keys::shuffle(&mut absent, SEED);
         absent.truncate(WORDS);
         Self {
-            stopwatch: Stopwatch { duration },
+            stopwatch,
+            duration,
             present,
             absent,
         }
     }
 
+    /// The median time of one call to `find`, as it goes round and round `words`.
+    fn nanos(
+        &self,
+        name: &str,
+        words: &[&[u8]],
+        mut find: impl FnMut(&[u8]) -> bool,
+    ) -> Result<f64> {
+        let mut words = words.iter().cycle();
+        (self.stopwatch)(name, self.duration, &mut |count| {
+            for word in words.by_ref().take(count as usize) {
+                black_box(find(word));
+            }
+        })
+    }
+
     fn run(&self, name: &str, bytes: u64, find: impl Fn(&[u8]) -> bool) -> Result<Search> {
         let search = self.run_on_present(name, bytes, &find)?;
         let miss = Miss {
-            nanos: self
-                .stopwatch
-                .nanos(&format!("{name}, absent"), &self.absent, &find)?,
+            nanos: self.nanos(&format!("{name}, absent"), &self.absent, &find)?,
             wrong: Tally::of(self.absent.iter().map(|word| find(word))),
         };
         Ok(Search {
@@ -134,9 +155,7 @@ impl<'a> Race<'a> {
         Ok(Search {
             name: name.into(),
             bytes,
-            hit_nanos: self
-                .stopwatch
-                .nanos(&format!("{name}, present"), &self.present, find)?,
+            hit_nanos: self.nanos(&format!("{name}, present"), &self.present, find)?,
             miss: None,
         })
     }

@@ -1,38 +1,23 @@
-//! Criterion, for searches whose costs lie too far apart to share a number of repetitions.
+//! Times searches whose costs lie too far apart to share a number of repetitions.
 
-use std::{fs, time::Duration};
+use std::time::Duration;
 
-use anyhow::{Context, Result};
-use criterion::Criterion;
+use anyhow::Result;
+use bench_kit::{Samples, seconds};
 
-const SAMPLES: usize = 30;
+const SAMPLES: u32 = 30;
 
-pub(super) struct Stopwatch {
-    pub duration: Duration,
-}
+/// Takes a search's name, the time to spend, and a function that repeats the search so many times.
+/// Gives the median nanoseconds of one search.
+pub(crate) type Stopwatch = fn(&str, Duration, &mut dyn FnMut(u64)) -> Result<f64>;
 
-impl Stopwatch {
-    /// The median time of one call to `find`, as it goes round and round `words`.
-    pub(super) fn nanos(
-        &self,
-        name: &str,
-        words: &[&[u8]],
-        mut find: impl FnMut(&[u8]) -> bool,
-    ) -> Result<f64> {
-        let folder = tempfile::tempdir()?;
-        let mut words = words.iter().cycle();
-        Criterion::default()
-            .output_directory(folder.path())
-            .without_plots()
-            .sample_size(SAMPLES)
-            .warm_up_time(self.duration / 4)
-            .measurement_time(self.duration)
-            .bench_function(name, |bencher| {
-                bencher.iter(|| words.next().is_some_and(|word| find(word)));
-            });
-        let estimates = fs::read(folder.path().join(name).join("new/estimates.json"))?;
-        let estimates: serde_json::Value = serde_json::from_slice(&estimates)?;
-        let median = estimates["median"]["point_estimate"].as_f64();
-        median.context("Criterion's estimates hold no median")
+/// The [`Stopwatch`] of every run but `cargo bench`, which brings Criterion.
+pub(super) fn plain(_: &str, duration: Duration, repeat: &mut dyn FnMut(u64)) -> Result<f64> {
+    let mut time = |count| seconds(|| repeat(count)).0;
+    let mut count = 1;
+    while time(count) < (duration / SAMPLES).as_secs_f64() / 2.0 {
+        count *= 2;
     }
+    let samples = (0..SAMPLES).map(|_| time(count) * 1e9 / count as f64);
+    Ok(Samples(samples.collect()).median())
 }

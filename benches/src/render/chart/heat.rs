@@ -39,7 +39,8 @@ pub(in crate::render) fn heat_maps(facts: &Facts) -> Chart {
 
 /// One path for each shade, with a stroke for each run of cells: far smaller than a square per cell.
 fn cells(chart: &mut Chart, (x, y): Point, map: &HeatMap) {
-    chart.rectangle((x, y), (SIDE, SIDE), "band grid");
+    let hash_bits = map.rows.first().map_or(0, String::len);
+    chart.rectangle((x, y), (hash_bits as f64 * CELL, SIDE), "band grid");
     for shade in 1..=9 {
         let mut strokes = String::new();
         for (row, digits) in map.rows.iter().enumerate() {

@@ -2,9 +2,9 @@
 
 use super::axis::{Axis, Span, number};
 use super::{Chart, MARGIN, Point, TOP, WIDTH};
-use crate::record::{Call, Figures, Fill, USUAL_RATE};
+use crate::record::{Figures, Fill, USUAL_RATE};
 use crate::render::Facts;
-use crate::render::text::{self, round_percent};
+use crate::render::text::round_percent;
 use crate::stats::is_over;
 
 const COLUMNS: usize = 4;
@@ -130,12 +130,8 @@ pub(in crate::render) fn speed_by_length(facts: &Facts) -> Chart {
         "Nanoseconds per key (up) against its length in bytes (across), on {}. Lower is faster.",
         facts.cpu(),
     );
-    let label = format!("{}, one key at a time", reference.about.name);
-    let legend = [
-        (text::call(Call::Single), "line good"),
-        (text::call(Call::Batch), "line dashed other"),
-        (&label, REFERENCE),
-    ];
+    let label = format!("{}, for comparison", reference.about.name);
+    let legend = [("measured", "line good"), (&label, REFERENCE)];
     let all = || facts.ranking.iter().flat_map(|figures| &figures.by_length);
     let titles = ["Time to hash a key, by its length", &subtitle];
     panels(facts, titles, &legend, |chart, panel, figures| {
@@ -144,12 +140,8 @@ pub(in crate::render) fn speed_by_length(facts: &Facts) -> Chart {
             y: Axis::logarithmic(10.0, all().map(|speed| speed.timing.nanos), panel.up),
         };
         let plot = panel.plot(chart, plot, number);
-        for (figures, call, class) in [
-            (reference, Call::Single, REFERENCE),
-            (figures, Call::Single, legend[0].1),
-            (figures, Call::Batch, legend[1].1),
-        ] {
-            let speeds = figures.by_length.iter().filter(|speed| speed.call == call);
+        for (figures, class) in [(reference, REFERENCE), (figures, legend[0].1)] {
+            let speeds = figures.by_length.iter();
             let points = speeds.map(|speed| (speed.length as f64, speed.timing.nanos));
             plot.curve(chart, points, class);
         }

@@ -2,22 +2,43 @@
 
 use std::io::Write;
 
+use rand::{Rng, SeedableRng};
+use rand_xoshiro::Xoshiro256PlusPlus;
+
+use crate::measure::effort::SEED;
+
 type Emit<'a> = &'a mut dyn FnMut(&[u8]);
 
 pub(super) struct Family {
     pub name: &'static str,
-    /// Emits this many keys, up to 50 million.
+    /// Whether the keys have no pattern at all.
+    pub is_random: bool,
+    /// Emits this many keys, up to 50 million, or up to `MOST_RANDOM_KEYS` if they are random.
     pub generate: fn(usize, Emit),
 }
 
+/// Enough to show that a half has lost one bit, and long random keys are slow to hash.
+const MOST_RANDOM_KEYS: usize = 2_000_000;
+
 #[rustfmt::skip]
-pub(super) static ALL: [Family; 5] = [
-    Family { name: "sparse", generate: sparse },
-    Family { name: "sequential", generate: |count, emit| numbered(count, emit, sequential) },
-    Family { name: "repeated-block", generate: |count, emit| numbered(count, emit, repeated_block) },
-    Family { name: "zero-padded", generate: |count, emit| numbered(count, emit, zero_padded) },
-    Family { name: "shared-prefix", generate: |count, emit| numbered(count, emit, shared_prefix) },
+pub(super) static ALL: [Family; 7] = [
+    Family { name: "sparse", is_random: false, generate: sparse },
+    Family { name: "sequential", is_random: false, generate: |count, emit| numbered(count, emit, sequential) },
+    Family { name: "repeated-block", is_random: false, generate: |count, emit| numbered(count, emit, repeated_block) },
+    Family { name: "zero-padded", is_random: false, generate: |count, emit| numbered(count, emit, zero_padded) },
+    Family { name: "shared-prefix", is_random: false, generate: |count, emit| numbered(count, emit, shared_prefix) },
+    Family { name: "random", is_random: true, generate: random::<16> },
+    // Fast hashes change their algorithm at 256 bytes or before.
+    Family { name: "long random", is_random: true, generate: random::<264> },
 ];
+
+fn random<const LENGTH: usize>(count: usize, emit: Emit) {
+    let (mut rng, mut key) = (Xoshiro256PlusPlus::seed_from_u64(SEED), [0; LENGTH]);
+    for _ in 0..count.min(MOST_RANDOM_KEYS) {
+        rng.fill_bytes(&mut key);
+        emit(&key);
+    }
+}
 
 fn numbered(count: usize, emit: Emit, write_key: impl Fn(usize, &mut Vec<u8>)) {
     let mut key = Vec::new();
