@@ -23,7 +23,7 @@ from xxhash import xxh3_64_intdigest as xxh3
 MAGIC = b"\x89BLOOM\r\n"
 LOG_FLAG = 1
 PLAIN, SCALABLE, COUNTING, WINDOW, STATIC = range(5)
-IGNORE_CASE, TRIM, INTEGERS = 1, 2, 4
+IGNORE_CASE, TRIM, INTEGERS, CANONICAL = 1, 2, 4, 8
 LINES, CLASSIC, SPLIT = range(3)
 SYSTEM_CLOCK, CALLER_CLOCK = range(2)
 PART_BYTES = 65536
@@ -60,7 +60,7 @@ def leb128(number):
 
 
 def apply_rules(text, rules):
-    """Return the text, or the integer, that the key rules make of a text."""
+    """Return the text, the integer or the bytes of a UUID that the key rules make of a text."""
     if rules & TRIM:
         text = text.strip(WHITE_SPACE)
     # 2^127 has 39 digits. Leading zeros are skipped because int() refuses very long texts.
@@ -71,6 +71,11 @@ def apply_rules(text, rules):
         if any(unicodedata.category(character) == "Cn" for character in text):
             raise UnknownCharacter
         text = unicodedata.normalize("NFC", unicodedata.normalize("NFD", text).casefold())
+    if rules & CANONICAL:
+        if re.fullmatch("0|-?[1-9][0-9]{0,38}", text) and -(2**127) <= int(text) < 2**128:
+            return int(text)
+        if re.fullmatch("[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", text):
+            return bytes.fromhex(text.replace("-", ""))
     return text
 
 
@@ -80,8 +85,8 @@ def encode(key, rules, in_record=False):
         return b"\xfb" + b"".join(encode(field, rules, in_record=True) for field in key) + b"\xfc"
     if isinstance(key, str):
         key = apply_rules(key, rules)
-    if isinstance(key, str):  # Still a text: the rules did not make an integer of it.
-        body = key.encode()
+    if isinstance(key, (str, bytes)):
+        body = key.encode() if isinstance(key, str) else key
         prefix = b"\xfa" + leb128(len(body))
     else:
         require(isinstance(key, int), "a key must be a string, an integer or a list")
@@ -155,7 +160,7 @@ def read_header(data):
     header = bytes(data[:length])
     # Every version keeps this checksum, so checking it first tells damage from a newer file.
     require(header[-8:] == u64_bytes(xxh3(header[:-8])), "damaged: wrong header checksum")
-    require(version in (1, 2), f"unknown format version {version}")
+    require(version in (1, 2, 3), f"unknown format version {version}")
     require(not flags & ~LOG_FLAG, f"unknown flag in {flags:#x}")
     require(not flags & LOG_FLAG, "a server's log holds newer keys, so only that server may answer")
     return header
@@ -224,11 +229,11 @@ def read_sections(data, header, sizes):
 class Tables:
     """The digests in a plain, scalable, counting or window filter."""
 
-    def __init__(self, kind, sections, parameters):
+    def __init__(self, version, kind, sections, parameters):
         self.kind = kind
         count = {SCALABLE: max(len(sections), 1), WINDOW: 3}.get(kind, 1)
         require(len(sections) == count + (kind == COUNTING), "invalid number of sections")
-        others = {SCALABLE: 2, WINDOW: 5}.get(kind, 0)
+        others = {SCALABLE: 3 if version >= 3 else 2, WINDOW: 5}.get(kind, 0)
         require(len(parameters) == 3 * count + others, "invalid number of parameters")
         shapes = read_shapes(parameters[: 3 * count])
         self.tables = list(zip(shapes, sections[:count], strict=True))
@@ -299,18 +304,19 @@ class Filter:
     def __init__(self, data):
         header = read_header(data)
         require(len(header) >= 128, "invalid header: too short for its fields")
-        kind, self.rules = header[20:22]
+        version, kind, self.rules = header[8], header[20], header[21]
         require(kind <= STATIC, f"unknown kind {kind}")
-        require(not self.rules & ~(IGNORE_CASE | TRIM | INTEGERS), f"unknown key rule in {self.rules:#x}")
-        sizes, parameters, name = (
-            read_version_1_fields(header, kind) if header[8] == 1 else read_fields(header)
-        )
+        require(self.rules < (16 if version >= 3 else 8), f"unknown key rule in {self.rules:#x}")
+        sizes, parameters, name = read_version_1_fields(header, kind) if version == 1 else read_fields(header)
         name = name.decode(errors="replace")
         require(name == "xxh3", f"the strategy is {name!r}, and only 'xxh3' is supported")
         self.seed, check = struct.unpack_from("<2Q", header, 32)
         require(check == check_value(self.seed), "wrong check value: the file's strategy hashes differently")
         sections = read_sections(memoryview(data), header, sizes)
-        self.digests = Ribbon(sections, parameters) if kind == STATIC else Tables(kind, sections, parameters)
+        if kind == STATIC:
+            self.digests = Ribbon(sections, parameters)
+        else:
+            self.digests = Tables(version, kind, sections, parameters)
 
     def __contains__(self, key):
         try:

@@ -63,7 +63,7 @@ fn an_enum_may_have_no_variants() {
     #[derive(Key)]
     enum Never {}
 
-    assert_eq!(digest(&None::<Never>), digest(&None::<u8>));
+    assert_eq!(digest(&(None::<Never>,)), digest(&(None::<u8>,)));
 }
 
 #[test]
@@ -182,4 +182,12 @@ fn a_transparent_struct_is_its_field_alone_and_in_a_record() {
     assert_eq!(digest(&Wrapper(0.5, (1, 2))), digest(&(1, 2)));
     assert_eq!(digest(&Wrapper(0.5, digest("a"))), digest("a"));
     assert_eq!(digest(&(Wrapper(0.5, "a"), 1)), digest(&("a", 1)));
+}
+
+#[test]
+fn a_transparent_list_is_one_key() {
+    #[derive(Key)]
+    #[key(transparent)]
+    struct Route(Vec<&'static str>);
+    assert_eq!(digest(&Route(vec!["a", "b"])), digest(&("a", "b")));
 }

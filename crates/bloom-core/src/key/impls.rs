@@ -133,6 +133,18 @@ impl<T: Key> Key for [T] {
     fn form(&self) -> Form<'_> {
         T::slice_as_bytes(self).map_or(Form::Encoded, Form::Bytes)
     }
+
+    #[inline(always)]
+    fn types(&self) -> KeyTypes {
+        const {
+            assert!(
+                size_of::<T>() == 1,
+                "a list is not one key: use `insert_many` or `contains_many` for its items, or wrap \
+                 it in `Whole` if the whole list is the key"
+            );
+        }
+        self.form().types()
+    }
 }
 
 impl<T: ?Sized> Key for PhantomData<T> {
@@ -146,6 +158,15 @@ impl<T: Key> Key for Option<T> {
     #[inline(always)]
     fn encode(&self, fields: &mut Encoder<'_>) {
         fields.record(|fields| self.iter().for_each(|item| item.encode(fields)));
+    }
+
+    fn types(&self) -> KeyTypes {
+        const {
+            panic!(
+                "an `Option` is not the key that it holds: unwrap it, or wrap it in `Whole` if `None` \
+                 is a key too"
+            )
+        }
     }
 }
 

@@ -40,9 +40,11 @@ use crate::cpu::Simd;
 /// - Equal integers are one key whatever their type; `bool` is 0 or 1. An integer is hashed as 8
 ///   little-endian bytes if it fits `i64` or `u64`, and as 16 if not. So `-1`, `u64::MAX` and eight
 ///   bytes of 0xff are one key too.
-/// - Tuples, slices, arrays and derived structs are records of delimited fields: `("ab", "c")` is
-///   not `("a", "bc")`. An `Option` is a record of none or one. A derived enum is the record of its
-///   variant's name and fields.
+/// - Tuples and derived structs are records of delimited fields: `("ab", "c")` is not
+///   `("a", "bc")`. A derived enum is the record of its variant's name and fields.
+/// - A slice, an array or a `Vec` is the record of its items, and an `Option` a record of none or
+///   one. They can be fields, but to be a whole key they must be wrapped in [`Whole`].
+/// - A date or an instant is a [`Timestamp`].
 /// - A `Path` or an `OsStr` is its text as written, so `a/b` is not `a//b`. One that is not valid
 ///   Unicode is a portable key only between systems of one family.
 /// - An IP address is its octets, a socket address the record of its IP address and port, and a
@@ -70,6 +72,22 @@ use crate::cpu::Simd;
 ///     }
 /// }
 /// ```
+///
+/// These slips do not build. `cargo check` finds only the last.
+///
+/// ```compile_fail,E0080
+/// # let mut seen = bloom_core::BloomFilter::new(9, 0.1, bloom_xxhash::Xxh3::default()).unwrap();
+/// seen.insert(&vec![String::from("alice"), String::from("bob")]);
+/// ```
+/// ```compile_fail,E0080
+/// # let seen = bloom_core::BloomFilter::new(9, 0.1, bloom_xxhash::Xxh3::default()).unwrap();
+/// # let names = std::collections::HashMap::from([(7, "alice")]);
+/// let _ = seen.contains(&names.get(&7));
+/// ```
+/// ```compile_fail,E0277
+/// # let seen = bloom_core::BloomFilter::new(9, 0.1, bloom_xxhash::Xxh3::default()).unwrap();
+/// let _ = seen.contains(&(3..7));
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be a filter's key",
     label = "this does not implement `Key`",
@@ -81,23 +99,20 @@ pub trait Key {
     /// written bare would run into those of their neighbours in a tuple.
     fn encode(&self, fields: &mut Encoder<'_>);
 
-    /// A short cut past [`encode`](Self::encode), with the same result for all but a `Digest`.
+    /// A short cut that gives the same bytes as [`encode`](Self::encode). Only a `Digest` differs,
+    /// since a whole one is not hashed again.
     #[doc(hidden)]
     #[inline]
     fn form(&self) -> Form<'_> {
         Form::Encoded
     }
 
-    /// What a filter records of this key's type.
+    /// What a filter records of this key's type. It is called only for a whole key, never for a
+    /// field, so lists and `Option` stop the build here.
     #[doc(hidden)]
     #[inline(always)]
     fn types(&self) -> KeyTypes {
-        match self.form() {
-            Form::Binary(bytes) if bytes.len() == 16 => KeyTypes::BINARY,
-            Form::Bytes(_) | Form::Binary(_) => KeyTypes::TEXT,
-            Form::Word(_) => KeyTypes::INTEGERS,
-            Form::Digest(..) | Form::Encoded => KeyTypes::UNKNOWN,
-        }
+        self.form().types()
     }
 
     /// Lets `u8` say that a slice of it is one run of bytes, not a record.
@@ -111,8 +126,8 @@ pub trait Key {
     }
 }
 
-/// How a key reaches the hash function. It is constant for most types, so matching on it is free.
-/// Outside this crate, only `#[derive(Key)]` may name it.
+/// How a key reaches the hash function. The variant is constant for most types, so a match on it is
+/// free. This is public only for `#[derive(Key)]` and the Python package.
 #[doc(hidden)]
 #[derive(Clone, Copy)]
 pub enum Form<'a> {
@@ -122,6 +137,18 @@ pub enum Form<'a> {
     Word(u64),
     Digest(u64, Origin),
     Encoded,
+}
+
+impl Form<'_> {
+    #[inline(always)]
+    fn types(self) -> KeyTypes {
+        match self {
+            Self::Binary(bytes) if bytes.len() == 16 => KeyTypes::BINARY,
+            Self::Bytes(_) | Self::Binary(_) => KeyTypes::TEXT,
+            Self::Word(_) => KeyTypes::INTEGERS,
+            Self::Digest(..) | Self::Encoded => KeyTypes::UNKNOWN,
+        }
+    }
 }
 
 impl Slot {
@@ -135,6 +162,8 @@ impl Slot {
         simd: Simd,
     ) -> Result<&'a [u8], usize> {
         let rules = rules.into();
+        // A lookup has no use for the types, but must fail to build for a list just as an insert does.
+        let _ = key.types();
         match key.form() {
             Form::Binary(bytes) => return Ok(bytes),
             Form::Bytes(text) if rules.leaves(text) => return Ok(text),

@@ -85,10 +85,10 @@ fn a_header_is_not_trusted_for_an_allocation() -> Outcome {
 #[test]
 fn what_a_newer_release_writes_is_refused_by_name() -> Outcome {
     for (offset, value, needs) in [
-        (8, 3, "format version 3"),
+        (8, 4, "format version 4"),
         (12, 4, "flags 4"),
         (20, 9, "filter kind 9"),
-        (21, 8, "key rules 8"),
+        (21, 16, "key rules 16"),
         (88, 3, "layout 3"),
     ] {
         let error = Plain::read_from(&patched(offset, &[value])?[..], xxh3()).unwrap_err();
@@ -102,7 +102,7 @@ fn what_a_newer_release_writes_is_refused_by_name() -> Outcome {
 fn impossible_contents_are_refused_despite_their_checksums() -> Outcome {
     let (nan, last_line) = (f64::NAN.to_le_bytes(), 128);
     let patches: [(usize, &[u8]); 10] = [
-        (22, &[8]),
+        (22, &[16]),
         (24, &[1]),
         (56, &nan),
         (72, &[0]),

@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 use std::{rc::Rc, sync::Arc};
 
-use bloom_core::{Config, Digester, Encoder, HashStrategy, Key};
+use bloom_core::{Config, Digester, Encoder, HashStrategy, Key, Whole};
 
 use crate::filter;
 
@@ -89,10 +89,10 @@ fn records_are_pinned() {
         [&b"\xfb\xf9"[..], &[0xff; 16], b"\xfc"].concat()
     );
     assert_eq!(bytes(("x".repeat(300),))[..5], *b"\xfb\xfa\xac\x02x");
-    assert_eq!(bytes(None::<&str>), b"\xfb\xfc");
-    assert_eq!(bytes(Some("")), b"\xfb\xfa\x00\xfc");
-    assert_eq!(bytes(vec![1u16, 2]), bytes((1, 2)));
-    assert_eq!(bytes(["a", "b"]), bytes(("a", "b")));
+    assert_eq!(bytes(Whole(None::<&str>)), b"\xfb\xfc");
+    assert_eq!(bytes(Whole(Some(""))), b"\xfb\xfa\x00\xfc");
+    assert_eq!(bytes(Whole(vec![1u16, 2])), bytes((1, 2)));
+    assert_eq!(bytes(Whole(["a", "b"])), bytes(("a", "b")));
 }
 
 #[test]

@@ -7,6 +7,7 @@ mod parallel;
 mod parameters;
 mod rate;
 mod reference;
+mod spelling;
 mod stats;
 
 use bloom_core::{BloomFilter, Config, Layout};

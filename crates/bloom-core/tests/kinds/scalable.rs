@@ -127,6 +127,34 @@ fn a_failed_growth_changes_nothing() {
 }
 
 #[test]
+fn the_last_stage_is_named_as_the_limit_and_can_be_forced() {
+    let mut filter = filter(Config::new(1, 0.01).growth(1));
+    let keys = Vec::from_iter(0..2_000u64);
+    let message = filter.insert_many(&keys).unwrap_err().to_string();
+    assert!(message.contains("1,024 stages"), "{message}");
+    let before = filter.item_count();
+    filter.force_many(&keys);
+    assert_eq!(filter.item_count(), before + 2_000);
+    #[cfg(feature = "std")]
+    let filter = ScalableFilter::read_from(&filter.to_bytes().unwrap()[..], Xxh3::default()).unwrap();
+    assert!(!filter.contains_each(&keys).contains(&false));
+}
+
+/// RedisBloom gives its first stage the textbook size for half the rate.
+#[test]
+fn the_first_stage_takes_at_most_a_fifth_more_than_redisbloom() {
+    for rate in [0.3, 0.1, 0.03, 0.01, 1e-3, 1e-4, 1e-6, 1e-9] {
+        for capacity in [10_000, 1_000_000, 100_000_000] {
+            let theirs = Config::textbook(capacity, rate / 2.0).shape().unwrap();
+            let config = Config::new(capacity, rate).growth(2);
+            let (first, ours) = config.scalable_stages().unwrap().next().unwrap();
+            assert_eq!(first, capacity);
+            assert!(5 * ours.byte_count() <= 6 * theirs.byte_count(), "{config:?}");
+        }
+    }
+}
+
+#[test]
 fn clearing_starts_again() {
     let mut cleared = filter(Config::new(100, 0.01));
     let mut fresh = filter(Config::like(&cleared));
@@ -184,6 +212,10 @@ fn bad_settings_are_refused() {
             .contains(&u64::MAX.to_string())
     );
     assert_eq!(error(Config::exact(100, 3)), Error::NeedsCapacity);
+    for share in [0.0, 1.0, f64::NAN] {
+        let message = error(Config::default().first_share(share)).to_string();
+        assert!(message.contains("first stage's share"), "{message}");
+    }
 }
 
 #[test]
@@ -246,14 +278,13 @@ fn filters_merge_while_their_keys_fit_one_stage() {
 fn stages_keep_the_layout_that_was_asked_for() {
     for layout in [Layout::Split, Layout::Lines, Layout::Classic] {
         let config = Config::new(100_000, 0.01).layout(layout);
-        let stage = Config::new(100_000, 0.01 / 32.0)
+        let stage = Config::new(100_000, 0.005)
             .layout(layout)
             .shape()
             .unwrap();
         assert_eq!(filter(config).stats().hash_count, stage.hash_count());
         assert_eq!(filter(config).byte_count(), stage.byte_count());
-        let table = Config::new(100_000, 0.005).layout(layout).shape().unwrap();
-        assert_eq!(config.window_byte_count(), Ok(3 * table.byte_count()));
+        assert_eq!(config.window_byte_count(), Ok(3 * stage.byte_count()));
     }
     let textbook = Config::textbook(100, 0.01);
     assert_eq!(textbook.scalable_byte_count(1), Err(Error::NeedsCapacity));

@@ -6,7 +6,7 @@ use std::process::{Command, Output};
 use std::{env, str};
 
 use bloom_core::file::Kind;
-use bloom_core::{Builder, Config, Key, Layout};
+use bloom_core::{Builder, Config, Key, KeySource, Layout};
 use bloom_strategies::{AnyFilter, AnyStrategy};
 use serde_json::json;
 
@@ -24,6 +24,9 @@ fn keys() -> Vec<(Box<dyn Key>, String)> {
             format!("ΟΔΟΣ e\u{301}\u{1fb3} {n}"),
             format!("οδος \u{e9}αι {n}"),
             format!("+00{n}"),
+            format!("{}", 100 - n),
+            format!("{n:08x}-abcd-4000-8000-00000000002a"),
+            format!("{n:08X}-ABCD-4000-8000-00000000002A"),
             format!("{n}{}", "0".repeat(36)),
         ] {
             keys.push((Box::new(text.clone()), json!(text).to_string()));
@@ -72,13 +75,15 @@ fn the_python_reader_agrees() -> Outcome {
         Ok(())
     };
 
-    // Format 1, which the library no longer writes.
+    // Formats 1 and 2, which the library no longer writes.
     for name in [
         "plain-xxh3",
         "scalable-xxh3",
         "counting-xxh3",
         "window-xxh3",
         "classic",
+        "2/scalable-xxh3",
+        "2/integers",
     ] {
         let golden = format!("{}/tests/golden/{name}.bloom", env!("CARGO_MANIFEST_DIR"));
         assert_agrees(golden.as_ref(), &AnyFilter::load(&golden)?)?;
@@ -114,6 +119,8 @@ fn the_python_reader_agrees() -> Outcome {
         (Kind::Plain, Config::new(1_000, 0.01).ignore_case()),
         (Kind::Plain, Config::new(1_000, 0.01).trim()),
         (Kind::Plain, Config::new(1_000, 0.01).integers()),
+        (Kind::Plain, Config::new(1_000, 0.01).canonical()),
+        (Kind::Scalable, small.canonical().ignore_case().with_source(KeySource::lines())),
     ];
     for config in [
         small.layout(Layout::Split),
