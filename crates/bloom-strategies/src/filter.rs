@@ -473,6 +473,11 @@ impl AnyFilter {
         inside!(self, filter => filter.key_types())
     }
 
+    /// See [`Filter::set_key_types`](bloom_core::Filter::set_key_types).
+    pub fn set_key_types(&mut self, types: KeyTypes) {
+        inside!(self, filter => filter.set_key_types(types));
+    }
+
     /// The strategy and key rules, which turn keys into digests.
     pub fn digester(&self) -> &Digester<AnyStrategy> {
         inside!(self, filter => filter.digester())

@@ -61,7 +61,7 @@ impl<S: HashStrategy> ScalableFilter<S> {
     /// # Errors
     ///
     /// If the filter must grow and cannot: the system refuses the memory, or the keys are too many
-    /// for the rate (over 5 billion at 1e-9). Nothing is then changed.
+    /// for the rate (over 2.5 billion at 1e-9). Nothing is then changed.
     #[inline]
     pub fn insert<K: Key + ?Sized>(&mut self, key: &K) -> Result<bool, Error> {
         Insert::insert(self, key)

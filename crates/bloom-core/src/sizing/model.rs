@@ -20,10 +20,14 @@ pub(crate) fn digest_floor(keys: f64, hash_bits: u32) -> f64 {
     ldexp(keys, -(hash_bits as i32))
 }
 
-pub(super) fn expected_rate(shape: &Shape, keys: u64) -> f64 {
-    let throws = keys as f64 * f64::from(shape.probes);
-    let one_probe = ProbeRate::of(shape.layout, shape.bits, throws).mean;
-    (power(one_probe, shape.probes) + digest_floor(keys as f64, u64::BITS)).min(1.0)
+impl Shape {
+    /// The mean false-positive rate of such filters once they hold `keys` distinct keys, given a
+    /// sound hash of 64 bits.
+    pub fn expected_rate(&self, keys: u64) -> f64 {
+        let throws = keys as f64 * f64::from(self.probes);
+        let one_probe = ProbeRate::of(self.layout, self.bits, throws).mean;
+        (power(one_probe, self.probes) + digest_floor(keys as f64, u64::BITS)).min(1.0)
+    }
 }
 
 /// A rate that at least 99 in 100 tables of this size are under, once they hold `keys` keys.

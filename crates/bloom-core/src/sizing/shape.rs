@@ -2,7 +2,6 @@
 
 use core::fmt;
 
-use super::model;
 use crate::error::{Error, ensure_in_range, ensure_same};
 
 /// Every table is a whole number of cache lines.
@@ -82,8 +81,8 @@ pub struct Shape {
     pub(crate) region_lines: u64,
     pub(crate) regions: u32,
     pub(crate) probes: u32,
-    /// The number of blocks if a key is one probe of a split block, and otherwise 0. With it a
-    /// single call needs one load both to choose its path and to locate the probe.
+    /// The number of blocks if a key is one probe of a split block, and otherwise 0. One load of this
+    /// field lets a single call both choose its path and locate the probe.
     lone_probe_blocks: u64,
 }
 
@@ -166,12 +165,6 @@ impl Shape {
     /// The bytes in each region: a little under 8 MiB at most, except in the classic layout.
     pub fn region_bytes(&self) -> u64 {
         self.region_lines * LINE_BYTES
-    }
-
-    /// The mean false-positive rate of such filters once they hold `keys` distinct keys, given a
-    /// sound hash of 64 bits.
-    pub fn expected_rate(&self, keys: u64) -> f64 {
-        model::expected_rate(self, keys)
     }
 
     /// The number of distinct keys that most likely set `set_bit_count` bits.

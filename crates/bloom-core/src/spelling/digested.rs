@@ -2,10 +2,13 @@
 
 use alloc::vec::Vec;
 
-use super::batch::{contains_any, insert_first};
-use crate::filter::{Contains, Insert};
+use super::batch::{contains_any, found_otherwise, insert_new, remove_present};
+use crate::filter::{Contains, Insert, Remove};
 use crate::hash::Digest;
 use crate::key::{Encoder, Form, Key, KeyTypes};
+
+/// A large batch gets its types this many digests at a time, so that it is never copied whole.
+const RUN: usize = 1 << 16;
 
 /// A [`Digest`] for which a filter records these types of key, where a bare one counts as unknown.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,13 +60,13 @@ impl Digested {
         contains_any(filter, &self.digests, &self.others, answers)
     }
 
-    /// Adds the keys to `filter`, which records their types.
+    /// Adds the keys to `filter`, which records their types. A large batch takes several calls.
     ///
     /// # Errors
     ///
     /// Those of the filter.
     pub fn insert_many<F: Insert>(&self, filter: &mut F) -> Result<(), F::Error> {
-        filter.insert_many(&self.typed())
+        (self.digests.chunks(RUN)).try_for_each(|run| filter.insert_many(&self.with_types(run)))
     }
 
     /// Like [`insert_many`](Self::insert_many), and sets `was_new[i]` to whether no form of key `i`
@@ -80,13 +83,50 @@ impl Digested {
     where
         F: Contains + Insert<Error: From<<F as Contains>::Error>>,
     {
-        insert_first(filter, &self.typed(), &self.others, was_new)
+        assert_eq!(self.digests.len(), was_new.len(), "one answer for each key");
+        insert_new(filter, &self.others, was_new, |filter, was_new| {
+            was_new.fill(false);
+            let mut runs = self.digests.chunks(RUN).zip(was_new.chunks_mut(RUN));
+            runs.try_for_each(|(run, was_new)| {
+                filter.insert_many_new(&self.with_types(run), was_new)
+            })
+        })
+    }
+
+    /// Removes the keys as [`Spelling::remove`](crate::Spelling::remove) does.
+    ///
+    /// # Errors
+    ///
+    /// Those of the filter.
+    pub fn remove_many<F>(
+        &self,
+        filter: &mut F,
+        was_there: &mut [bool],
+    ) -> Result<(), <F as Remove>::Error>
+    where
+        F: Contains + Remove<Error: From<<F as Contains>::Error>>,
+    {
+        remove_present(filter, &self.digests, &self.others, was_there)
+    }
+
+    /// The indices of the keys that `filter` holds as one of the [`others`](Self::others). Such a
+    /// key is not new, whatever an insert of its digest says.
+    ///
+    /// # Errors
+    ///
+    /// Those of the filter.
+    pub fn found_otherwise<F: Contains>(&self, filter: &F) -> Result<Vec<usize>, F::Error> {
+        found_otherwise(filter, &self.others)
     }
 
     /// The digests to add, as keys that carry their types.
     pub fn typed(&self) -> Vec<TypedDigest> {
+        self.with_types(&self.digests)
+    }
+
+    fn with_types(&self, digests: &[Digest]) -> Vec<TypedDigest> {
         let types = self.types;
         let typed = |&digest| TypedDigest { digest, types };
-        self.digests.iter().map(typed).collect()
+        digests.iter().map(typed).collect()
     }
 }

@@ -6,12 +6,12 @@ mod forms;
 
 use alloc::{vec, vec::Vec};
 
-use batch::{contains_any, insert_first};
+use batch::{contains_any, insert_new, remove_present};
 pub use digested::{Digested, TypedDigest};
 use forms::Forms;
 pub use forms::Spelled;
 
-use crate::filter::{Contains, Insert, Remove};
+use crate::filter::{Contains, Filter, Insert, Remove};
 use crate::hash::{Digest, Digester, HashStrategy};
 use crate::key::{Key, KeyRules, KeyTypes, Rules};
 
@@ -160,7 +160,9 @@ impl Spelling {
     {
         match self.respell(keys) {
             None => filter.insert_many_new(keys, was_new),
-            Some((first, others)) => insert_first(filter, &first, &others, was_new),
+            Some((first, others)) => insert_new(filter, &others, was_new, |filter, was_new| {
+                filter.insert_many_new(&first, was_new)
+            }),
         }
     }
 
@@ -178,14 +180,12 @@ impl Spelling {
     where
         F: Contains + Remove<Error: From<<F as Contains>::Error>>,
     {
-        let forms = self.forms(key);
-        let mut present = None;
-        for form in forms.others().chain([forms.first]) {
-            if filter.contains(&form)? && present.replace(form).is_some() {
-                return Ok(true);
-            }
+        if self.keeps(key) {
+            return filter.remove(key);
         }
-        filter.remove(&present.unwrap_or(forms.first))
+        let mut was_there = [false];
+        self.remove_many(filter, &[key], &mut was_there)?;
+        Ok(was_there[0])
     }
 
     /// [`Remove::remove_many`], as a loop of [`remove`](Self::remove).
@@ -193,10 +193,6 @@ impl Spelling {
     /// # Errors
     ///
     /// Those of the filter.
-    ///
-    /// # Panics
-    ///
-    /// If the slices differ in length.
     pub fn remove_many<F, K: Key>(
         &self,
         filter: &mut F,
@@ -206,14 +202,10 @@ impl Spelling {
     where
         F: Contains + Remove<Error: From<<F as Contains>::Error>>,
     {
-        if self.keeps_all(keys) {
-            return filter.remove_many(keys, was_there);
+        match self.respell(keys) {
+            None => filter.remove_many(keys, was_there),
+            Some((first, others)) => remove_present(filter, &first, &others, was_there),
         }
-        assert_eq!(keys.len(), was_there.len(), "one answer for each key");
-        for (key, was_there) in keys.iter().zip(was_there) {
-            *was_there = self.remove(filter, key)?;
-        }
-        Ok(())
     }
 
     /// The digests of all the forms of `keys`, for code that hashes away from the filter.
@@ -247,14 +239,9 @@ impl Spelling {
         Forms::of(key, self.rules, self.types)
     }
 
-    #[inline]
-    fn keeps_all(&self, keys: &[impl Key]) -> bool {
-        self.rules.get().canonical || keys.iter().all(|key| self.keeps(key))
-    }
-
     /// The form to add of each key, and the further forms to ask, unless all stay as they are given.
     fn respell<'a, K: Key>(&self, keys: &'a [K]) -> Option<Respelled<'a, K>> {
-        if self.keeps_all(keys) {
+        if self.rules.get().canonical || keys.iter().all(|key| self.keeps(key)) {
             return None;
         }
         let (mut first, mut others) = (Vec::with_capacity(keys.len()), Vec::new());
@@ -264,6 +251,14 @@ impl Spelling {
             others.extend(forms.others().map(|form| (index, form)));
         }
         Some((first, others))
+    }
+}
+
+impl<S, B> Filter<S, B> {
+    /// Replaces the record of which types of key the filter holds, as after inserting bare digests
+    /// whose types are known. A [`Spelling`] misses the keys of any type that is left out.
+    pub fn set_key_types(&mut self, types: KeyTypes) {
+        self.key_types = types;
     }
 }
 

@@ -202,12 +202,21 @@ fn a_fast_filter_reads_fewer_lines_for_at_most_a_quarter_more_memory() {
     for rate in [0.1, 0.01, 1e-3, 1e-4, 1e-6, 1e-9] {
         for capacity in [10_000, 1_000_000, 200_000_000] {
             let config = Config::new(capacity, rate);
-            let (fast, textbook) = (shape(config.fast()), shape(Config::textbook(capacity, rate)));
-            assert!(4 * fast.byte_count() <= 5 * textbook.byte_count(), "{config:?}");
+            let (fast, textbook) = (
+                shape(config.fast()),
+                shape(Config::textbook(capacity, rate)),
+            );
+            assert!(
+                4 * fast.byte_count() <= 5 * textbook.byte_count(),
+                "{config:?}"
+            );
             let is_blocked = shape(config).layout() != Layout::Classic;
             assert!(fast.hash_count() <= shape(config).hash_count() || !is_blocked);
         }
     }
     let config = Config::new(200_000_000, 1e-4);
-    assert_eq!([config, config.fast()].map(|c| shape(c).hash_count()), [16, 8]);
+    assert_eq!(
+        [config, config.fast()].map(|c| shape(c).hash_count()),
+        [16, 8]
+    );
 }

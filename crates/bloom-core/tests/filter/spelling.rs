@@ -35,7 +35,8 @@ fn spelling_of(filter: &BloomFilter<Xxh3>) -> Spelling {
 fn other_rules() -> impl Iterator<Item = Config> {
     (0..8).map(|bits| {
         let mut rules = exact().rules();
-        (rules.trim, rules.ignore_case, rules.integers) = (bits & 1 > 0, bits & 2 > 0, bits & 4 > 0);
+        (rules.trim, rules.ignore_case, rules.integers) =
+            (bits & 1 > 0, bits & 2 > 0, bits & 4 > 0);
         exact().with_rules(rules)
     })
 }
@@ -65,7 +66,10 @@ fn the_rule_leaves_every_other_spelling_as_text() {
     let others = ["007", "+7", "7.0", "-0", "7 ", "", "-", "1e3", "٧"];
     for text in others.into_iter().chain([too_large, &capitals, &bare]) {
         assert_eq!(digest(exact().canonical(), text), digest(exact(), text));
-        assert_eq!(digest(exact().canonical(), (text,)), digest(exact(), (text,)));
+        assert_eq!(
+            digest(exact().canonical(), (text,)),
+            digest(exact(), (text,))
+        );
     }
     let raw = Binary("42");
     assert_eq!(digest(exact().canonical(), raw), digest(exact(), "42"));
@@ -105,8 +109,8 @@ fn every_form_finds_every_other_as_the_types_grow() {
     ];
     let forms = PAIRS.map(|(value, text)| [(value, text), (text, value)]);
     for config in [exact(), exact().trim().ignore_case(), exact().integers()] {
-        for (&(given, other), before) in (forms.as_flattened().iter())
-            .flat_map(|pair| company.map(|before| (pair, before)))
+        for (&(given, other), before) in
+            (forms.as_flattened().iter()).flat_map(|pair| company.map(|before| (pair, before)))
         {
             for is_spelled in [false, true] {
                 let mut start = filter(config);

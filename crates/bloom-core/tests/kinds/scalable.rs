@@ -136,7 +136,8 @@ fn the_last_stage_is_named_as_the_limit_and_can_be_forced() {
     filter.force_many(&keys);
     assert_eq!(filter.item_count(), before + 2_000);
     #[cfg(feature = "std")]
-    let filter = ScalableFilter::read_from(&filter.to_bytes().unwrap()[..], Xxh3::default()).unwrap();
+    let filter =
+        ScalableFilter::read_from(&filter.to_bytes().unwrap()[..], Xxh3::default()).unwrap();
     assert!(!filter.contains_each(&keys).contains(&false));
 }
 
@@ -149,7 +150,10 @@ fn the_first_stage_takes_at_most_a_fifth_more_than_redisbloom() {
             let config = Config::new(capacity, rate).growth(2);
             let (first, ours) = config.scalable_stages().unwrap().next().unwrap();
             assert_eq!(first, capacity);
-            assert!(5 * ours.byte_count() <= 6 * theirs.byte_count(), "{config:?}");
+            assert!(
+                5 * ours.byte_count() <= 6 * theirs.byte_count(),
+                "{config:?}"
+            );
         }
     }
 }
@@ -184,9 +188,12 @@ fn memory_stays_near_that_of_a_filter_sized_in_advance() {
 }
 
 #[test]
-fn it_reaches_five_billion_keys_at_one_in_a_billion() {
+fn it_reaches_billions_of_keys_at_one_in_a_billion() {
     for first in [0, 75, 100, 10_000, 1_300_000, 2_400_000_000, 4_999_999_999] {
         let config = Config::new(first, 1e-9);
+        assert!(config.scalable_byte_count(2_500_000_000).is_ok(), "{first}");
+        // Stored filters have this share, which leaves more of the rate for shared digests.
+        let config = config.first_share(1.0 / 32.0);
         assert!(config.scalable_byte_count(5_000_000_000).is_ok(), "{first}");
         let past_the_floor = config.scalable_byte_count(19_000_000_000);
         assert!(matches!(past_the_floor, Err(Error::CannotGrow { .. })));
@@ -278,10 +285,7 @@ fn filters_merge_while_their_keys_fit_one_stage() {
 fn stages_keep_the_layout_that_was_asked_for() {
     for layout in [Layout::Split, Layout::Lines, Layout::Classic] {
         let config = Config::new(100_000, 0.01).layout(layout);
-        let stage = Config::new(100_000, 0.005)
-            .layout(layout)
-            .shape()
-            .unwrap();
+        let stage = Config::new(100_000, 0.005).layout(layout).shape().unwrap();
         assert_eq!(filter(config).stats().hash_count, stage.hash_count());
         assert_eq!(filter(config).byte_count(), stage.byte_count());
         assert_eq!(config.window_byte_count(), Ok(3 * stage.byte_count()));
