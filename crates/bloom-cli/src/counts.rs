@@ -13,6 +13,8 @@ pub(crate) struct Counts {
     pub(crate) keyless: u64,
     /// Rows of data whose key is empty or missing.
     pub(crate) empty_keys: u64,
+    /// Rows that could not be read.
+    pub(crate) skipped: u64,
     pub(crate) is_wanted: bool,
 }
 
@@ -24,10 +26,11 @@ impl Counts {
         }
     }
 
-    pub(crate) fn add(&mut self, batch: &Batch<'_>) {
+    pub(crate) fn add(&mut self, batch: &Batch) {
         self.keys += batch.key_count() as u64;
         self.keyless += batch.keyless_count() as u64;
         self.empty_keys += batch.empty_key_count() as u64;
+        self.skipped += batch.skipped().len() as u64;
     }
 
     /// Ends a command that `kept` so many of the rows with a key. Rows that lack their key are
@@ -35,7 +38,7 @@ impl Counts {
     pub(crate) fn report(&self, kept: u64) {
         if self.is_wanted {
             let counts = [
-                self.keys + self.keyless,
+                self.keys + self.keyless + self.skipped,
                 kept,
                 self.keys - kept,
                 self.keyless,
@@ -45,13 +48,18 @@ impl Counts {
                 "{read} read, {kept} kept, {dropped} dropped, {keyless} without a key"
             ));
         } else if self.empty_keys > 0 {
-            let rows = if self.empty_keys == 1 { "row" } else { "rows" };
-            output::note(format_args!(
-                "{} {rows} without a key",
-                HumanCount(self.empty_keys)
-            ));
+            output::note(format_args!("{} without a key", plural(self.empty_keys, "row")));
+        }
+        if self.skipped > 0 {
+            output::note(format_args!("{} skipped", plural(self.skipped, "bad row")));
         }
     }
+}
+
+/// As in "1 row" and "2,000 rows".
+pub(crate) fn plural(count: u64, noun: &str) -> String {
+    let ending = if count == 1 { "" } else { "s" };
+    format!("{} {noun}{ending}", HumanCount(count))
 }
 
 pub(crate) fn count_true(flags: &[bool]) -> u64 {

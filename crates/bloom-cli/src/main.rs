@@ -2,11 +2,11 @@
 
 mod commands;
 mod counts;
-mod draft;
 mod facts;
 mod input;
 mod opened;
 mod output;
+mod pipeline;
 mod printer;
 mod progress;
 mod secrets;

@@ -1,5 +1,6 @@
 //! A progress bar that appears only on a terminal, and only once the work proves long.
 
+use std::cell::Cell;
 use std::io::Read;
 use std::time::Duration;
 
@@ -9,7 +10,7 @@ const DELAY: Duration = Duration::from_millis(500);
 
 pub(crate) struct Progress {
     bar: ProgressBar,
-    is_due: bool,
+    is_due: Cell<bool>,
 }
 
 impl Progress {
@@ -18,7 +19,7 @@ impl Progress {
         let bar = ProgressBar::with_draw_target(total, ProgressDrawTarget::hidden());
         Self {
             bar,
-            is_due: is_wanted,
+            is_due: Cell::new(is_wanted),
         }
     }
 
@@ -27,11 +28,16 @@ impl Progress {
         self.bar.wrap_read(source)
     }
 
-    pub(crate) fn show_if_slow(&mut self) {
-        if self.is_due && self.bar.elapsed() > DELAY {
-            self.is_due = false;
+    /// Hides the bar while `print` writes to standard error.
+    pub(crate) fn suspend(&self, print: impl FnOnce()) {
+        self.bar.suspend(print);
+    }
+
+    pub(crate) fn show_if_slow(&self) {
+        if self.is_due.get() && self.bar.elapsed() > DELAY {
+            self.is_due.set(false);
             let template = match self.bar.length() {
-                Some(_) => "{wide_bar} {bytes} of {total_bytes}, {eta} left",
+                Some(_) => "{wide_bar} {bytes} of {total_bytes}, {bytes_per_sec}, {eta} left",
                 None => "{spinner} {bytes} read, {bytes_per_sec}",
             };
             self.bar

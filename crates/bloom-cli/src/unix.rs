@@ -50,36 +50,44 @@ pub(crate) fn write_stdout(bytes: &[u8]) -> io::Result<()> {
     stdout().write_all(bytes)
 }
 
-/// If standard output is a pipe, waits until its reader has taken all that is in it. Only Linux
-/// tells a writer how much that is; elsewhere the count is zero.
+/// If standard output is a pipe or a socket, waits until its reader has taken all that is in it.
+/// Only Linux tells a writer how much that is; elsewhere the count is zero.
 pub(crate) fn wait_for_reader() -> io::Result<()> {
-    if !stdout().metadata()?.file_type().is_fifo() {
-        return Ok(());
-    }
+    let kind = stdout().metadata()?.file_type();
+    // Node and ksh make their pipes of sockets.
+    let is_socket = kind.is_socket() && cfg!(target_os = "linux");
+    let request = match is_socket {
+        true => libc::TIOCOUTQ,
+        false if kind.is_fifo() => libc::FIONREAD,
+        false => return Ok(()),
+    };
     let mut pause = Duration::from_micros(50);
     loop {
         // Asked first, since a reader may take the last bytes and then leave.
-        let has_left = has_reader_left();
+        let has_left = mishaps() != 0;
         let mut unread: c_int = 0;
-        // SAFETY: `FIONREAD` writes one `int` through the pointer.
-        unsafe { libc::ioctl(STDOUT_FILENO, libc::FIONREAD, &raw mut unread) };
+        // SAFETY: either request writes one `int` through the pointer.
+        unsafe { libc::ioctl(STDOUT_FILENO, request, &raw mut unread) };
         match (unread, has_left) {
-            (0, _) => return Ok(()),
-            (_, true) => return Err(ErrorKind::BrokenPipe.into()),
+            // A socket's reader that leaves throws its unread bytes away, and that sets an error.
+            (0, _) if !is_socket || mishaps() & libc::POLLERR == 0 => return Ok(()),
+            (0, _) | (_, true) => return Err(ErrorKind::BrokenPipe.into()),
             (_, false) => thread::sleep(pause),
         }
         pause = LONGEST_PAUSE.min(2 * pause);
     }
 }
 
-fn has_reader_left() -> bool {
+/// The errors and hang-ups that `poll` reports of standard output.
+fn mishaps() -> libc::c_short {
     let mut request = libc::pollfd {
         fd: STDOUT_FILENO,
         events: 0,
         revents: 0,
     };
     // SAFETY: the pointer is to one `pollfd`, as the count says.
-    unsafe { libc::poll(&raw mut request, 1, 0) > 0 }
+    unsafe { libc::poll(&raw mut request, 1, 0) };
+    request.revents
 }
 
 /// Runs `last_act` on another thread at SIGINT, SIGTERM or SIGHUP, and then dies of the signal.

@@ -1,7 +1,9 @@
 //! Tells text from data that only passes for lines.
 
+use std::iter;
+
 use bloom_core::Simd;
-use memchr::{memchr, memmem};
+use memchr::{memchr, memchr2, memmem};
 
 use crate::Cause;
 use crate::decompress::{BZIP2_BLOCK, GZIP, XZ, ZSTD};
@@ -33,20 +35,23 @@ pub(crate) fn other_format(start: &[u8]) -> Option<Cause> {
     Some(Cause::OtherFormat(format))
 }
 
-/// The offset of the first sign that `text` is not text, and what it is.
-pub(crate) fn find(text: &[u8]) -> Option<(usize, Cause)> {
+/// The offsets of the signs that `text` is not text: packed data, and the first NUL of each line.
+pub(crate) fn flaws(text: &[u8]) -> Vec<(usize, Cause)> {
     let is_odd = Simd::detect().vectorize(
         #[inline(always)]
         || has_odd_byte(text),
     );
     if !is_odd {
-        return None;
+        return Vec::new();
     }
     let packed = PACKED.iter().filter_map(|&(format, signature)| {
         Some((memmem::find(text, signature)?, Cause::Packed(format)))
     });
-    let nul = memchr(0, text).map(|at| (at, Cause::Nul));
-    packed.chain(nul).min_by_key(|&(at, _)| at)
+    let nuls = iter::successors(memchr(0, text), |&nul| {
+        let line_end = nul + memchr2(b'\n', b'\r', &text[nul..])?;
+        Some(line_end + memchr(0, &text[line_end..])?)
+    });
+    packed.chain(nuls.map(|at| (at, Cause::Nul))).collect()
 }
 
 /// Looks for bytes that are rare in text and that every such file has, to spare clean text all the

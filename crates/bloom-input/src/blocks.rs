@@ -1,9 +1,11 @@
 //! Cuts a stream into blocks of whole lines.
 
-use std::io::{self, ErrorKind, Read};
+use std::io::{self, Cursor, ErrorKind, Read};
+use std::mem;
 
 use memchr::{memchr, memchr_iter, memchr2, memrchr, memrchr2};
 
+use crate::chunk::{self, CHUNK_BYTES};
 use crate::decode::UTF8_BOM;
 use crate::decompress::Stream;
 use crate::{Cause, MAX_LINE_BYTES, binary};
@@ -49,12 +51,30 @@ impl Endings {
         ending.map(|at| at + 1)
     }
 
-    pub(crate) fn count(self, mut text: &[u8]) -> u64 {
-        let mut count = 0;
-        while !text.is_empty() {
-            text = &text[self.first_line(text)..];
-            count += 1;
+    /// Gives `visit` the offset of each 64 bytes of `text`, and a mask of those that end a line.
+    #[inline(always)]
+    pub(crate) fn find(self, text: &[u8], mut visit: impl FnMut(usize, u64)) {
+        chunk::for_each(
+            text,
+            #[inline(always)]
+            |offset, chunk| {
+                let mut ends = chunk.find([self.terminator()]);
+                if self == Self::Any {
+                    let next_is_feed = u64::from(text.get(offset + CHUNK_BYTES) == Some(&b'\n'));
+                    ends |= chunk.find([b'\r']) & !(ends >> 1 | next_is_feed << 63);
+                }
+                visit(offset, ends);
+            },
+        );
+    }
+
+    /// How many lines end in `text`.
+    pub(crate) fn count(self, text: &[u8]) -> u64 {
+        if self != Self::Any {
+            return memchr_iter(self.terminator(), text).count() as u64;
         }
+        let mut count = 0;
+        self.find(text, |_, ends| count += u64::from(ends.count_ones()));
         count
     }
 
@@ -89,6 +109,9 @@ pub(crate) struct Blocks {
     lacks_line_feeds: bool,
     /// The input so far is one line with several CRs in it.
     is_line_of_returns: bool,
+    skips_long_lines: bool,
+    /// How many lines were dropped just before the current block.
+    long_lines: u64,
     buffer: Vec<u8>,
     /// `buffer[..whole]` is the current block, and `buffer[whole..filled]` the start of a line.
     whole: usize,
@@ -97,18 +120,24 @@ pub(crate) struct Blocks {
 }
 
 impl Blocks {
-    pub(crate) fn new(stream: Stream, endings: Endings) -> Self {
+    pub(crate) fn new(endings: Endings, skips_long_lines: bool) -> Self {
         Self {
-            stream,
+            stream: Box::new(io::empty()),
             endings,
             has_found_ending: false,
             lacks_line_feeds: false,
             is_line_of_returns: false,
+            skips_long_lines,
+            long_lines: 0,
             buffer: Vec::new(),
             whole: 0,
             filled: 0,
             at_end: false,
         }
+    }
+
+    pub(crate) fn read_from(&mut self, stream: Stream) {
+        self.stream = stream;
     }
 
     /// Drops the first `used` bytes of the block, and reads until another line is whole.
@@ -127,7 +156,11 @@ impl Blocks {
             unfinished => (2 * unfinished).min(MAX_LINE_BYTES.max(unfinished) + 1),
         };
         while self.whole < least && !self.at_end {
-            self.read_more()?;
+            let may_skip = self.skips_long_lines && self.whole == 0;
+            match self.read_more() {
+                Err(Cause::LineTooLong) if may_skip => self.drop_first_line()?,
+                outcome => outcome?,
+            }
         }
         Ok(true)
     }
@@ -138,6 +171,10 @@ impl Blocks {
             endings: self.endings,
             is_last: self.at_end,
         }
+    }
+
+    pub(crate) fn take_long_lines(&mut self) -> u64 {
+        mem::take(&mut self.long_lines)
     }
 
     /// Whether a bare CR ends a line only because the input has no LF.
@@ -178,6 +215,32 @@ impl Blocks {
         self.check_length(line_start)
     }
 
+    /// Reads past the line at the start of the buffer, and puts back what follows it.
+    fn drop_first_line(&mut self) -> io::Result<()> {
+        // The line's length was all that suggested an input without LFs.
+        if self.lacks_line_feeds && !self.has_found_ending {
+            (self.endings, self.lacks_line_feeds) = (Endings::LineFeed, false);
+        }
+        while self
+            .endings
+            .whole_lines(&self.buffer[..self.filled])
+            .is_none()
+            && !self.at_end
+        {
+            // The last byte may be half of a CRLF.
+            (self.buffer[0], self.filled) = (self.buffer[self.filled - 1], 1);
+            self.read()?;
+        }
+        let text = &self.buffer[..self.filled];
+        let rest = Cursor::new(text[self.endings.first_line(text)..].to_vec());
+        let stream = mem::replace(&mut self.stream, Box::new(io::empty()));
+        self.stream = Box::new(rest.chain(stream));
+        (self.whole, self.filled, self.at_end) = (0, 0, false);
+        (self.has_found_ending, self.is_line_of_returns) = (true, false);
+        self.long_lines += 1;
+        Ok(())
+    }
+
     /// Only the first new line can be too long, as the others came in one read.
     fn check_length(&self, line_start: usize) -> Result<(), Cause> {
         let text = &self.buffer[line_start..self.filled];
@@ -185,7 +248,11 @@ impl Blocks {
         if text.len() > MAX_LINE_BYTES + 1
             && self.endings.content(first_line()).len() > MAX_LINE_BYTES
         {
-            return Err(binary::find(text).map_or(Cause::LineTooLong, |(_, cause)| cause));
+            let flaws = binary::flaws(text).into_iter();
+            let flaws =
+                flaws.filter(|(_, cause)| !(self.skips_long_lines && cause.is_of_one_row()));
+            let first = flaws.min_by_key(|&(offset, _)| offset);
+            return Err(first.map_or(Cause::LineTooLong, |(_, cause)| cause));
         }
         Ok(())
     }

@@ -132,10 +132,15 @@ impl FromStr for Encoding {
         if name == "bytes" {
             return Ok(Self::Bytes);
         }
-        encoding_rs::Encoding::for_label_no_replacement(name.as_bytes())
-            .map(Self::Text)
-            .ok_or(
-                "expected a name such as windows-1252, latin1, shift_jis or utf-16le, or `bytes`",
-            )
+        // Python spells these names with other hyphens, as in `latin-1` and `euc_jp`.
+        [
+            name.into(),
+            name.replace('_', "-"),
+            name.replace(['-', '_'], ""),
+        ]
+        .iter()
+        .find_map(|label| encoding_rs::Encoding::for_label_no_replacement(label.as_bytes()))
+        .map(Self::Text)
+        .ok_or("expected a name such as windows-1252, latin1, shift_jis or utf-16le, or `bytes`")
     }
 }

@@ -1,8 +1,26 @@
 //! Finds bytes 64 at a time. On short lines, a `memchr` call for each costs more than the hash.
 
+use bloom_core::Simd;
 use wide::u8x16;
 
 pub(crate) const CHUNK_BYTES: usize = 64;
+
+/// Gives `visit` each chunk of `text` with its offset. The last one is padded with spaces.
+#[inline(always)]
+pub(crate) fn for_each(text: &[u8], mut visit: impl FnMut(usize, Chunk)) {
+    let (chunks, rest) = text.as_chunks::<CHUNK_BYTES>();
+    let mut padded = [b' '; CHUNK_BYTES];
+    padded[..rest.len()].copy_from_slice(rest);
+    Simd::detect().vectorize(
+        #[inline(always)]
+        || {
+            for index in 0..=chunks.len() {
+                let chunk = Chunk::new(chunks.get(index).unwrap_or(&padded));
+                visit(index * CHUNK_BYTES, chunk);
+            }
+        },
+    );
+}
 
 /// Sixty-four bytes in 128-bit vectors, which every 64-bit CPU has.
 pub(crate) struct Chunk([u8x16; 4]);

@@ -1,8 +1,11 @@
 //! Turns a file's bytes into UTF-8, by its byte order mark or its named encoding.
 
 use std::io::{self, BufRead, BufReader, Cursor, ErrorKind, Read};
+use std::iter;
+use std::ops::Range;
 
-use encoding_rs::{DecoderResult, UTF_8};
+use encoding_rs::{DecoderResult, UTF_8, UTF_16BE, UTF_16LE};
+use memchr::{memchr3_iter, memmem};
 
 use crate::decompress::{Stream, read_start};
 use crate::{Cause, Encoding};
@@ -15,8 +18,9 @@ const UTF32_BOMS: [&[u8]; 2] = [b"\xff\xfe\0\0", b"\0\0\xfe\xff"];
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Origin {
     pub(crate) has_bom: bool,
-    /// The encoding that rows go back to. UTF-16 is printed as UTF-8, which other tools can read.
-    pub(crate) encoding: Option<&'static encoding_rs::Encoding>,
+    /// The encoding of the stream that [`open`] gives. UTF-16 has become UTF-8 by then, since its
+    /// line endings are not single bytes. It is printed as UTF-8 too, which other tools can read.
+    encoding: Option<&'static encoding_rs::Encoding>,
 }
 
 /// The text of `file`, without its byte order mark.
@@ -35,15 +39,16 @@ pub(crate) fn open(mut file: Stream, named: Option<Encoding>) -> Result<(Stream,
         (None, Some(Encoding::Text(encoding))) => Some(encoding),
         (None, _) => None,
     };
+    let is_utf16 = |encoding: &&_| [UTF_16LE, UTF_16BE].contains(encoding);
     let origin = Origin {
         has_bom: bom.is_some(),
-        encoding: encoding.filter(|encoding| encoding.output_encoding() != UTF_8),
+        encoding: encoding.filter(|encoding| !is_utf16(encoding)),
     };
     let file: Stream = Box::new(Cursor::new(start).chain(file));
-    let Some(encoding) = encoding else {
+    let Some(encoding) = encoding.filter(is_utf16) else {
         return Ok((file, origin));
     };
-    let decoded = Decoded {
+    let decoded = FromUtf16 {
         file: BufReader::with_capacity(64 << 10, file),
         decoder: encoding.new_decoder_without_bom_handling(),
         state: DecoderResult::OutputFull,
@@ -53,24 +58,91 @@ pub(crate) fn open(mut file: Stream, named: Option<Encoding>) -> Result<(Stream,
 }
 
 impl Origin {
-    /// Puts the text that was appended to `out` from `start` back in the input's encoding.
-    pub(crate) fn encode(self, out: &mut Vec<u8>, start: usize) -> Result<(), Cause> {
-        let Some(encoding) = self.encoding.filter(|_| !out[start..].is_ascii()) else {
-            return Ok(());
+    /// Decodes whole lines.
+    pub(crate) fn decode(self, lines: &[u8]) -> Result<Decoded, Cause> {
+        let Some(encoding) = self.encoding else {
+            let (text, original) = (lines.into(), None);
+            return Ok(Decoded { text, original });
         };
-        let text = out.split_off(start);
-        let text = String::from_utf8_lossy(&text);
-        let (bytes, _, has_unwritable) = encoding.encode(&text);
-        if has_unwritable {
-            return Err(Cause::Unwritable(encoding.name()));
+        let (text, is_damaged) = encoding.decode_without_bom_handling(lines);
+        let text = text.into_owned().into_bytes();
+        let starts = [line_starts(&text), line_starts(lines)];
+        if starts[0].len() != starts[1].len() {
+            return Err(Cause::Undecodable(encoding.name()));
         }
-        out.extend_from_slice(&bytes);
-        Ok(())
+        let original = Some(Box::new(Original {
+            encoding,
+            bytes: lines.into(),
+            starts,
+            is_damaged,
+        }));
+        Ok(Decoded { text, original })
+    }
+}
+
+/// Every offset at which a row can start. No encoding uses these bytes inside another character.
+fn line_starts(text: &[u8]) -> Vec<usize> {
+    let ends = memchr3_iter(b'\n', b'\r', 0, text).map(|at| at + 1);
+    iter::once(0).chain(ends).collect()
+}
+
+/// Whole lines as UTF-8, or as bytes if no encoding was named.
+pub(crate) struct Decoded {
+    pub(crate) text: Vec<u8>,
+    original: Option<Box<Original>>,
+}
+
+/// The lines as they came. Encoding them again could give other bytes, since some encodings have
+/// two codes for one character.
+struct Original {
+    encoding: &'static encoding_rs::Encoding,
+    bytes: Vec<u8>,
+    /// The [`line_starts`] of the decoded text, and of `bytes`.
+    starts: [Vec<usize>; 2],
+    is_damaged: bool,
+}
+
+impl Decoded {
+    pub(crate) fn byte_count(&self) -> usize {
+        self.text.len() + self.original.as_ref().map_or(0, |came| came.bytes.len())
+    }
+
+    /// The bytes from which the whole rows at `place` were decoded.
+    #[inline]
+    pub(crate) fn as_it_came(&self, place: Range<usize>) -> &[u8] {
+        let Some(original) = &self.original else {
+            return &self.text[place];
+        };
+        let [decoded, came] = &original.starts;
+        let offset = |at| came[decoded.partition_point(|&start| start < at)];
+        &original.bytes[offset(place.start)..offset(place.end)]
+    }
+
+    /// The offsets of what could not be decoded.
+    pub(crate) fn flaws(&self) -> Vec<(usize, Cause)> {
+        let Some(original) = self.original.as_ref().filter(|came| came.is_damaged) else {
+            return Vec::new();
+        };
+        let flaw = |offset| (offset, Cause::Undecodable(original.encoding.name()));
+        memmem::find_iter(&self.text, "\u{fffd}")
+            .map(flaw)
+            .collect()
+    }
+
+    /// Puts a changed row in the encoding of the others.
+    pub(crate) fn encode(&self, row: Vec<u8>) -> Result<Vec<u8>, Cause> {
+        let Some(original) = &self.original else {
+            return Ok(row);
+        };
+        match original.encoding.encode(&String::from_utf8_lossy(&row)) {
+            (bytes, _, false) => Ok(bytes.into()),
+            _ => Err(Cause::Unwritable(original.encoding.name())),
+        }
     }
 }
 
 /// Text as UTF-8. `encoding_rs_io` would turn broken text into U+FFFD, and so into other keys.
-struct Decoded {
+struct FromUtf16 {
     file: BufReader<Stream>,
     decoder: encoding_rs::Decoder,
     /// How the last step ended; `InputEmpty` only at the end of the file.
@@ -78,7 +150,7 @@ struct Decoded {
     text: Cursor<String>,
 }
 
-impl Decoded {
+impl FromUtf16 {
     fn decode_more(&mut self) -> io::Result<()> {
         let bytes = self.file.fill_buf()?;
         let last = bytes.is_empty();
@@ -95,15 +167,14 @@ impl Decoded {
     }
 }
 
-impl Read for Decoded {
+impl Read for FromUtf16 {
     fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
         while self.text.fill_buf()?.is_empty() {
             match self.state {
                 DecoderResult::OutputFull => self.decode_more()?,
                 DecoderResult::InputEmpty => break,
                 DecoderResult::Malformed(..) => {
-                    let name = self.decoder.encoding().name();
-                    let cause = format!("the {name} text is cut off or damaged");
+                    let cause = Cause::Undecodable(self.decoder.encoding().name());
                     return Err(io::Error::new(ErrorKind::InvalidData, cause));
                 }
             }

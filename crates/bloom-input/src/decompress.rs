@@ -2,9 +2,11 @@
 
 use std::io::{self, BufRead, BufReader, Cursor, ErrorKind, Read};
 
-use bzip2::bufread::MultiBzDecoder;
+use bzip2::bufread::BzDecoder;
 use flate2::bufread::GzDecoder;
 use liblzma::bufread::XzDecoder;
+
+use crate::Compression;
 
 pub(crate) type Stream = Box<dyn Read + Send>;
 
@@ -15,29 +17,20 @@ pub(crate) const XZ: &[u8] = b"\xfd7zXZ";
 pub(crate) const BZIP2_BLOCK: &[u8] = b"1AY&SY";
 const BZIP2_END: &[u8] = b"\x17\x72\x45\x38\x50\x90";
 
-const EXTENSIONS: [&str; 4] = [".gz", ".zst", ".xz", ".bz2"];
 /// Lets files made with `zstd --long` open.
 const ZSTD_WINDOW_LOG: u32 = if usize::BITS < 64 { 30 } else { 31 };
 const BUFFER_BYTES: usize = 64 << 10;
 
-#[derive(Clone, Copy)]
-enum Format {
-    Gzip,
-    Zstd,
-    Xz,
-    Bzip2,
-}
-
-fn signatures() -> Vec<(Vec<u8>, Format)> {
+fn signatures() -> Vec<(Vec<u8>, Compression)> {
     let mut signatures = vec![
-        (GZIP.into(), Format::Gzip),
-        (ZSTD.into(), Format::Zstd),
-        (XZ.into(), Format::Xz),
+        (GZIP.into(), Compression::Gzip),
+        (ZSTD.into(), Compression::Zstd),
+        (XZ.into(), Compression::Xz),
     ];
-    let skippable_frame = |first| (vec![first, 0x2a, 0x4d, 0x18], Format::Zstd);
+    let skippable_frame = |first| (vec![first, 0x2a, 0x4d, 0x18], Compression::Zstd);
     signatures.extend((0x50..=0x5f).map(skippable_frame));
     for level in b'1'..=b'9' {
-        let bzip2 = |mark| ([&b"BZh"[..], &[level], mark].concat(), Format::Bzip2);
+        let bzip2 = |mark| ([&b"BZh"[..], &[level], mark].concat(), Compression::Bzip2);
         signatures.extend([BZIP2_BLOCK, BZIP2_END].map(bzip2));
     }
     signatures
@@ -48,22 +41,22 @@ pub(crate) fn open(mut file: Stream, name: &str) -> io::Result<Stream> {
     let signatures = signatures();
     let marks: Vec<_> = signatures.iter().map(|(mark, _)| &mark[..]).collect();
     let start = read_start(&mut file, &marks)?;
-    let file = Cursor::new(start.clone()).chain(file);
+    let file: Stream = Box::new(Cursor::new(start.clone()).chain(file));
     let Some((_, format)) = signatures.iter().find(|(mark, _)| *mark == start) else {
         // A failed download leaves such a file, and only its name says that it is no empty list.
-        if EXTENSIONS.iter().any(|extension| name.ends_with(extension))
+        if Compression::of_name(name.as_ref()).is_some()
             && marks.iter().any(|mark| mark.starts_with(&start))
         {
             return Err(cut_off("compressed"));
         }
-        return Ok(Box::new(file));
+        return Ok(file);
     };
     let file = BufReader::with_capacity(BUFFER_BYTES, file);
     Ok(match format {
-        Format::Gzip => Box::new(Named("gzip", Members(Some(GzDecoder::new(file))))),
-        Format::Xz => Box::new(Named("xz", XzDecoder::new_multi_decoder(file))),
-        Format::Bzip2 => Box::new(Named("bzip2", MultiBzDecoder::new(file))),
-        Format::Zstd => {
+        Compression::Gzip => Box::new(Named("gzip", Members(Some(GzDecoder::new(file))))),
+        Compression::Xz => Box::new(Named("xz", XzDecoder::new_multi_decoder(file))),
+        Compression::Bzip2 => Box::new(Named("bzip2", Members(Some(BzDecoder::new(file))))),
+        Compression::Zstd => {
             let mut decoder = zstd::Decoder::with_buffer(file)?;
             decoder.window_log_max(ZSTD_WINDOW_LOG)?;
             Box::new(Named("zstd", decoder))
@@ -104,19 +97,48 @@ impl<R: Read> Read for Named<R> {
     }
 }
 
-/// The members of a gzip file. `MultiGzDecoder` refuses the zeros that `tar` and `dd` pad one with.
-struct Members<R>(Option<GzDecoder<R>>);
+/// A decoder of one of the compressed streams that a file may have in a row.
+trait Member: Read {
+    fn new(file: BufReader<Stream>) -> Self;
+    fn into_file(self) -> BufReader<Stream>;
+}
 
-impl<R: BufRead> Read for Members<R> {
+impl Member for GzDecoder<BufReader<Stream>> {
+    fn new(file: BufReader<Stream>) -> Self {
+        Self::new(file)
+    }
+
+    fn into_file(self) -> BufReader<Stream> {
+        self.into_inner()
+    }
+}
+
+impl Member for BzDecoder<BufReader<Stream>> {
+    fn new(file: BufReader<Stream>) -> Self {
+        Self::new(file)
+    }
+
+    fn into_file(self) -> BufReader<Stream> {
+        self.into_inner()
+    }
+}
+
+/// All the members of a file. The libraries' own decoders refuse the zeros that `tar` and `dd` pad
+/// a file with.
+struct Members<M>(Option<M>);
+
+impl<M: Member> Read for Members<M> {
     fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
         while let Some(member) = &mut self.0 {
             let length = member.read(out)?;
             if length > 0 || out.is_empty() {
                 return Ok(length);
             }
-            let has_more = skip_zeros(member.get_mut())?;
-            let ended = self.0.take().filter(|_| has_more);
-            self.0 = ended.map(|member| GzDecoder::new(member.into_inner()));
+            if let Some(mut file) = self.0.take().map(M::into_file)
+                && skip_zeros(&mut file)?
+            {
+                self.0 = Some(M::new(file));
+            }
         }
         Ok(0)
     }

@@ -1,6 +1,6 @@
 use std::{fmt, io};
 
-use crate::{MAX_HEADER_LINE, MAX_LINE_BYTES};
+use crate::{MAX_HEADER_LINE, MAX_JSON_DEPTH, MAX_LINE_BYTES};
 
 /// Why an input could not be read, and where. It never quotes the input: keys may be passwords.
 #[derive(Debug)]
@@ -50,7 +50,13 @@ pub enum Cause {
          they are with --encoding bytes"
     )]
     NotUtf8,
-    /// A row has a character that can be read in the named encoding, but not written.
+    /// Some bytes stand for no character in the named encoding.
+    #[error("the {0} text is cut off or damaged")]
+    Undecodable(&'static str),
+    /// A row cannot take the new text of its key, for this reason.
+    #[error("the row cannot be changed: {0}")]
+    Unchangeable(&'static str),
+    /// A changed row has a character that can be read in the named encoding, but not written.
     #[error("a row cannot be written back as {0}: convert the input to UTF-8 first")]
     Unwritable(&'static str),
     /// A line is longer than [`MAX_LINE_BYTES`].
@@ -119,15 +125,37 @@ pub enum Cause {
     )]
     AmbiguousQuote,
     /// A line of JSON Lines is not one JSON value.
-    #[error("the line is not valid JSON (at byte {0}); `jq -c` writes one value a line")]
+    #[error("the line is not valid JSON (at byte {0}): each line must hold one whole value")]
     BadJson(usize),
     /// A line of JSON Lines is not UTF-8.
     #[error("the line is not UTF-8, as JSON must be: name its encoding with --encoding")]
     JsonNotUtf8,
     /// A line of JSON Lines is an array where an object was expected.
-    #[error("the line is a JSON array, not an object; `jq -c '.[]'` writes one item a line")]
+    #[error("the line is a JSON array, not an object: each item needs a line of its own")]
     JsonArray,
-    /// The JSON field at this path is an object or an array.
-    #[error("the field {0:?} is an object or an array: name a string or a number inside it")]
-    NestedJson(String),
+    /// A key has more than [`MAX_JSON_DEPTH`] arrays and objects inside each other.
+    #[error("the key has arrays and objects nested deeper than the limit of {MAX_JSON_DEPTH}")]
+    DeepJson,
+}
+
+impl Cause {
+    /// Whether the rows after the faulty one can still be read.
+    pub fn is_of_one_row(&self) -> bool {
+        matches!(
+            self,
+            Self::Nul
+                | Self::NotUtf8
+                | Self::Undecodable(_)
+                | Self::LineTooLong
+                | Self::RespelledNumber
+                | Self::FieldCount { .. }
+                | Self::UnevenRows
+                | Self::UnclosedQuote
+                | Self::TextAfterQuote
+                | Self::BadJson(_)
+                | Self::JsonNotUtf8
+                | Self::JsonArray
+                | Self::DeepJson
+        )
+    }
 }

@@ -3,18 +3,14 @@
 use std::mem;
 use std::ops::Range;
 
-use bloom_core::Simd;
-
-use crate::blocks::{Block, Endings};
-use crate::chunk::{CHUNK_BYTES, Chunk};
+use crate::blocks::Block;
 use crate::comment::Comment;
 use crate::rows::{Lack, Rows};
 
-/// Adds each line of `block` to `rows`, and returns how many there were.
-pub(crate) fn read<'a>(block: &Block<'a>, comment: Option<&Comment>, rows: &mut Rows<'a>) -> u64 {
+/// Adds each line of `block` to `rows`.
+pub(crate) fn read<'a>(block: &Block<'a>, comment: Option<&Comment>, rows: &mut Rows<'a>) {
     let (text, endings, options) = (block.text, block.endings, rows.options);
     find(block, &mut rows.index.places);
-    let line_count = rows.index.places.len() as u64;
     let key_at = |place: &Range<usize>| match &text[place.clone()] {
         line @ [b'!'..=b'~', .., b'!'..=b'~', _] => &line[..line.len() - 1],
         line => options.trimmed(endings.content(line)),
@@ -23,7 +19,7 @@ pub(crate) fn read<'a>(block: &Block<'a>, comment: Option<&Comment>, rows: &mut 
 
     let is_skipped = |key: &[u8]| key.is_empty() && !options.keeps_blank_lines;
     if comment.is_none() && !rows.fields.iter().any(|key| is_skipped(key)) {
-        return line_count;
+        return;
     }
     let places = mem::replace(
         &mut rows.index.places,
@@ -41,34 +37,20 @@ pub(crate) fn read<'a>(block: &Block<'a>, comment: Option<&Comment>, rows: &mut 
             }
         }
     }
-    line_count
 }
 
 /// Adds the place of each line of `block`.
 pub(crate) fn find(block: &Block<'_>, places: &mut Vec<Range<usize>>) {
-    let (text, endings) = (block.text, block.endings);
-    let (chunks, rest) = text.as_chunks::<CHUNK_BYTES>();
-    let mut padded = [b' '; CHUNK_BYTES];
-    padded[..rest.len()].copy_from_slice(rest);
-
-    Simd::detect().vectorize(
+    let mut start = 0;
+    block.endings.find(
+        block.text,
         #[inline(always)]
-        || {
-            let mut start = 0;
-            for index in 0..=chunks.len() {
-                let offset = index * CHUNK_BYTES;
-                let chunk = Chunk::new(chunks.get(index).unwrap_or(&padded));
-                let mut ends = chunk.find([endings.terminator()]);
-                if endings == Endings::Any {
-                    let next_is_feed = u64::from(text.get(offset + CHUNK_BYTES) == Some(&b'\n'));
-                    ends |= chunk.find([b'\r']) & !(ends >> 1 | next_is_feed << 63);
-                }
-                while ends != 0 {
-                    let end = offset + ends.trailing_zeros() as usize + 1;
-                    places.push(start..end);
-                    start = end;
-                    ends &= ends - 1;
-                }
+        |offset, mut ends| {
+            while ends != 0 {
+                let end = offset + ends.trailing_zeros() as usize + 1;
+                places.push(start..end);
+                start = end;
+                ends &= ends - 1;
             }
         },
     );

@@ -16,6 +16,9 @@ pub struct Options {
     pub integers: bool,
     /// Says that case will be ignored, so that a key that is not UTF-8 is refused: it has no case.
     pub ignore_case: bool,
+    /// Leaves out each row that cannot be read, and names it in [`Batch::skipped`](crate::Batch::skipped).
+    /// A fault of the whole input, such as damaged compression, is still an error.
+    pub skips_bad_rows: bool,
 }
 
 impl Options {
@@ -45,7 +48,14 @@ impl Options {
     /// A list may hold any bytes, as lists of passwords do. A table that is not UTF-8 was saved in
     /// another encoding, and its keys would silently differ from the same text elsewhere.
     pub(crate) fn needs_utf8(&self) -> bool {
-        (self.ignore_case || self.choice.is_table()) && self.choice.encoding.is_none()
+        let choice = &self.choice;
+        // The parser of JSON has checked each whole line.
+        (self.ignore_case && choice.json_fields.is_empty() || choice.is_table())
+            && choice.encoding.is_none()
+    }
+
+    pub(crate) fn skips(&self, cause: &Cause) -> bool {
+        self.skips_bad_rows && cause.is_of_one_row()
     }
 
     #[inline(always)]

@@ -1,38 +1,32 @@
-//! From a stream to batches of keys.
+//! From a stream to pieces and batches.
 
 use std::fs::File;
 use std::io::{self, Read};
 use std::mem;
 use std::path::Path;
+use std::sync::{Arc, OnceLock};
 
 use bloom_core::KeyRules;
 
-use crate::blocks::{Blocks, Endings};
-use crate::comment::Comment;
+use crate::batch::Head;
+use crate::blocks::{Block, Blocks};
+use crate::cut::{Cut, Input, Text};
 use crate::decode::{self, Origin};
 use crate::decompress::{self, Stream};
-use crate::json::Json;
-use crate::rows::{Index, Rows};
-use crate::table::Table;
-use crate::{Batch, Cause, Error, Options, binary, lines};
-
-enum Parser {
-    Lines(Option<Comment>),
-    Table(Box<Table>),
-    Json(Json),
-}
+use crate::parser::Parser;
+use crate::piece::Stage;
+use crate::{Batch, Cause, Error, Options, Piece};
 
 /// Reads keys in batches. Its memory does not grow with the input, and it never waits for more
 /// input while it holds a whole row of ordinary length.
 pub struct Reader {
-    name: String,
-    options: Options,
+    input: Arc<Input>,
     /// The input, until its first bytes have told how to decode it.
     unopened: Option<Stream>,
     origin: Origin,
     blocks: Blocks,
     parser: Parser,
-    index: Index,
+    head: Head,
     /// How much of the current block has been handed out.
     used: usize,
     /// The number of the first line that has not.
@@ -47,27 +41,18 @@ impl Reader {
         source: impl Read + Send + 'static,
         options: &Options,
     ) -> Self {
-        let choice = &options.choice;
-        let parser = if choice.is_table() {
-            Parser::Table(Box::new(Table::new(choice)))
-        } else if choice.json_fields.is_empty() {
-            Parser::Lines(Comment::of(choice))
-        } else {
-            Parser::Json(Json::new(&choice.json_fields, Comment::of(choice)))
-        };
-        let endings = match &parser {
-            _ if choice.zero_terminated => Endings::Nul,
-            Parser::Table(table) if table.quotes_line_breaks() => Endings::Any,
-            _ => Endings::LineFeed,
-        };
+        let parser = Parser::new(&options.choice);
+        let endings = parser.endings(&options.choice);
         Self {
-            name: name.into(),
-            options: options.clone(),
+            input: Arc::new(Input {
+                name: name.into(),
+                options: options.clone(),
+            }),
             unopened: Some(Box::new(source)),
             origin: Origin::default(),
-            blocks: Blocks::new(Box::new(io::empty()), endings),
+            blocks: Blocks::new(endings, options.skips_bad_rows),
             parser,
-            index: Index::default(),
+            head: Head::default(),
             used: 0,
             line: 1,
         }
@@ -99,63 +84,60 @@ impl Reader {
     /// # Errors
     ///
     /// If the input cannot be read, or is broken or ambiguous.
-    pub fn next_batch(&mut self) -> Result<Option<Batch<'_>>, Error> {
+    pub fn next_batch(&mut self) -> Result<Option<Batch>, Error> {
+        self.next_piece()?.map(Piece::parse).transpose()
+    }
+
+    /// Like [`next_batch`](Self::next_batch), but leaves the parsing to any thread.
+    ///
+    /// # Errors
+    ///
+    /// If the input cannot be read. A broken row is an error here or in [`Piece::parse`].
+    pub fn next_piece(&mut self) -> Result<Option<Piece>, Error> {
         let advanced = self.advance();
-        let fail = |line, cause| Error {
-            name: self.name.clone(),
-            line: Some(line),
-            cause,
-        };
-        if !advanced.map_err(|cause| fail(self.line, cause))? {
+        let long_lines = self.blocks.take_long_lines();
+        self.line += long_lines;
+        if !advanced.map_err(|cause| self.input.error(self.line, cause))? {
             return Ok(None);
         }
         if self.blocks.was_line_of_returns() {
-            return Err(fail(1, Cause::BareReturns));
+            return Err(self.input.error(1, Cause::BareReturns));
         }
-
-        let (block, first_line) = (self.blocks.current(), self.line);
-        let line_at = |offset| first_line + block.endings.count(&block.text[..=offset]) - 1;
-        if let (1, Some(cause)) = (first_line, binary::other_format(block.text)) {
-            return Err(fail(1, cause));
-        }
-        if block.endings != Endings::Nul
-            && let Some((offset, cause)) = binary::find(block.text)
-        {
-            return Err(fail(line_at(offset), cause));
-        }
-
-        let mut rows = Rows::new(&self.options, &mut self.index);
-        self.used = block.text.len();
-        let mut head = None;
-        match &mut self.parser {
-            Parser::Lines(comment) => self.line += lines::read(&block, comment.as_ref(), &mut rows),
-            Parser::Json(json) => json
-                .read(&block, &mut rows, &mut self.line)
-                .map_err(|cause| fail(self.line, cause))?,
-            Parser::Table(table) => {
-                let used = table.read(&block, &mut rows, &mut self.line);
-                self.used = used.map_err(|cause| fail(self.line, cause))?;
-                head = table.head(block.is_last);
-            }
-        }
-        let (index, fields) = rows.finish();
-
-        let options = &self.options;
-        if options.integers || options.needs_utf8() && !block.text.is_ascii() {
-            for (number, field) in fields.iter().enumerate() {
-                let line = || line_at(index.place_of_field(number).start);
-                options.check(field).map_err(|cause| fail(line(), cause))?;
-            }
-        }
-        Ok(Some(Batch {
-            name: &self.name,
-            origin: self.origin,
+        let block = self.blocks.current();
+        let (endings, is_last) = (block.endings, block.is_last);
+        let decoded = self.origin.decode(block.text);
+        let mut cut = Cut {
+            input: Arc::clone(&self.input),
+            decoded: decoded.map_err(|cause| self.input.error(self.line, cause))?,
+            endings,
             lacks_line_feeds: self.blocks.lacks_line_feeds(),
-            text: block.text,
-            index,
-            fields,
-            head,
-        }))
+            first_line: self.line,
+            long_lines,
+            copies: OnceLock::new(),
+        };
+        let text = &cut.decoded.text;
+        let text_bytes = cut.decoded.byte_count();
+        let stage = match (self.parser).independent_rows(&Block { text, ..block }, self.line) {
+            Some(length) => {
+                self.used = cut.decoded.as_it_came(0..length).len();
+                cut.decoded.text.truncate(length);
+                Stage::Cut(cut, self.parser.clone(), self.head(is_last))
+            }
+            None => {
+                let (text, length) = cut.parse(&mut self.parser, is_last)?;
+                self.used = text.borrow_owner().decoded.as_it_came(0..length).len();
+                self.note_head(&text);
+                Stage::Parsed(Batch::new(text, self.parser.clone(), self.head(is_last)))
+            }
+        };
+        let line_count = endings.count(&self.blocks.current().text[..self.used]);
+        self.line += line_count;
+        Ok(Some(Piece::new(stage, text_bytes, line_count)))
+    }
+
+    /// The line of a row that has been held back, because one of its quotes has not closed yet.
+    pub fn open_quote_line(&self) -> Option<u64> {
+        (self.used < self.blocks.current().text.len()).then_some(self.line)
     }
 
     /// Copies out all the keys that are left. A record comes as the bytes that are hashed for it.
@@ -176,11 +158,27 @@ impl Reader {
 
     fn advance(&mut self) -> Result<bool, Cause> {
         if let Some(file) = self.unopened.take() {
-            let file = decompress::open(file, &self.name)?;
-            let (text, origin) = decode::open(file, self.options.choice.encoding)?;
-            self.blocks = Blocks::new(text, self.blocks.current().endings);
-            self.origin = origin;
+            let file = decompress::open(file, &self.input.name)?;
+            let (text, origin) = decode::open(file, self.input.options.choice.encoding)?;
+            self.blocks.read_from(text);
+            (self.origin, self.head.has_bom) = (origin, origin.has_bom);
         }
         self.blocks.advance(mem::take(&mut self.used))
+    }
+
+    /// What stands above a table's rows, once that is certain.
+    fn head(&self, is_at_end: bool) -> Option<Head> {
+        matches!(&self.parser, Parser::Table(table) if table.has_head(is_at_end))
+            .then(|| self.head.clone())
+    }
+
+    fn note_head(&mut self, text: &Text) {
+        let (decoded, index) = (&text.borrow_owner().decoded, &text.borrow_dependent().index);
+        if let Some(place) = index.separator_line.clone() {
+            self.head.separator_line = decoded.as_it_came(place).into();
+        }
+        if let Some(place) = index.header.clone() {
+            self.head.header = decoded.as_it_came(place).into();
+        }
     }
 }

@@ -3,14 +3,16 @@
 use std::borrow::Cow;
 
 use bloom_core::Simd;
+use memchr::memchr;
 
 use crate::rows::{Lack, Rows};
 use crate::spacing::is_blank;
 use crate::table::header::Header;
-use crate::table::row::{Field, Quoting, Syntax};
+use crate::table::row::{Field, NULL, Quoting, Syntax};
 use crate::table::skim::Skimmer;
 use crate::{Cause, Delimiter};
 
+#[derive(Clone)]
 pub(super) struct Body {
     syntax: Syntax,
     skimmer: Option<Skimmer>,
@@ -44,6 +46,25 @@ impl Body {
         self.surplus.is_some()
     }
 
+    /// The length of the whole rows in `lines`, if it can be told without parsing them.
+    pub(super) fn whole_rows(&self, lines: &[u8]) -> Option<usize> {
+        match self.syntax.quoting == Quoting::Off || memchr(b'"', lines).is_none() {
+            true => Some(lines.len()),
+            false => self.skimmer.as_ref()?.whole_rows(lines),
+        }
+    }
+
+    /// The length of the row at the start of `text`, or of its first line if its quotes are broken.
+    pub(super) fn length_of_bad_row(&self, text: &[u8]) -> usize {
+        let row = self.syntax.split(text, false, &mut Vec::new());
+        row.map_or(self.syntax.endings.first_line(text), <[u8]>::len)
+    }
+
+    /// `row` with `new` in place of the one chosen field.
+    pub(super) fn rewrite(&self, row: &[u8], new: &[u8]) -> Result<Vec<u8>, Cause> {
+        self.syntax.rewrite(row, self.indices[0], new)
+    }
+
     /// Adds the ordinary rows from offset `start` of `text`, each of which is one line, up to the
     /// first that is not. Returns the offset of that one.
     pub(super) fn skim_rows<'a>(
@@ -71,6 +92,8 @@ impl Body {
                     let field = |index| skimmer.field(rest, index);
                     let first = field(indices.first().copied().unwrap_or(0));
                     let is_unusual = is_blank(first)
+                        || first == NULL
+                        || indices.iter().skip(1).any(|&index| field(index) == NULL)
                         || header.is_some_and(|header| {
                             let spare = &rest[row.content_length - surplus..row.content_length];
                             !spare.iter().all(|&byte| skimmer.is_delimiter(byte))
@@ -125,7 +148,8 @@ impl Body {
         self.surplus
             .get_or_insert(fields.len().saturating_sub(width));
 
-        if fields.len() >= self.least_field_count {
+        let is_null = |&index: &usize| fields[index].is_null();
+        if fields.len() >= self.least_field_count && !self.indices.iter().any(is_null) {
             let mut push = |field: &Field<'a>| push_unescaped(rows, field.text, field.is_quoted);
             match &self.indices[..] {
                 [] => fields.iter().for_each(push),

@@ -6,6 +6,7 @@ use crate::table::row::{Field, Syntax};
 use crate::{Cause, Delimiter};
 
 /// A row that has every wanted name.
+#[derive(Clone)]
 pub(super) struct Header {
     /// With its ending.
     pub(super) row: Vec<u8>,
@@ -55,6 +56,7 @@ impl Header {
 }
 
 /// A line above the header, as it splits at one delimiter.
+#[derive(Clone)]
 struct LineAbove {
     number: u64,
     delimiter: Option<Delimiter>,
@@ -79,6 +81,7 @@ impl LineAbove {
 }
 
 /// The search for the first row that has every wanted name.
+#[derive(Clone)]
 pub(super) struct Search {
     /// Each name as it was given, and whether some line has had it.
     columns: Vec<(String, bool)>,

@@ -5,7 +5,6 @@ mod header;
 mod row;
 mod skim;
 
-use crate::batch::Head;
 use crate::blocks::{Block, Endings};
 use crate::comment::Comment;
 use crate::rows::{Lack, Rows};
@@ -18,6 +17,7 @@ use crate::{Cause, Delimiter, KeyChoice, MAX_HEADER_LINE, MAX_LINE_BYTES};
 /// In rising order of preference, for a first row that reads equally well under several.
 pub(crate) const DELIMITERS: [char; 4] = ['|', '\t', ';', ','];
 
+#[derive(Clone)]
 pub(crate) struct Table {
     /// The delimiter, unless the first row is to show it.
     delimiter: Option<Delimiter>,
@@ -27,7 +27,6 @@ pub(crate) struct Table {
     indices: Vec<usize>,
     /// If the key is chosen by name.
     search: Option<Search>,
-    separator_line: Vec<u8>,
     /// Whether a line has come that is neither blank nor a comment.
     has_content: bool,
     body: Option<Body>,
@@ -41,7 +40,6 @@ impl Table {
             comment: Comment::of(choice),
             indices: choice.fields.iter().map(|field| field.get() - 1).collect(),
             search: (!choice.columns.is_empty()).then(|| Search::new(&choice.columns)),
-            separator_line: Vec::new(),
             has_content: false,
             body: None,
         }
@@ -52,18 +50,25 @@ impl Table {
         Quoting::new(self.quotes, self.delimiter) != Quoting::Off
     }
 
-    /// What stands above the rows, once that is certain.
-    pub(crate) fn head(&self, is_at_end: bool) -> Option<Head<'_>> {
-        let header = match self.body.as_ref().and_then(|body| body.header.as_ref()) {
-            None if self.search.is_none() => &[][..],
+    /// Whether it is certain what stands above the rows.
+    pub(crate) fn has_head(&self, is_at_end: bool) -> bool {
+        match self.body.as_ref().and_then(|body| body.header.as_ref()) {
+            None => self.search.is_none(),
             // A header with one name may yet turn out to be a title.
-            Some(header) if !header.is_lone || self.has_rows() || is_at_end => &header.row,
-            _ => return None,
-        };
-        Some(Head {
-            separator_line: &self.separator_line,
-            header,
-        })
+            Some(header) => !header.is_lone || self.has_rows() || is_at_end,
+        }
+    }
+
+    /// The length of the whole rows of `block`, which starts at `line`, if it is known without
+    /// parsing them, and parsing them would tell nothing new about the table.
+    pub(crate) fn independent_rows(&self, block: &Block<'_>, line: u64) -> Option<usize> {
+        let is_settled = self.has_rows() && !self.may_meet_header(line);
+        let body = self.body.as_ref().filter(|_| is_settled)?;
+        match block.is_last {
+            true => Some(block.text.len()),
+            false if block.text.len() > MAX_LINE_BYTES => None,
+            false => body.whole_rows(block.text),
+        }
     }
 
     /// Adds each whole row of `block` to `rows`, counts its lines in `line`, and returns the length
@@ -91,7 +96,14 @@ impl Table {
             let may_grow = !block.is_last && rest.len() <= MAX_LINE_BYTES;
             let length = match self.read_row(block, used, *line, may_grow, &mut fields, rows) {
                 Err(Cause::UnclosedQuote) if may_grow => break,
-                length => length?,
+                Ok(length) => length,
+                Err(cause) => {
+                    let Some(body) = &self.body else {
+                        return Err(cause);
+                    };
+                    rows.skip(*line, cause)?;
+                    body.length_of_bad_row(rest)
+                }
             };
             *line += block.endings.count(&rest[..length]);
             used += length;
@@ -104,6 +116,12 @@ impl Table {
             return Err(search.failure());
         }
         Ok(used)
+    }
+
+    /// `row` with `new` in place of the one chosen field.
+    pub(crate) fn rewrite(&self, row: &[u8], new: &[u8]) -> Result<Vec<u8>, Cause> {
+        let body = self.body.as_ref().expect("a table with rows has a body");
+        body.rewrite(row, new)
     }
 
     /// Whether the line with this number must be tried as a header.
@@ -136,6 +154,7 @@ impl Table {
         if self.may_meet_header(line)
             && let Some(length) = self.try_header(text, line, may_grow, endings)?
         {
+            rows.index.header = Some(start..start + length);
             return Ok(length);
         }
         if self.body.is_none() && self.search.is_none() {
@@ -155,9 +174,7 @@ impl Table {
     /// Whether a line that looks blank is a row whose fields are empty.
     fn is_row_of_tabs(&self, content: &[u8]) -> bool {
         let delimiter = self.body.as_ref().map_or(self.delimiter, Body::delimiter);
-        delimiter == Some(Delimiter::Char('\t'))
-            && content.contains(&b'\t')
-            && self.head(false).is_some()
+        delimiter == Some(Delimiter::Char('\t')) && content.contains(&b'\t') && self.has_head(false)
     }
 
     /// Deals with a comment, a blank line or a `sep=` line, and says whether `text` was one.
@@ -176,14 +193,14 @@ impl Table {
             Lack::Comment
         } else if let (1, Some(delimiter)) = (line, announced_delimiter(content)) {
             self.delimiter.get_or_insert(delimiter);
-            self.separator_line = text.to_vec();
+            rows.index.separator_line = Some(start..start + text.len());
             return true;
         } else {
             self.has_content = true;
             return false;
         };
         // What stands above a header is not printed, so that the header comes first.
-        if self.head(false).is_some() {
+        if self.has_head(false) {
             rows.push_keyless(start..start + text.len(), lack);
         }
         true

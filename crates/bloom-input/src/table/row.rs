@@ -9,8 +9,12 @@ use memchr::memchr;
 
 use crate::blocks::{Endings, without_bom};
 use crate::comment::Comment;
+use crate::rows::place_in;
 use crate::spacing::{is_blank, is_space_or_tab};
 use crate::{Cause, Delimiter, MAX_LINE_BYTES};
+
+/// What PostgreSQL, MySQL and Hive export for a null.
+pub(super) const NULL: &[u8] = br"\N";
 
 /// What double quotes round a field mean.
 #[derive(Clone, Copy, PartialEq)]
@@ -57,12 +61,17 @@ impl<'a> Field<'a> {
         Cow::Owned(out)
     }
 
+    pub(super) fn is_null(&self) -> bool {
+        !self.is_quoted && self.text == NULL
+    }
+
     pub(super) fn is_blank(&self) -> bool {
         is_blank(self.text)
     }
 }
 
 /// How the rows of one table are written.
+#[derive(Clone)]
 pub(super) struct Syntax {
     /// A table of one column has none.
     pub(super) delimiter: Option<Delimiter>,
@@ -151,6 +160,30 @@ impl Syntax {
                 }
             }
         }
+    }
+
+    /// `row` with `new` in place of its field at `index`, in quotes if it had them or needs them.
+    pub(super) fn rewrite(&self, row: &[u8], index: usize, new: &[u8]) -> Result<Vec<u8>, Cause> {
+        let mut fields = Vec::new();
+        self.split(row, false, &mut fields)?;
+        let (old, place) = (fields[index], place_in(row, fields[index].text));
+        let has_quotes = self.quoting != Quoting::Off;
+        let is_special = |&byte: &u8| self.stops[usize::from(byte)] || has_quotes && byte == b'"';
+        let needs_quotes = !old.is_quoted && new.iter().any(is_special);
+        if needs_quotes && !has_quotes {
+            return Err(Cause::Unchangeable("the new text would need quotes"));
+        }
+        let quote: &[u8] = if needs_quotes { b"\"" } else { b"" };
+        let parts: Vec<_> = new.split(|&byte| has_quotes && byte == b'"').collect();
+        let escaped = parts.join(&b"\"\""[..]);
+        Ok([
+            &row[..place.start],
+            quote,
+            &escaped,
+            quote,
+            &row[place.end..],
+        ]
+        .concat())
     }
 
     /// Whether `field` holds the delimiter.

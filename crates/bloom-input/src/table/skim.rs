@@ -5,11 +5,12 @@
 
 use crate::Delimiter;
 use crate::blocks::Endings;
-use crate::chunk::{CHUNK_BYTES, Chunk};
+use crate::chunk::{self, CHUNK_BYTES, Chunk};
 use crate::comment::Comment;
 use crate::decode::UTF8_BOM;
 use crate::table::row::{Quoting, Syntax};
 
+#[derive(Clone)]
 pub(super) struct Skimmer {
     delimiter: u8,
     quoting: Quoting,
@@ -37,6 +38,36 @@ struct Carry {
     inside: u64,
     /// One if the last byte closed a quoted field, or was the first of a doubled quote.
     after_closing: u64,
+    /// One if the last byte was inside a field, so that a quote after it opens none.
+    in_field: u64,
+}
+
+/// What the quotes of one chunk mean, as masks of its bytes.
+struct Quotes {
+    /// The bytes from each opening quote to the byte before its closing one.
+    inside: u64,
+    /// Quotes that open in the middle of a field, and bytes that should not follow a closing quote.
+    misplaced: u64,
+    /// The second of each doubled quote.
+    doubled: u64,
+}
+
+impl Carry {
+    /// Reads the next chunk, whose `stops` are its delimiters and line breaks.
+    #[inline(always)]
+    fn read(&mut self, quotes: u64, stops: u64) -> Quotes {
+        let inside = prefix_xor(quotes) ^ self.inside;
+        let (opening, closing) = (quotes & inside, quotes & !inside);
+        let after_closing = closing << 1 | self.after_closing;
+        let may_open = !(!stops << 1 | self.in_field) | after_closing;
+        self.inside = (inside >> 63).wrapping_neg();
+        (self.after_closing, self.in_field) = (closing >> 63, !stops >> 63);
+        Quotes {
+            inside,
+            misplaced: (opening & !may_open) | (after_closing & !(stops | opening)),
+            doubled: opening & after_closing,
+        }
+    }
 }
 
 impl Skimmer {
@@ -65,8 +96,7 @@ impl Skimmer {
         }
         self.ends.clear();
         let (mut field_count, mut has_escapes) = (1, false);
-        let (mut carry, mut after_delimiter) = (Carry::default(), 1);
-        let mut offset = 0;
+        let (mut carry, mut offset) = (Carry::default(), 0);
         loop {
             let chunk = Chunk::new(text[offset..].first_chunk()?);
             let breaks = chunk.find([b'\n', b'\r']);
@@ -81,28 +111,16 @@ impl Skimmer {
             }
 
             if quotes | carry.inside | carry.after_closing != 0 {
-                // These bits run from each opening quote to the byte before its closing one.
-                let inside = prefix_xor(quotes) ^ carry.inside;
-                if self.quoting == Quoting::Unsure && delimiters & inside != 0 {
+                let quotes = carry.read(quotes, delimiters | breaks);
+                let is_ambiguous =
+                    self.quoting == Quoting::Unsure && delimiters & quotes.inside != 0;
+                if is_ambiguous || (quotes.inside & !before_break) | quotes.misplaced != 0 {
                     return None;
                 }
-                delimiters &= !inside;
-                let (opening, closing) = (quotes & inside, quotes & !inside);
-                let after_closing = closing << 1 | carry.after_closing;
-                let may_open = delimiters << 1 | after_delimiter | after_closing;
-                let may_follow = delimiters | breaks | opening;
-                if (inside & !before_break) | (opening & !may_open) | (after_closing & !may_follow)
-                    != 0
-                {
-                    return None;
-                }
-                has_escapes |= opening & after_closing != 0;
-                carry = Carry {
-                    inside: (inside >> 63).wrapping_neg(),
-                    after_closing: closing >> 63,
-                };
+                delimiters &= !quotes.inside;
+                has_escapes |= quotes.doubled != 0;
             }
-            after_delimiter = delimiters >> 63;
+            carry.in_field = !delimiters >> 63;
 
             field_count += delimiters.count_ones() as usize;
             while delimiters != 0 && self.ends.len() < self.wanted {
@@ -127,6 +145,28 @@ impl Skimmer {
             }
             offset += CHUNK_BYTES;
         }
+    }
+
+    /// The length of the whole rows in `lines`, if there are any and all the quotes enclose fields.
+    pub(super) fn whole_rows(&self, lines: &[u8]) -> Option<usize> {
+        // A quote in a comment encloses nothing.
+        if self.comment_byte.is_some() {
+            return None;
+        }
+        let (mut carry, mut misplaced, mut length) = (Carry::default(), 0, 0);
+        chunk::for_each(
+            lines,
+            #[inline(always)]
+            |offset, chunk| {
+                let breaks = chunk.find([b'\n', b'\r']);
+                let quotes = carry.read(chunk.find([b'"']), breaks | chunk.find([self.delimiter]));
+                misplaced |= quotes.misplaced;
+                let ends = breaks & !quotes.inside;
+                let end = offset + CHUNK_BYTES - ends.leading_zeros() as usize;
+                length = std::hint::select_unpredictable(ends == 0, length, end);
+            },
+        );
+        (misplaced == 0 && length > 0).then_some(length)
     }
 
     pub(super) fn is_delimiter(&self, byte: u8) -> bool {

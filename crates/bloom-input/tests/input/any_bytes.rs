@@ -29,22 +29,29 @@ pub(crate) fn reader(file: &[u8], step: usize, options: &Options) -> Reader {
 pub(crate) struct Outcome {
     pub(crate) keys: Vec<Vec<u8>>,
     pub(crate) printed: Vec<u8>,
+    pub(crate) skipped_lines: Vec<Option<u64>>,
 }
 
 pub(crate) fn outcome(file: &[u8], step: usize, options: &Options) -> Option<Outcome> {
     let (mut reader, mut outcome) = (reader(file, step, options), Outcome::default());
     let mut lacks_header = true;
     while let Some(batch) = reader.next_batch().ok()? {
-        let (keys, Outcome { keys: all, printed }) = (batch.keys(), &mut outcome);
+        let keys = batch.keys();
+        let Outcome {
+            keys: all,
+            printed,
+            skipped_lines,
+        } = &mut outcome;
         for index in 0..keys.len() {
             keys.with_bytes(index, KeyRules::default(), |key| all.push(key.to_vec()));
         }
+        skipped_lines.extend(batch.skipped().iter().map(|error| error.line));
         if lacks_header && batch.header().is_some() {
-            batch.append_header(printed).ok()?;
+            batch.append_header(printed);
             lacks_header = false;
         }
         batch
-            .append_rows(&vec![true; keys.len()], true, printed)
+            .append_rows(&vec![true; keys.len()].into(), true, printed)
             .ok()?;
     }
     Some(outcome)
@@ -71,25 +78,27 @@ fn options(mode: u16) -> Options {
     };
     (choice.quotes, choice.no_quotes) = (has(6) && has(7), has(6) && !has(7));
     choice.comment = (has(8) && has(9)).then(|| "#".into());
-    choice.encoding = has(10).then_some(Encoding::Bytes);
+    choice.encoding = match (has(10), has(11)) {
+        (true, true) => "shift_jis".parse().ok(),
+        (is_named, _) => is_named.then_some(Encoding::Bytes),
+    };
     choice.zero_terminated = has(11) && has(12) && has(13);
     (options.keeps_spaces, options.keeps_blank_lines) = (has(14), has(15));
+    options.skips_bad_rows = has(12) && !has(13);
     options
 }
 
 /// Reads `file` in the way that `mode` picks, and returns how many keys it has.
 ///
 /// A row that comes a byte at a time is too near the end of its block to be skimmed, so this also
-/// compares the two parsers of rows.
+/// compares the two parsers of rows. After a first read, the ends of rows are found without parsing.
 pub(crate) fn exercise(mode: u16, file: &[u8]) -> usize {
     let options = options(mode);
     let whole = outcome(file, usize::MAX, &options);
-    assert_eq!(
-        whole,
-        outcome(file, 1, &options),
-        "{options:?} {}",
-        file.escape_ascii()
-    );
+    for step in [1, 150] {
+        let in_pieces = outcome(file, step, &options);
+        assert_eq!(whole, in_pieces, "{options:?} {}", file.escape_ascii());
+    }
     if !options.choice.json_fields.is_empty() {
         compare_with_parsed_json(file);
     }

@@ -19,7 +19,11 @@ fn a_key_that_must_be_text_is_refused_until_its_encoding_is_named() {
     for (file, options) in [(TABLE, Options::column("name")), (list, ignoring_case)] {
         assert_refused(file, &options, "line 3: the key is not UTF-8");
         let read_as = |name| read(file, &encoded(name, options.clone())).unwrap();
-        assert_eq!(read_as("windows-1252"), r"Bo|Caf\xc3\xa9");
+        for name in ["windows-1252", "latin-1", "iso_8859_1"] {
+            assert_eq!(read_as(name), r"Bo|Caf\xc3\xa9");
+        }
+        let damaged = "line 3: the UTF-8 text is cut off or damaged";
+        assert_refused(list, &encoded("utf_8", Options::default()), damaged);
         assert_eq!(read_as("bytes"), r"Bo|Caf\xe9");
     }
 }
@@ -35,6 +39,11 @@ fn rows_are_printed_in_the_encoding_that_they_came_in() {
         printed(japanese, &encoded("shift_jis", Options::default())),
         japanese
     );
+    // Both of these stand for one character, which would be encoded again as the second.
+    let twins = b"k,\xee\xe0\n\xee\xe0,\"a\n\xfb\xfc\"\n,\xee\xe0\n";
+    for options in [Options::default(), Options::column("k")] {
+        assert_eq!(printed(twins, &encoded("shift_jis", options)), twins);
+    }
 }
 
 #[test]

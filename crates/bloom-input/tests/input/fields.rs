@@ -105,3 +105,16 @@ fn with_nul_endings_a_line_break_is_text() {
     assert_eq!(read("a\nb\0c\rd\0e", &options).unwrap(), r"a\nb|c\rd|e");
     assert_eq!(printed("a\nb\0e", &options), b"a\nb\0e\0");
 }
+
+#[test]
+fn the_null_of_a_database_export_is_no_key() {
+    let padding = "x".repeat(70);
+    let file = format!("1\ta\n\\N\tb\n2\t\\N\n\"\\N\"\tc\n3\t{padding}\n");
+    assert_eq!(read(&file, &fields(&[1], "tab")).unwrap(), r"1|2|\\N|3");
+    let both = fields(&[1, 2], "tab");
+    assert_eq!(
+        read(&file, &both).unwrap(),
+        format!(r"1+a|\\N+c|3+{padding}")
+    );
+    assert_eq!(printed(&file, &both), file.as_bytes());
+}

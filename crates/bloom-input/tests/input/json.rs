@@ -49,17 +49,16 @@ fn bad_json_is_refused_with_its_line() {
             "the line is not valid JSON (at byte 17)",
         ),
         (br#"{"a":"x"} {"a":"y"}"#, "the line is not valid JSON"),
-        (br#"{"a":"\ud83e"}"#, "the line is not valid JSON"),
+        (br#"{"a":"x","b":NaNa}"#, "the line is not valid JSON"),
+        (br#"{"a":NaN,"b":"\"#, "the line is not valid JSON"),
         (b"{", "the line is not valid JSON"),
         (br#"[{"a":"x"}]"#, "the line is a JSON array"),
-        (
-            br#"{"a":["x"]}"#,
-            "the field \"a\" is an object or an array",
-        ),
         (b"{\"a\":\"\xe9\"}", "the line is not UTF-8"),
     ] {
         let file = [b"{}\n\n", line].concat();
-        assert_refused(file, &paths(&["a"]), &format!("line 3: {message}"));
+        assert_refused(&file, &paths(&["a"]), &format!("line 3: {message}"));
+        // It would round long numbers.
+        assert!(!read(file, &paths(&["a"])).unwrap_err().contains("jq"));
     }
 }
 
@@ -70,4 +69,41 @@ fn many_lines_keep_their_order_and_the_first_error() {
     assert!(read(lines.join("\n"), &paths(&["a"])).unwrap() == keys.join("|"));
     (lines[400], lines[600]) = ("{".into(), "{".into());
     assert_refused(lines.join("\n"), &paths(&["a"]), "line 401: ");
+}
+
+#[test]
+fn what_python_writes_is_read() {
+    let file = r#"{"id":2,"x":NaN,"y":[-Infinity,Infinity,"NaN"]}
+        {"x":NaN,"id":"NaN \" NaN"}
+        {"id":NaN}
+        {"id":-Infinity}
+        {"\ud83d":1,"id":"x\ud83d"}
+        {"id":"x\ud83e"}"#;
+    let mut options = paths(&["id"]);
+    options.ignore_case = true;
+    assert_eq!(
+        read(file, &options).unwrap(),
+        r#"2|NaN \" NaN|-Infinity|x\xed\xa0\xbd|x\xed\xa0\xbe"#
+    );
+}
+
+#[test]
+fn an_array_or_object_is_one_key_however_it_is_written() {
+    let key = |value: &str| read(format!(r#"{{"a":{value}}}"#), &paths(&["a"]));
+    let chat = key(r#"[{"role":"user","text":"é\n","ids":[12345678901234567890123,NaN]},{}]"#);
+    let respelled = r#"[ {"text": "\u00e9\u000a", "ids": [12345678901234567890123, NaN], "role": "user"}, { } ]"#;
+    assert!(chat.is_ok() && chat == key(respelled));
+    for [one, other] in [
+        ["[1,2]", "[2,1]"],
+        ["[1]", r#"["1"]"#],
+        [r#"["a","b"]"#, r#"["a\",\"b"]"#],
+        ["[[1],2]", "[1,[2]]"],
+        ["[12345678901234567890123]", "[12345678901234567890124]"],
+    ] {
+        assert_ne!(key(one).unwrap(), key(other).unwrap());
+    }
+    assert_eq!(key("[ ]").unwrap(), "");
+    let nested = |depth| key(&("[".repeat(depth) + &"]".repeat(depth)));
+    assert!(nested(128).is_ok());
+    assert!(nested(129).unwrap_err().contains("the limit of 128"));
 }

@@ -1,6 +1,7 @@
 //! Every case is read twice, whole and a byte at a time, so that no result depends on where a read ends.
 
 mod any_bytes;
+mod bad_rows;
 mod csv;
 mod encodings;
 mod fields;
@@ -8,6 +9,7 @@ mod json;
 mod lists;
 mod packed;
 mod random;
+mod rewrites;
 
 use bloom_input::{KeyChoice, Keys, Options};
 

@@ -1,6 +1,6 @@
-use std::io::{Cursor, Write};
+use std::io::{Cursor, Read, Write};
 
-use bloom_input::{Options, Reader};
+use bloom_input::{Joiner, Options, Reader};
 use flate2::{Compression, write::GzEncoder};
 
 use crate::{assert_refused, read, reader};
@@ -97,8 +97,10 @@ fn text_joined_to_a_packed_file_is_refused() {
 
 #[test]
 fn padding_and_skippable_frames_are_passed_over() {
-    let padded = [gzip(b"a\n"), vec![0; 512], gzip(b"b\n"), vec![0; 70_000]].concat();
-    assert_eq!(read(padded, &Options::default()).unwrap(), "a|b");
+    for pack in [gzip, bzip2, xz] {
+        let padded = [pack(b"a\n"), vec![0; 512], pack(b"b\n"), vec![0; 70_000]].concat();
+        assert_eq!(read(padded, &Options::default()).unwrap(), "a|b");
+    }
     for first in 0x50..=0x5f {
         let file = [&[first, 0x2a, 0x4d, 0x18, 1, 0, 0, 0, 7][..], &zstd(b"a")].concat();
         assert_eq!(read(file, &Options::default()).unwrap(), "a");
@@ -111,4 +113,24 @@ fn a_key_may_start_as_a_signature_does() {
         read("BZh9\nP*M\n", &Options::default()).unwrap(),
         "BZh9|P*M"
     );
+}
+
+#[test]
+fn parts_that_were_compressed_apart_make_one_file() {
+    for name in ["a.gz", "a.zst", "a.XZ", "a.jsonl.bz2"] {
+        let compression = bloom_input::Compression::of_name(name.as_ref()).unwrap();
+        let (mut joiner, mut file) = (Joiner::new(compression), Vec::new());
+        for part in ["a\nb", "c\nd\n", ""] {
+            let part = compression.compress(part.as_bytes()).unwrap();
+            joiner.write(&part, &mut file).unwrap();
+        }
+        joiner.finish(&mut file).unwrap();
+        assert_eq!(read(&file, &Options::default()).unwrap(), "a|bc|d");
+        if name == "a.gz" {
+            let mut first_member = String::new();
+            let mut decoder = flate2::read::GzDecoder::new(&file[..]);
+            decoder.read_to_string(&mut first_member).unwrap();
+            assert_eq!(first_member, "a\nbc\nd\n");
+        }
+    }
 }

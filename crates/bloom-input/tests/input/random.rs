@@ -5,7 +5,8 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 
 use crate::any_bytes::exercise;
 
-const VALUES: [&str; 12] = [
+const VALUES: [&str; 13] = [
+    "\\N",
     "",
     " ",
     "a",

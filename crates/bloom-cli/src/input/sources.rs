@@ -1,0 +1,218 @@
+//! All the inputs of a command, and the ways to read them.
+
+use std::io::{self, IsTerminal};
+use std::num::NonZero;
+use std::ops::ControlFlow;
+use std::path::Path;
+use std::thread;
+
+use anyhow::{Result, bail, ensure};
+use bloom_input::{Batch, Keys, Options, Reader};
+use indicatif::HumanCount;
+use same_file::Handle;
+
+use crate::counts::Counts;
+use crate::input::source::Source;
+use crate::output;
+use crate::pipeline::{Chores, Feed, Order, Pipeline, Step};
+use crate::progress::Progress;
+
+/// Less input than this is done before a thread would pay.
+const LEAST_BYTES_FOR_THREADS: u64 = 64 << 10;
+
+/// Inputs that are ready to be read.
+pub(crate) struct Sources {
+    pub(super) sources: Vec<Source>,
+    pub(super) options: Options,
+    pub(super) threads: Option<usize>,
+    pub(super) order: Order,
+    pub(super) asks_for_counts: bool,
+    /// The counts before the first input, which take in the keys on the command line.
+    pub(super) first_counts: Counts,
+    pub(super) shows_progress: bool,
+    /// Whether a wrong choice of key must be found before the first output is finished.
+    pub(super) needs_key_in_first: bool,
+    /// Whether an earlier run has shown that the key was chosen well.
+    pub(super) has_found_key: bool,
+}
+
+impl Sources {
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &Source> {
+        self.sources.iter()
+    }
+
+    /// The size of the inputs, if all are files.
+    pub(crate) fn total_bytes(&self) -> Option<u64> {
+        self.iter().map(Source::byte_count).sum()
+    }
+
+    pub(crate) fn threads(&self) -> usize {
+        let is_small = (self.total_bytes()).is_some_and(|bytes| bytes < LEAST_BYTES_FOR_THREADS);
+        self.threads.unwrap_or_else(|| match is_small {
+            true => 1,
+            false => thread::available_parallelism().map_or(1, NonZero::get),
+        })
+    }
+
+    /// Gives the number of threads that was asked for to the pool on which the library works.
+    pub(crate) fn size_thread_pool(&self) {
+        if let Some(threads) = self.threads {
+            // If the threads are refused, the library works on the calling thread.
+            let _ = rayon::ThreadPoolBuilder::new().num_threads(threads).build_global();
+        }
+    }
+
+    /// Makes a blank line a line like any other.
+    pub(crate) fn with_blank_lines(mut self) -> Self {
+        self.options.keeps_blank_lines = true;
+        self
+    }
+
+    /// For a command whose result does not depend on the order of its batches.
+    pub(crate) fn in_any_order(mut self) -> Self {
+        self.order = Order::Any;
+        self
+    }
+
+    /// Prints the counts only if they were asked for, even on a terminal.
+    pub(crate) fn quiet(mut self) -> Self {
+        self.first_counts.is_wanted = self.asks_for_counts;
+        self
+    }
+
+    /// Prepares for a command that prints lines as it reads them.
+    pub(crate) fn beside_output(mut self) -> Result<Self> {
+        if let Some(stdout) = output::file() {
+            self.ensure_apart_from(&stdout)?;
+        }
+        self.shows_progress &= !io::stdout().is_terminal();
+        Ok(self)
+    }
+
+    /// Prepares for a command that finishes an output for each input.
+    pub(crate) fn each_by_itself(mut self) -> Self {
+        self.needs_key_in_first = true;
+        self
+    }
+
+    /// Leaves out the inputs that an earlier run finished, and has the others fingerprinted as they
+    /// are read.
+    pub(crate) fn resume(&mut self, is_finished: &[bool]) {
+        self.has_found_key = is_finished.contains(&true);
+        let mut is_finished = is_finished.iter();
+        self.sources.retain(|_| is_finished.next() == Some(&false));
+        self.sources.iter_mut().for_each(Source::start_fingerprint);
+    }
+
+    /// Makes every later pass over the inputs give the same rows. Pipes go to temporary files.
+    pub(crate) fn repeatable(mut self) -> Result<Self> {
+        self.sources.iter_mut().try_for_each(Source::pin)?;
+        Ok(self)
+    }
+
+    /// Fails if the file `output` is also an input.
+    pub(crate) fn ensure_apart_from(&self, output: &Handle) -> Result<()> {
+        match self.iter().find(|source| source.is(output)) {
+            Some(source) => bail!("{source}: this input is also the output"),
+            None => Ok(()),
+        }
+    }
+
+    pub(crate) fn first_counts(&self) -> Counts {
+        self.first_counts
+    }
+
+    /// The first batch with a key in another `file`, if that can be read as these inputs are.
+    pub(crate) fn sample(&self, file: &Path) -> Option<Batch> {
+        let mut reader = Reader::open(file.is_file().then_some(file)?, &self.options).ok()?;
+        std::iter::from_fn(|| reader.next_batch().ok()?).find(|batch| batch.key_count() > 0)
+    }
+
+    /// Has any thread `prepare` each batch's keys, and gives `take` the batch and the result.
+    pub(crate) fn for_each<T: Send + 'static>(
+        &self,
+        prepare: impl Fn(&Keys<'_>) -> Result<T> + Sync,
+        mut take: impl FnMut(&Batch, T) -> Result<()>,
+    ) -> Result<Counts> {
+        self.run(None, prepare, |_, step| {
+            if let Step::Rows(batch, prepared) = step {
+                take(&batch, prepared)?;
+            }
+            Ok(ControlFlow::Continue(()))
+        })
+    }
+
+    /// Like `for_each`, but `take` also learns where each input ends, and can stop early.
+    pub(crate) fn run<T: Send + 'static>(
+        &self,
+        chores: Option<&dyn Chores>,
+        prepare: impl Fn(&Keys<'_>) -> Result<T> + Sync,
+        mut take: impl FnMut(&Source, Step<T>) -> Result<ControlFlow<()>>,
+    ) -> Result<Counts> {
+        let progress = &Progress::new(self.total_bytes(), self.shows_progress);
+        let feeds = self.iter().map(|source| Feed {
+            name: source.to_string(),
+            is_stream: source.is_stream(),
+            open: Box::new(move || {
+                let bytes = progress.watch(source.open()?);
+                Ok(Reader::new(source.to_string(), bytes, &self.options))
+            }),
+        });
+        let pipeline = Pipeline {
+            threads: self.threads(),
+            order: self.order,
+            chores,
+        };
+        let mut counts = self.first_counts;
+        let ending = pipeline.run(feeds, prepare, |input, step| {
+            let source = &self.sources[input];
+            match &step {
+                Step::Rows(batch, _) => {
+                    counts.add(batch);
+                    for error in batch.skipped().iter().filter(|_| !source.was_read()) {
+                        progress.suspend(|| output::note(format_args!("skipped {error}")));
+                    }
+                    progress.show_if_slow();
+                }
+                Step::EndOfInput if self.needs_key_in_first => self.ensure_some_key(&counts)?,
+                Step::EndOfInput => source.note_read(),
+            }
+            take(source, step)
+        })?;
+        if ending.is_continue() {
+            self.ensure_some_key(&counts)?;
+        }
+        Ok(counts)
+    }
+
+    /// Fails if there were rows and none had its key, as the wrong field was then chosen. A header
+    /// has already confirmed a column's name.
+    fn ensure_some_key(&self, counts: &Counts) -> Result<()> {
+        if self.has_found_key || counts.keys > self.first_counts.keys {
+            return Ok(());
+        }
+        ensure!(
+            counts.empty_keys == 0 || !self.options.choice.columns.is_empty(),
+            "no row has a key ({} read): check {}",
+            HumanCount(counts.empty_keys),
+            self.chosen_fields()
+        );
+        ensure!(
+            counts.skipped == 0 || counts.empty_keys > 0,
+            "no row could be read ({} skipped)",
+            HumanCount(counts.skipped)
+        );
+        Ok(())
+    }
+
+    /// The options that chose the key, as they were given.
+    fn chosen_fields(&self) -> String {
+        let choice = &self.options.choice;
+        let paths = (choice.json_fields.iter()).map(|path| format!("--json-field {path}"));
+        let numbers = (choice.fields.iter()).map(|number| format!("--field {number}"));
+        let mut options: Vec<_> = paths.chain(numbers).collect();
+        options.extend(choice.records.then(|| "--records".into()));
+        options.extend(choice.delimiter.map(|_| "--delimiter".into()));
+        options.join(" and ")
+    }
+}
