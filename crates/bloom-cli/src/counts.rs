@@ -48,7 +48,10 @@ impl Counts {
                 "{read} read, {kept} kept, {dropped} dropped, {keyless} without a key"
             ));
         } else if self.empty_keys > 0 {
-            output::note(format_args!("{} without a key", plural(self.empty_keys, "row")));
+            output::note(format_args!(
+                "{} without a key",
+                plural(self.empty_keys, "row")
+            ));
         }
         if self.skipped > 0 {
             output::note(format_args!("{} skipped", plural(self.skipped, "bad row")));

@@ -76,7 +76,10 @@ impl Facts {
             return output::print(json);
         }
         let width = self.0.iter().map(|fact| fact.name.len()).max().unwrap_or(0);
-        let line = |fact: &Fact| format!("{:width$}  {}\n", fact.name.replace('_', " "), fact.text);
+        let line = |fact: &Fact| {
+            let text = fact.text.replace('\n', &format!("\n{:width$}  ", ""));
+            format!("{:width$}  {text}\n", fact.name.replace('_', " "))
+        };
         output::print(self.0.iter().map(line).collect::<String>())
     }
 }

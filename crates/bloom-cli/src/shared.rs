@@ -1,14 +1,14 @@
 //! What the commands do differently when FILTER is in Redis.
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use bloom_core::file::Header;
-use bloom_core::{BloomFilter, Config};
-use bloom_input::with_keys;
+use bloom_core::{BloomFilter, Config, Digester, KeyTypes};
+use bloom_input::Keys;
 use bloom_redis::{Address, Error, RedisFilter};
 use bloom_strategies::{AnyFilter, AnyStrategy};
 
 use crate::counts::Counts;
-use crate::input::{KeysAndInput, Sources, digest_into};
+use crate::input::{Hasher, KeysAndInput, Sources};
 use crate::output;
 
 pub(crate) fn open(address: &Address) -> Result<RedisFilter<AnyStrategy>> {
@@ -30,13 +30,16 @@ pub(crate) fn fill(
     sources: &Sources,
 ) -> Result<(Option<BloomFilter<AnyStrategy>>, Counts)> {
     let mut filled = None;
-    let counts = sources.for_each(|batch| {
+    let digester = Digester::new(strategy.clone(), config.rules());
+    let hasher = Hasher::new(&digester, KeyTypes::default());
+    let digest = |keys: &Keys<'_>| Ok(hasher.digest(keys).typed());
+    let counts = sources.for_each(digest, |_, digests| {
         let filter = match &mut filled {
-            _ if batch.key_count() == 0 => return Ok(()),
+            _ if digests.is_empty() => return Ok(()),
             Some(filter) => filter,
             None => filled.insert(BloomFilter::with_config(config, strategy.clone())?),
         };
-        with_keys!(&batch.keys(), keys => filter.insert_many(keys));
+        filter.insert_many(&digests);
         Ok(())
     })?;
     Ok((filled, counts))
@@ -81,14 +84,15 @@ pub(crate) fn warn_of_durability(made: &RedisFilter<AnyStrategy>) {
 /// Reads all the input first, so that a broken file or a lack of room changes nothing.
 pub(crate) fn add(address: &Address, input: &KeysAndInput) -> Result<Counts> {
     let filter = open(address)?;
-    let digester = filter.digester();
-    let mut digests: Vec<_> = input
-        .keys()
-        .iter()
-        .map(|key| digester.digest(key))
-        .collect();
-    let sources = input.sources(digester.rules())?.for_storing();
-    let counts = sources.for_each(|batch| digest_into(digester, &batch.keys(), &mut digests))?;
+    let hasher = Hasher::new(filter.digester(), KeyTypes::default());
+    let digest = |keys: &Keys<'_>| Ok(hasher.digest(keys).digests);
+    let mut digests = digest(&Keys::Texts(&input.keys()))?;
+    let sources = input.sources(filter.digester().rules())?;
+    let counts = sources.for_each(digest, |_, more| {
+        (digests.try_reserve(more.len())).context("too many keys to hold in memory")?;
+        digests.extend(more);
+        Ok(())
+    })?;
     explain_full(address, filter.insert_many(&digests))?;
     Ok(counts)
 }

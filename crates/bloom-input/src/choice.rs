@@ -3,6 +3,8 @@
 use std::num::NonZeroUsize;
 use std::str::FromStr;
 
+use bloom_core::{KeySource, Picked};
+
 // The doc comments of the fields are also the command's help.
 
 /// Which part of each row is its key, and how the input is written. By default each line is a key.
@@ -81,6 +83,30 @@ impl KeyChoice {
     /// Whether the input is split into fields at a delimiter.
     pub fn is_table(&self) -> bool {
         self.records || !self.columns.is_empty() || !self.fields.is_empty()
+    }
+
+    /// What a filter records of this choice.
+    pub fn source(&self) -> KeySource {
+        if !self.columns.is_empty() {
+            let name = |column: &String| column.trim().to_lowercase();
+            KeySource::fields(Picked::Column, self.columns.iter().map(name))
+        } else if !self.fields.is_empty() {
+            KeySource::fields(
+                Picked::Position,
+                self.fields.iter().map(ToString::to_string),
+            )
+        } else if !self.json_fields.is_empty() {
+            KeySource::fields(Picked::JsonPath, self.json_paths())
+        } else if self.records {
+            KeySource::records(0)
+        } else {
+            KeySource::lines()
+        }
+    }
+
+    /// The `json_fields`, without the dot that `jq` puts before a path.
+    pub(crate) fn json_paths(&self) -> impl Iterator<Item = &str> {
+        (self.json_fields.iter()).map(|path| path.strip_prefix('.').unwrap_or(path))
     }
 
     /// Whether a key may have several fields.

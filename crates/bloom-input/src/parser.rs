@@ -21,7 +21,7 @@ impl Parser {
         } else if choice.json_fields.is_empty() {
             Self::Lines(Comment::of(choice))
         } else {
-            Self::Json(Json::new(&choice.json_fields, Comment::of(choice)))
+            Self::Json(Json::new(choice))
         }
     }
 

@@ -1,7 +1,8 @@
 use anyhow::{Context, Result};
+use bloom_input::Keys;
 
 use crate::counts::Counts;
-use crate::input::KeysAndInput;
+use crate::input::{Hasher, KeysAndInput};
 use crate::shared;
 use crate::store::Location;
 
@@ -36,8 +37,10 @@ pub(crate) fn run(args: &Args) -> Result<()> {
 fn add_to_file(args: &Args) -> Result<Counts> {
     let writer = args.filter.update()?;
     let mut filter = args.filter.load()?;
-    let sources = args.input.sources(filter.digester().rules())?.for_storing();
-    let inserted = filter.insert_many(&args.input.keys());
+    (args.input).ensure_suits(&args.filter, filter.config(), filter.item_count())?;
+    let sources = args.input.sources(filter.digester().rules())?;
+    let digested = Hasher::of(&filter).digest(&Keys::Texts(&args.input.keys()));
+    let inserted = digested.insert_many(&mut filter);
     inserted.with_context(|| args.filter.to_string())?;
     let counts = sources.insert_into(&mut filter)?;
     writer.save(&filter)?;

@@ -3,13 +3,13 @@ use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
 use bloom_core::file::Kind;
-use bloom_core::{Builder, Config, HashStrategy, KeyRules};
-use bloom_input::with_keys;
+use bloom_core::{Builder, Config, HashStrategy, KeyRules, KeyTypes};
+use bloom_input::Keys;
 use bloom_strategies::{AnyFilter, AnyStrategy};
 use same_file::Handle;
 
 use crate::counts::Counts;
-use crate::input::{Input, Sources};
+use crate::input::{Hasher, Input, Sources};
 use crate::shared;
 use crate::store::Location;
 use crate::units::{parse_bytes, parse_count, parse_duration, parse_rate};
@@ -68,12 +68,16 @@ struct Settings {
     window: Option<Duration>,
 
     /// Make the smallest filter, which can never take another key
-    #[arg(long = "static", conflicts_with_all = ["capacity", "grow", "window", "compact"])]
+    #[arg(long = "static", conflicts_with_all = ["capacity", "grow", "window", "compact", "fast"])]
     is_static: bool,
 
     /// Take the smallest layout rather than the fastest
     #[arg(long)]
     compact: bool,
+
+    /// Take the layout with the fewest memory reads, which speeds up a large filter with a low rate
+    #[arg(long, conflicts_with = "compact")]
+    fast: bool,
 
     #[arg(long, value_name = "NAME", default_value = bloom_strategies::DEFAULT, help = hash_help())]
     hash: String,
@@ -90,7 +94,7 @@ struct Settings {
     #[arg(long)]
     no_trim: bool,
 
-    /// Store 42 as the integer 42, as a program that inserts `42u64` does
+    /// Treat 042 and +42 as the integer 42 too, and refuse 42.0
     #[arg(long)]
     integers: bool,
 }
@@ -118,12 +122,13 @@ impl Settings {
         rules.ignore_case = self.ignore_case;
         rules.trim = !self.no_trim;
         rules.integers = self.integers;
+        rules.canonical = true;
         let config = Config::new(capacity, self.rate).with_rules(rules);
         let config = self.window.map_or(config, |window| config.window(window));
-        if self.compact {
-            config.compact()
-        } else {
-            config
+        match (self.compact, self.fast) {
+            (true, _) => config.compact(),
+            (_, true) => config.fast(),
+            _ => config,
         }
     }
 }
@@ -140,13 +145,17 @@ struct Blueprint {
 impl Blueprint {
     fn new(args: &Args) -> Result<Self> {
         let settings = &args.settings;
-        let blueprint = match args.like.as_ref().map(Location::settings).transpose()? {
-            Some((header, strategy)) => Self {
-                kind: header.kind(),
-                config: header.config(),
-                is_sized_by_input: header.kind() == Kind::Static,
-                strategy,
-            },
+        let mut blueprint = match &args.like {
+            Some(other) => {
+                let (header, strategy) = other.settings()?;
+                (args.input).ensure_suits(other, header.config(), header.item_count())?;
+                Self {
+                    kind: header.kind(),
+                    config: header.config(),
+                    is_sized_by_input: header.kind() == Kind::Static,
+                    strategy,
+                }
+            }
             None => Self {
                 kind: settings.kind(),
                 config: settings.config(settings.capacity.unwrap_or(1)),
@@ -154,6 +163,7 @@ impl Blueprint {
                 strategy: AnyStrategy::new(&settings.hash, settings.seed)?,
             },
         };
+        blueprint.config = blueprint.config.with_source(args.input.key_source());
         if let Some(weakness) = blueprint.strategy.weakness() {
             let name = blueprint.strategy.name();
             bail!("the hash strategy {name} is only a baseline, unfit for use, because {weakness}");
@@ -161,19 +171,22 @@ impl Blueprint {
         Ok(blueprint)
     }
 
-    fn fill(self, sources: &Sources) -> Result<(AnyFilter, Counts)> {
+    fn fill(self, sources: Sources) -> Result<(AnyFilter, Counts)> {
         let mut filter = AnyFilter::new(self.kind, self.config, self.strategy)?;
         let counts = sources.insert_into(&mut filter)?;
         Ok((filter, counts))
     }
 
-    fn size_and_fill(self, memory: Option<u64>, sources: &Sources) -> Result<(AnyFilter, Counts)> {
+    fn size_and_fill(self, memory: Option<u64>, sources: Sources) -> Result<(AnyFilter, Counts)> {
         let mut builder = Builder::with_config(self.config, self.strategy)?;
         if let Some(limit) = memory {
             builder = builder.with_memory_limit(limit, env::temp_dir())?;
         }
-        let counts = sources.for_each(|batch| {
-            with_keys!(&batch.keys(), keys => builder.insert_many(keys));
+        sources.size_thread_pool();
+        let hasher = Hasher::new(builder.digester(), KeyTypes::default());
+        let digest = |keys: &Keys<'_>| Ok(hasher.digest(keys).typed());
+        let counts = sources.in_any_order().for_each(digest, |_, digests| {
+            builder.insert_many(&digests);
             Ok(builder.ensure_ok()?)
         })?;
         let least = match self.kind {
@@ -198,7 +211,7 @@ impl Blueprint {
 
 pub(crate) fn run(args: &Args) -> Result<()> {
     let blueprint = Blueprint::new(args)?;
-    let sources = args.input.sources(blueprint.config.rules())?.for_storing();
+    let sources = args.input.sources(blueprint.config.rules())?;
     let address = args.filter.address()?;
     ensure!(
         address.is_none() || blueprint.kind == Kind::Plain,
@@ -210,8 +223,8 @@ pub(crate) fn run(args: &Args) -> Result<()> {
         sources.ensure_apart_from(&old)?;
     }
     let (filter, counts) = match address {
-        _ if blueprint.is_sized_by_input => blueprint.size_and_fill(args.memory, &sources)?,
-        None => blueprint.fill(&sources)?,
+        _ if blueprint.is_sized_by_input => blueprint.size_and_fill(args.memory, sources)?,
+        None => blueprint.fill(sources)?,
         Some(address) => match shared::fill(blueprint.config, &blueprint.strategy, &sources)? {
             (Some(filter), counts) => (filter.into(), counts),
             (None, counts) => {

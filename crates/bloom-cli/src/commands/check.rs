@@ -1,16 +1,18 @@
 use std::iter;
 use std::ops::ControlFlow;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
 use bloom_core::KeyRules;
 use bloom_input::Keys;
 
-use crate::counts::count_true;
-use crate::input::KeysAndInput;
+use crate::counts::{Counts, count_true};
+use crate::input::{KeysAndInput, Sources};
 use crate::opened::Opened;
 use crate::output;
-use crate::printer::{Extras, Printer};
+use crate::pipeline::Step;
+use crate::printer::{Destination, Extras, Printer};
 use crate::store::Location;
 
 /// Print the lines whose keys may be in a filter
@@ -21,7 +23,8 @@ use crate::store::Location;
 Examples:
   bloom check users.bloom -q -k alice && echo 'probably taken'
   bloom check blocked.bloom urls.txt --also spam.bloom -v > allowed.txt
-  bloom check emails.bloom leads.csv --column email --header")]
+  bloom check emails.bloom leads.csv --column email --header
+  bloom check blocked.bloom in/*.jsonl.gz --json-field url -v --output-dir clean")]
 pub(crate) struct Args {
     /// The filter to ask
     #[arg(value_hint = clap::ValueHint::FilePath)]
@@ -47,30 +50,44 @@ pub(crate) struct Args {
     #[arg(long, requires = "table")]
     header: bool,
 
+    /// Write one file for each input, at the input's path below DIR and compressed as its name says
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["count", "quiet", "keys"], value_hint = clap::ValueHint::DirPath)]
+    output_dir: Option<PathBuf>,
+
     #[command(flatten)]
     input: KeysAndInput,
 }
 
-/// Decides which keys are selected, and counts them.
+/// Decides which keys are selected.
 struct Selector {
     filters: Vec<Opened>,
     inverts: bool,
-    selected: Vec<bool>,
-    key_total: u64,
 }
 
 impl Selector {
-    fn select(&mut self, keys: &Keys<'_>) -> Result<&[bool]> {
-        self.selected.clear();
-        self.selected.resize(keys.len(), false);
+    fn open(args: &Args) -> Result<Self> {
+        let open = |location| {
+            let filter = Opened::for_lookups(location)?;
+            let header = filter.header();
+            (args.input).ensure_suits(location, header.config(), header.item_count())?;
+            Ok(filter)
+        };
+        let locations = iter::once(&args.filter).chain(&args.also);
+        Ok(Self {
+            filters: locations.map(open).collect::<Result<_>>()?,
+            inverts: args.invert_match,
+        })
+    }
+
+    fn select(&self, keys: &Keys<'_>) -> Result<Vec<bool>> {
+        let mut selected = vec![false; keys.len()];
         for filter in &self.filters {
-            filter.mark_present(keys, &mut self.selected)?;
+            filter.mark_present(keys, &mut selected)?;
         }
-        for answer in &mut self.selected {
+        for answer in &mut selected {
             *answer ^= self.inverts;
         }
-        self.key_total += count_true(&self.selected);
-        Ok(&self.selected)
+        Ok(selected)
     }
 
     /// How the input must be read to suit every filter. Each applies its own rules after that.
@@ -87,55 +104,64 @@ impl Selector {
 }
 
 pub(crate) fn run(args: &Args) -> Result<ExitCode> {
-    let locations = iter::once(&args.filter).chain(&args.also);
-    let mut selector = Selector {
-        filters: locations.map(Opened::for_lookups).collect::<Result<_>>()?,
-        inverts: args.invert_match,
-        selected: Vec::new(),
-        key_total: 0,
+    let selector = Selector::open(args)?;
+    let sources = args.input.sources(selector.rules())?;
+    let (counts, selected_keys) = match args.count || args.quiet {
+        true => count(args, &selector, sources)?,
+        false => print(args, &selector, sources)?,
     };
-    let mut sources = args.input.sources(selector.rules())?;
-    let prints_lines = !args.count && !args.quiet;
-    if prints_lines {
-        sources = sources.beside_output()?;
-    } else if args.quiet {
-        sources = sources.quiet();
+    let total = selected_keys + u64::from(args.invert_match) * counts.keyless;
+    if args.count && !args.quiet {
+        output::print(format!("{total}\n"))?;
     }
+    counts.report(selected_keys);
+    Ok(ExitCode::from(u8::from(total == 0)))
+}
 
+/// Prints what is selected, and also returns how many keys that is.
+fn print(args: &Args, selector: &Selector, sources: Sources) -> Result<(Counts, u64)> {
+    let destination = Destination::new(None, args.output_dir.as_ref());
+    let sources = destination.admit(sources, None)?;
     let keys = args.input.keys();
-    for (key, &is_selected) in keys.iter().zip(selector.select(&Keys::Texts(&keys))?) {
-        if prints_lines && is_selected {
-            output::print([key, args.input.line_ending()].concat())?;
-        }
+    let selected = selector.select(&Keys::Texts(&keys))?;
+    for (key, _) in keys.iter().zip(&selected).filter(|&(_, &is)| is) {
+        output::print([key, args.input.line_ending()].concat())?;
     }
-
     let extras = Extras {
         header: args.header,
         keyless_rows: args.invert_match,
     };
-    let mut printer = Printer::new(&sources, extras, None)?;
-    let counts = match args.quiet && selector.key_total > 0 {
-        true => sources.first_counts(),
-        false => sources.for_each_until(|batch| {
-            let selected = selector.select(&batch.keys())?;
-            if prints_lines {
-                printer.print(batch, selected)?;
-            }
-            let has_keyless = extras.keyless_rows && batch.keyless_count() > 0;
-            Ok(
-                match args.quiet && (selector.key_total > 0 || has_keyless) {
-                    true => ControlFlow::Break(()),
-                    false => ControlFlow::Continue(()),
-                },
-            )
-        })?,
-    };
+    let mut printer = Printer::new(&destination, &sources, extras)?;
+    let select = |keys: &Keys<'_>| selector.select(keys);
+    let counts = printer.sift(&sources, select, |_, selected| Ok(selected.into()))?;
     printer.flush()?;
+    Ok((counts, count_true(&selected) + printer.kept()))
+}
 
-    let total = selector.key_total + u64::from(extras.keyless_rows) * counts.keyless;
-    if args.count && !args.quiet {
-        output::print(format!("{total}\n"))?;
+/// Counts the selected keys. With `--quiet` it stops once a row has been selected.
+fn count(args: &Args, selector: &Selector, sources: Sources) -> Result<(Counts, u64)> {
+    let sources = match args.quiet {
+        true => sources.quiet(),
+        false => sources.in_any_order(),
+    };
+    let count_selected = |keys: &Keys<'_>| Ok(count_true(&selector.select(keys)?));
+    let mut total = count_selected(&Keys::Texts(&args.input.keys()))?;
+    if args.quiet && total > 0 {
+        return Ok((sources.first_counts(), total));
     }
-    counts.report(selector.key_total);
-    Ok(ExitCode::from(u8::from(total == 0)))
+    let (mut has_key, mut has_keyless) = (false, false);
+    let counts = sources.run(None, count_selected, |_, step| {
+        if let Step::Rows(batch, selected) = step {
+            total += selected;
+            has_key |= batch.key_count() > 0;
+            has_keyless |= batch.keyless_count() > 0;
+        }
+        // Until some row has its key, the name of the field may be misspelt.
+        let is_settled = total > 0 || args.invert_match && has_keyless && has_key;
+        Ok(match args.quiet && is_settled {
+            true => ControlFlow::Break(()),
+            false => ControlFlow::Continue(()),
+        })
+    })?;
+    Ok((counts, total))
 }

@@ -35,7 +35,10 @@ pub(crate) fn run(args: &Args) -> Result<()> {
     for other in others {
         merged.merge(&other.load()?).map_err(|error| {
             let advice = match error {
-                Error::Mismatch { what: "size", .. } => {
+                Error::Mismatch {
+                    what: "size" | "canonical",
+                    ..
+                } => {
                     format!(". The command for that is `bloom build --like {first}`")
                 }
                 _ => String::new(),

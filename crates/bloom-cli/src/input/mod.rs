@@ -5,11 +5,12 @@ mod source;
 mod sources;
 
 use std::ffi::OsString;
+use std::fmt::Display;
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use bloom_core::KeyRules;
+use bloom_core::{Config, KeyRules, KeySource};
 use bloom_input::{KeyChoice, Options};
 
 use crate::counts::Counts;
@@ -66,6 +67,19 @@ impl KeysAndInput {
         }
     }
 
+    /// As [`Input::ensure_suits`]. A key on the command line is a single value.
+    pub(crate) fn ensure_suits(
+        &self,
+        filter: &impl Display,
+        config: Config,
+        items: u64,
+    ) -> Result<()> {
+        if !self.keys.is_empty() {
+            ensure_accepted(KeySource::lines(), filter, config, items)?;
+        }
+        self.input.ensure_suits(filter, config, items)
+    }
+
     /// The inputs, of which there may be none if there are keys.
     pub(crate) fn sources(&self, rules: KeyRules) -> Result<Sources> {
         let mut sources = self.input.sources(rules)?;
@@ -82,6 +96,21 @@ impl KeysAndInput {
 }
 
 impl Input {
+    pub(crate) fn key_source(&self) -> KeySource {
+        self.choice.source()
+    }
+
+    /// Fails if the keys of `filter`, which has these settings and so many items, were chosen in
+    /// another way, so that none of these could match.
+    pub(crate) fn ensure_suits(
+        &self,
+        filter: &impl Display,
+        config: Config,
+        items: u64,
+    ) -> Result<()> {
+        ensure_accepted(self.key_source(), filter, config, items)
+    }
+
     /// The inputs, read as keys for a filter with these `rules`. Fails on a missing file before any
     /// work is done.
     pub(crate) fn sources(&self, rules: KeyRules) -> Result<Sources> {
@@ -108,5 +137,19 @@ impl Input {
             needs_key_in_first: false,
             has_found_key: false,
         })
+    }
+}
+
+/// An empty filter, such as a template, takes any fields.
+fn ensure_accepted(
+    given: KeySource,
+    filter: &impl Display,
+    config: Config,
+    items: u64,
+) -> Result<()> {
+    let stored = config.source();
+    match stored.ensure_accepts(&given) {
+        Err(_) if items == 0 && stored.as_ngrams().or(given.as_ngrams()).is_none() => Ok(()),
+        outcome => outcome.with_context(|| filter.to_string()),
     }
 }

@@ -1,12 +1,12 @@
 //! One input: a file, a pipe or standard input.
 
 use std::cell::Cell;
-use std::hash::Hasher;
-use std::{env, fmt};
 use std::fs::{self, File, Metadata};
+use std::hash::Hasher;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
+use std::{env, fmt};
 
 use anyhow::{Context, Result, ensure};
 use same_file::Handle;

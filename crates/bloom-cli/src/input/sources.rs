@@ -7,11 +7,14 @@ use std::path::Path;
 use std::thread;
 
 use anyhow::{Result, bail, ensure};
+use bloom_core::file::Kind;
 use bloom_input::{Batch, Keys, Options, Reader};
+use bloom_strategies::AnyFilter;
 use indicatif::HumanCount;
 use same_file::Handle;
 
 use crate::counts::Counts;
+use crate::input::hasher::Hasher;
 use crate::input::source::Source;
 use crate::output;
 use crate::pipeline::{Chores, Feed, Order, Pipeline, Step};
@@ -58,7 +61,9 @@ impl Sources {
     pub(crate) fn size_thread_pool(&self) {
         if let Some(threads) = self.threads {
             // If the threads are refused, the library works on the calling thread.
-            let _ = rayon::ThreadPoolBuilder::new().num_threads(threads).build_global();
+            let _ = rayon::ThreadPoolBuilder::new()
+                .num_threads(threads)
+                .build_global();
         }
     }
 
@@ -128,6 +133,20 @@ impl Sources {
         std::iter::from_fn(|| reader.next_batch().ok()?).find(|batch| batch.key_count() > 0)
     }
 
+    /// Adds every key to `filter`.
+    pub(crate) fn insert_into(self, filter: &mut AnyFilter) -> Result<Counts> {
+        // Which stage or generation gets a key depends on when it comes.
+        let sources = match filter.kind() {
+            Kind::Plain => self.in_any_order(),
+            _ => self,
+        };
+        let hasher = Hasher::of(filter);
+        sources.for_each(
+            |keys| Ok(hasher.digest(keys).typed()),
+            |_, digests| Ok(filter.insert_many(&digests)?),
+        )
+    }
+
     /// Has any thread `prepare` each batch's keys, and gives `take` the batch and the result.
     pub(crate) fn for_each<T: Send + 'static>(
         &self,
@@ -174,8 +193,12 @@ impl Sources {
                     }
                     progress.show_if_slow();
                 }
-                Step::EndOfInput if self.needs_key_in_first => self.ensure_some_key(&counts)?,
-                Step::EndOfInput => source.note_read(),
+                Step::EndOfInput => {
+                    source.note_read();
+                    if self.needs_key_in_first {
+                        self.ensure_some_key(&counts)?;
+                    }
+                }
             }
             take(source, step)
         })?;

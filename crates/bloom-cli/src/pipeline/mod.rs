@@ -174,7 +174,10 @@ impl<'a, T: Send + 'static> Crew<'a, T> {
                 drop(schedule);
                 schedule = self.work(job);
             } else {
-                let waited = self.shared.for_others.wait_timeout(schedule, QUOTE_PATIENCE);
+                let waited = self
+                    .shared
+                    .for_others
+                    .wait_timeout(schedule, QUOTE_PATIENCE);
                 schedule = waited.unwrap_or_else(PoisonError::into_inner).0;
             }
         }

@@ -149,13 +149,14 @@ impl<T> Schedule<T> {
     /// The next step for the command, with the number of its input.
     pub(super) fn take_step(&mut self) -> Option<(usize, Result<Step<T>>)> {
         let may_overtake = self.order == Order::Any;
-        let (_, lane) = (self.lanes.iter_mut().enumerate()).find(|(place, lane)| {
-            match lane.slots.front() {
+        let (_, lane) =
+            (self.lanes.iter_mut().enumerate()).find(|(place, lane)| match lane.slots.front() {
                 Some((_, Some(_))) if *place == 0 => true,
-                Some((_, Some(Ok(Step::Rows(rows, _))))) => may_overtake && rows.skipped().is_empty(),
+                Some((_, Some(Ok(Step::Rows(rows, _))))) => {
+                    may_overtake && rows.skipped().is_empty()
+                }
                 _ => false,
-            }
-        })?;
+            })?;
         let (input, (byte_count, step)) = (lane.input, lane.slots.pop_front()?);
         lane.taken += 1;
         self.byte_count -= byte_count;

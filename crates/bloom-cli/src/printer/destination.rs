@@ -54,7 +54,10 @@ impl Destination {
         for source in sources.iter() {
             let file = folder.join(source.relative_name()?);
             if let Some(other) = outputs.insert(ensure_no_filter(&file)?, source) {
-                bail!("{other} and {source} would both be written to {}", file.display());
+                bail!(
+                    "{other} and {source} would both be written to {}",
+                    file.display()
+                );
             }
         }
         for source in sources.iter() {

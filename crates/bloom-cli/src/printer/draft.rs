@@ -125,7 +125,10 @@ fn remove_if_abandoned(draft: &Path) {
 #[cfg(unix)]
 fn remove_own_drafts() {
     let folders = folders();
-    for draft in folders.iter().flat_map(|folder| drafts_in(folder, &OWN_PREFIX)) {
+    for draft in folders
+        .iter()
+        .flat_map(|folder| drafts_in(folder, &OWN_PREFIX))
+    {
         let _ = fs::remove_file(draft);
     }
     // No other draft may be made before the process dies.
@@ -135,7 +138,10 @@ fn remove_own_drafts() {
 /// Makes the folder of `file` and those above it, durably.
 pub(super) fn make_folder_for(file: &Path) -> io::Result<()> {
     let file = resolve(file)?;
-    let missing = file.ancestors().skip(1).take_while(|folder| !folder.exists());
+    let missing = file
+        .ancestors()
+        .skip(1)
+        .take_while(|folder| !folder.exists());
     let missing: Vec<_> = missing.collect();
     fs::create_dir_all(folder_of(&file))?;
     (missing.into_iter()).try_for_each(|made| sync_folder(folder_of(made)))

@@ -43,7 +43,11 @@ pub(crate) struct Printer {
 
 impl Printer {
     /// For sources that `destination` has [admitted](Destination::admit).
-    pub(crate) fn new(destination: &Destination, sources: &Sources, extras: Extras) -> Result<Self> {
+    pub(crate) fn new(
+        destination: &Destination,
+        sources: &Sources,
+        extras: Extras,
+    ) -> Result<Self> {
         let mut printer = Self {
             destination: destination.clone(),
             extras,
@@ -70,7 +74,9 @@ impl Printer {
     ) -> Result<Counts> {
         sources.run(Some(&*self.outbox()), prepare, |source, step| {
             match step {
-                Step::Rows(batch, prepared) => self.print(source, &batch, &decide(&batch, prepared)?),
+                Step::Rows(batch, prepared) => {
+                    self.print(source, &batch, &decide(&batch, prepared)?)
+                }
                 Step::EndOfInput => self.end_input(),
             }
             .map(ControlFlow::Continue)
@@ -87,7 +93,12 @@ impl Printer {
         self.kept
     }
 
-    pub(crate) fn print(&mut self, source: &Source, batch: &Batch, verdicts: &Verdicts) -> Result<()> {
+    pub(crate) fn print(
+        &mut self,
+        source: &Source,
+        batch: &Batch,
+        verdicts: &Verdicts,
+    ) -> Result<()> {
         if !self.is_in_file
             && let Some(file) = self.destination.file_for(source)?
         {

@@ -14,7 +14,7 @@ fn a_pipe_gives_the_filter_that_the_library_would_make() {
     send_last(&mut child, &keys);
     assert!(child.wait().unwrap().success());
 
-    let config = Config::new(21_000, 0.01).trim();
+    let config = Config::new(21_000, 0.01).trim().canonical();
     let mut expected = BloomFilter::with_config(config, Xxh3::default()).unwrap();
     expected.extend(keys.lines());
     assert_eq!(load(&shell), expected);
@@ -37,7 +37,7 @@ fn key_rules_are_stored() {
 
     shell.ok("build f --force --no-trim --rate 1e-9", " a \n42\n");
     let filter = load(&shell);
-    assert!(filter.contains(" a ") && !filter.contains("a") && !filter.contains(&42u64));
+    assert!(filter.contains(" a ") && !filter.contains("a") && filter.contains(&42u64));
     assert_eq!(shell.ok("check f", "a\n a \r\n"), " a \r\n");
 }
 

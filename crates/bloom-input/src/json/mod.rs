@@ -7,7 +7,7 @@ use crate::blocks::{Block, Endings};
 use crate::comment::Comment;
 use crate::rows::{Lack, Rows, place_in};
 use crate::spacing::is_blank;
-use crate::{Cause, lines};
+use crate::{Cause, KeyChoice, lines};
 
 #[derive(Clone)]
 pub(crate) struct Json {
@@ -17,11 +17,10 @@ pub(crate) struct Json {
 }
 
 impl Json {
-    pub(crate) fn new(paths: &[String], comment: Option<Comment>) -> Self {
-        let without_jq_dot = |path: &String| path.strip_prefix('.').unwrap_or(path).into();
+    pub(crate) fn new(choice: &KeyChoice) -> Self {
         Self {
-            paths: paths.iter().map(without_jq_dot).collect(),
-            comment,
+            paths: choice.json_paths().map(Into::into).collect(),
+            comment: Comment::of(choice),
         }
     }
 

@@ -10,12 +10,13 @@
 use std::hash::{BuildHasher, RandomState};
 
 use anyhow::{Result, ensure};
-use bloom_core::{BloomFilter, Config, Digest, KeyRules};
+use bloom_core::{BloomFilter, Config, KeyRules, KeyTypes};
+use bloom_input::Keys;
 use bloom_strategies::AnyStrategy;
 
+use crate::commands::dedup::args::Args;
 use crate::commands::dedup::candidates::Candidates;
-use crate::commands::dedup::{Args, Selection};
-use crate::input::{Sources, digest_into};
+use crate::input::{Hasher, Sources};
 
 /// The filters have room for one key in this many bytes of input, and take a twentieth of its size.
 const BYTES_PER_KEY: u64 = 48;
@@ -27,9 +28,8 @@ const CHANGED: &str = "an input changed while it was read";
 pub(super) fn run(args: &Args) -> Result<()> {
     let sources = args.sources(args.rules())?;
     // A bad name for the output is reported before the work, which may be long.
-    let draft = args.draft()?;
+    let mut printer = args.printer(&sources)?;
     let sources = sources.repeatable()?;
-    let mut selection = Selection::new(args, &sources, draft)?;
 
     let suspects = Suspects::find(&sources, args.rules())?;
     let key_count = suspects.key_count;
@@ -37,18 +37,21 @@ pub(super) fn run(args: &Args) -> Result<()> {
     let candidates = suspects.into_candidates(&sources, args.rules())?;
     candidates.find_repeats(|row| repeats[(row / 64) as usize] |= 1 << (row % 64))?;
 
-    let (mut first_row, mut is_new) = (0, Vec::new());
-    let counts = sources.for_each(|batch| {
-        let rows = first_row..first_row + batch.key_count() as u64;
-        ensure!(rows.end <= key_count, CHANGED);
-        first_row = rows.end;
-        is_new.clear();
-        is_new.extend(rows.map(|row| repeats[(row / 64) as usize] >> (row % 64) & 1 == 0));
-        selection.print(batch, &mut is_new)
-    })?;
+    let is_repeat = |row: u64| repeats[(row / 64) as usize] >> (row % 64) & 1 == 1;
+    let mut first_row = 0;
+    let counts = printer.sift(
+        &sources,
+        |_| Ok(()),
+        |batch, ()| {
+            let rows = first_row..first_row + batch.key_count() as u64;
+            ensure!(rows.end <= key_count, CHANGED);
+            first_row = rows.end;
+            Ok(Vec::from_iter(rows.map(|row| is_repeat(row) == args.repeats)).into())
+        },
+    )?;
     ensure!(counts.keys == key_count, CHANGED);
-    selection.printer.flush()?;
-    counts.report(selection.kept);
+    printer.flush()?;
+    counts.report(printer.kept());
     Ok(())
 }
 
@@ -67,10 +70,12 @@ impl Suspects {
         let mut seen = BloomFilter::with_config(config, strategy.clone())?;
         let mut filter = BloomFilter::with_config(config, strategy)?;
 
-        let (mut digests, mut is_new) = (Vec::<Digest>::new(), Vec::new());
-        let counts = sources.for_each(|batch| {
-            digests.clear();
-            digest_into(seen.digester(), &batch.keys(), &mut digests)?;
+        let (hasher, mut is_new) = (
+            Hasher::new(seen.digester(), KeyTypes::default()),
+            Vec::new(),
+        );
+        let digest = |keys: &Keys<'_>| Ok(hasher.digest(keys).digests);
+        let counts = sources.for_each(digest, |_, mut digests| {
             is_new.resize(digests.len(), false);
             seen.insert_many_new(&digests, &mut is_new);
             // A branch on each key would be mispredicted.
@@ -92,14 +97,15 @@ impl Suspects {
         // The reader has trimmed the keys already, and one that needs no rule is not copied.
         rules.trim = false;
         let mut candidates = Candidates::new(sources.total_bytes().unwrap_or(0), self.key_count);
-        let (mut first_row, mut digests, mut is_suspect) = (0, Vec::new(), Vec::new());
-        sources.for_each(|batch| {
+        let hasher = Hasher::new(self.filter.digester(), KeyTypes::default());
+        let find_suspects = |keys: &Keys<'_>| {
+            let digests = hasher.digest(keys).digests;
+            Ok((self.filter.contains_each(&digests), digests))
+        };
+        let mut first_row = 0;
+        sources.for_each(find_suspects, |batch, (is_suspect, digests)| {
             let keys = batch.keys();
             ensure!(first_row + keys.len() as u64 <= self.key_count, CHANGED);
-            digests.clear();
-            digest_into(self.filter.digester(), &keys, &mut digests)?;
-            is_suspect.resize(digests.len(), false);
-            self.filter.contains_many(&digests, &mut is_suspect);
             for index in (0..keys.len()).filter(|&index| is_suspect[index]) {
                 let (row, hash) = (first_row + index as u64, digests[index].to_bits());
                 let mut pushed = Ok(());

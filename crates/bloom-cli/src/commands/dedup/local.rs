@@ -1,13 +1,15 @@
 //! A filter in this process, which may be kept in a file.
 
 use anyhow::{Result, bail, ensure};
-use bloom_core::KeyRules;
 use bloom_core::file::Kind;
-use bloom_input::{Keys, with_keys};
+use bloom_core::{Config, Digested, Error};
+use bloom_input::{Keys, Verdicts};
 use bloom_strategies::{AnyFilter, AnyStrategy};
 use humantime::format_duration;
 
-use crate::commands::dedup::{Args, Memory};
+use crate::commands::dedup::args::Args;
+use crate::commands::dedup::memory::Memory;
+use crate::input::Hasher;
 use crate::store::{Location, Writer};
 
 const WINDOW_CAPACITY: u64 = 1_000_000;
@@ -15,8 +17,6 @@ const WINDOW_CAPACITY: u64 = 1_000_000;
 pub(super) struct Local {
     seen: AnyFilter,
     writer: Option<Writer>,
-    /// How many more lines cannot fill the filter, so that its bits need not be counted for each.
-    allowance: u64,
 }
 
 impl Local {
@@ -30,23 +30,19 @@ impl Local {
             Some(state) if writer.as_ref().is_some_and(Writer::exists) => load(args, state)?,
             _ => new_filter(args, total_bytes)?,
         };
-        let grows = seen.kind() == Kind::Scalable;
-        Ok(Self {
-            seen,
-            writer,
-            allowance: if grows { u64::MAX } else { 0 },
-        })
+        Ok(Self { seen, writer })
     }
 }
 
 fn new_filter(args: &Args, total_bytes: Option<u64>) -> Result<AnyFilter> {
     // Each stage costs every line a cache miss, so the filter starts larger for a large input.
-    let least = if args.state.is_some() {
-        100_000
-    } else {
-        1_000_000
+    let by_size = |least| (total_bytes.unwrap_or(0) / 256).clamp(least, 4_000_000);
+    let first_capacity = match (&args.state, &args.output_dir) {
+        // A run that is given its inputs bit by bit must end with the filter of one that has all.
+        (Some(_), Some(_)) => 1_000_000,
+        (Some(_), None) => by_size(100_000),
+        (None, _) => by_size(1_000_000),
     };
-    let first_capacity = (total_bytes.unwrap_or(0) / 256).clamp(least, 4_000_000);
     let (kind, config) = match args.window {
         Some(window) => (Kind::Window, args.config(WINDOW_CAPACITY).window(window)),
         None => (Kind::Scalable, args.config(first_capacity)),
@@ -69,30 +65,44 @@ fn load(args: &Args, state: &Location) -> Result<AnyFilter> {
         ),
     }
     args.ensure_suits(state, seen.config())?;
+    args.input
+        .ensure_suits(state, seen.config(), seen.item_count())?;
     Ok(seen)
 }
 
 impl Memory for Local {
-    fn rules(&self) -> KeyRules {
-        self.seen.digester().rules()
+    type Prepared = Digested;
+
+    fn config(&self) -> Config {
+        self.seen.config()
     }
 
-    fn note(&mut self, keys: &Keys<'_>, is_new: &mut [bool]) -> Result<()> {
-        with_keys!(keys, keys => self.seen.insert_many_new(keys, is_new))?;
-        if let Some(left) = self.allowance.checked_sub(keys.len() as u64) {
-            self.allowance = left;
-            return Ok(());
+    fn preparer(&self) -> impl Fn(&Keys<'_>) -> Result<Digested> + Sync + use<> {
+        // Records count as unknown, but those of `dedup` hold only texts. Asking for other forms too
+        // would multiply the rate.
+        let mut types = self.seen.key_types();
+        types.unknown = false;
+        let hasher = Hasher::new(self.seen.digester(), types);
+        move |keys| Ok(hasher.digest(keys))
+    }
+
+    fn note(&mut self, _: &Keys<'_>, digested: Digested) -> Result<Verdicts> {
+        match self.seen.admit(&digested.digests) {
+            Err(Error::Full { capacity, .. }) => bail!(
+                "one window has more than {capacity} distinct lines, so new ones would be dropped: \
+                 start again with a larger --capacity, and a new state if there is one"
+            ),
+            admitted => admitted?,
         }
-        let stats = self.seen.stats();
-        ensure!(
-            !stats.is_full,
-            "one window has more than {} distinct lines, so new ones would be dropped: start again \
-             with a larger --capacity, and a new state if there is one",
-            stats.capacity.unwrap_or_default()
-        );
-        // The room is an average, so only half of it is relied on.
-        self.allowance = stats.room().map_or(u64::MAX, |room| room / 2);
-        Ok(())
+        let mut is_new = vec![false; digested.digests.len()];
+        digested.insert_many_new(&mut self.seen, &mut is_new)?;
+        Ok(is_new.into())
+    }
+
+    fn recall(&self, _: &Keys<'_>, digested: Digested) -> Result<Vec<bool>> {
+        let mut is_seen = vec![false; digested.digests.len()];
+        digested.contains_many(&self.seen, &mut is_seen)?;
+        Ok(is_seen)
     }
 
     fn save(&mut self) -> Result<()> {

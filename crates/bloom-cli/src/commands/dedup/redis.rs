@@ -3,13 +3,14 @@
 use std::collections::HashSet;
 
 use anyhow::{Context, Result, ensure};
-use bloom_core::{Config, Digest, KeyRules};
-use bloom_input::Keys;
+use bloom_core::{Config, Digest, KeyTypes};
+use bloom_input::{Keys, Verdicts};
 use bloom_redis::{Address, Error, RedisFilter};
 use bloom_strategies::AnyStrategy;
 
-use crate::commands::dedup::{Args, Memory};
-use crate::input::digest_into;
+use crate::commands::dedup::args::Args;
+use crate::commands::dedup::memory::Memory;
+use crate::input::Hasher;
 use crate::shared;
 use crate::store::Location;
 
@@ -49,23 +50,32 @@ impl Shared {
 }
 
 impl Memory for Shared {
-    fn rules(&self) -> KeyRules {
-        self.filter.digester().rules()
+    type Prepared = Vec<Digest>;
+
+    fn config(&self) -> Config {
+        Config::like(&self.filter)
     }
 
-    fn note(&mut self, keys: &Keys<'_>, is_new: &mut [bool]) -> Result<()> {
-        let mut digests = Vec::new();
-        digest_into(self.filter.digester(), keys, &mut digests)?;
+    fn preparer(&self) -> impl Fn(&Keys<'_>) -> Result<Vec<Digest>> + Sync + use<> {
+        let hasher = Hasher::new(self.filter.digester(), KeyTypes::default());
+        move |keys| Ok(hasher.digest(keys).digests)
+    }
+
+    fn note(&mut self, _: &Keys<'_>, digests: Vec<Digest>) -> Result<Verdicts> {
+        let mut answers = vec![false; digests.len()];
         if self.claims {
-            let claimed = self.filter.insert_many_new(&digests, is_new);
-            return shared::explain_full(&self.address, claimed);
+            let claimed = self.filter.insert_many_new(&digests, &mut answers);
+            return shared::explain_full(&self.address, claimed).map(|()| answers.into());
         }
+        self.filter.contains_many(&digests, &mut answers)?;
+        let is_new = |(is_stored, digest): (bool, _)| !is_stored && self.unsaved.insert(digest);
+        Ok(Vec::from_iter(answers.into_iter().zip(digests).map(is_new)).into())
+    }
+
+    fn recall(&self, _: &Keys<'_>, digests: Vec<Digest>) -> Result<Vec<bool>> {
         let mut is_stored = vec![false; digests.len()];
         self.filter.contains_many(&digests, &mut is_stored)?;
-        for ((is_new, is_stored), digest) in is_new.iter_mut().zip(is_stored).zip(digests) {
-            *is_new = !is_stored && self.unsaved.insert(digest);
-        }
-        Ok(())
+        Ok(is_stored)
     }
 
     fn save(&mut self) -> Result<()> {

@@ -1,5 +1,6 @@
-//! Prints lines as they come, and saves a state only when its lines have been delivered.
+//! Prints rows as they come, and saves a state only when its rows have been delivered.
 
+use std::ops::ControlFlow;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 use std::{process, thread};
@@ -7,70 +8,99 @@ use std::{process, thread};
 use anyhow::{Result, anyhow};
 use bloom_input::Batch;
 
-use crate::commands::dedup::{Args, Memory, Selection};
+use crate::commands::dedup::args::Args;
+use crate::commands::dedup::finished;
+use crate::commands::dedup::memory::Memory;
+use crate::input::Source;
 use crate::output;
+use crate::pipeline::Step;
+use crate::printer::{Destination, Printer};
 
 /// The least time between two saves of a stream's state.
 const SAVE_INTERVAL: Duration = Duration::from_secs(2);
 /// The next save waits this many times as long as the last one took, so a large state is saved less often.
 const REST_FACTOR: u32 = 20;
 
-struct Session {
-    memory: Box<dyn Memory>,
-    selection: Selection,
-    is_new: Vec<bool>,
-    has_state: bool,
-    /// An output file must be in place before any save, so there is only one.
-    saves_early: bool,
-    has_unsaved: bool,
+/// When the state is saved.
+#[derive(Clone, Copy, PartialEq)]
+enum Saves {
+    Never,
+    /// One output file must be in place before any save.
+    AtTheEnd,
+    /// Each input has an output file of its own.
+    BetweenInputs,
+    AtAnyTime,
 }
 
-impl Session {
-    fn take(&mut self, batch: &Batch<'_>) -> Result<()> {
+struct Session<M> {
+    memory: M,
+    printer: Printer,
+    wants_repeats: bool,
+    saves: Saves,
+    has_unsaved: bool,
+    /// Until then, another save would take too large a share of the time.
+    rests_until: Instant,
+}
+
+impl<M: Memory> Session<M> {
+    fn take(&mut self, source: &Source, batch: &Batch, prepared: M::Prepared) -> Result<()> {
         self.has_unsaved |= batch.key_count() > 0;
-        self.is_new.resize(batch.key_count(), false);
-        self.memory.note(&batch.keys(), &mut self.is_new)?;
-        self.selection.print(batch, &mut self.is_new)?;
-        if self.saves_early && self.memory.is_awaited() {
+        let mut verdicts = self.memory.note(&batch.keys(), prepared)?;
+        (verdicts.keeps.iter_mut()).for_each(|keeps| *keeps ^= self.wants_repeats);
+        self.printer.print(source, batch, &verdicts)?;
+        if self.saves == Saves::AtAnyTime && self.memory.is_awaited() {
             self.save()?;
         }
         Ok(())
     }
 
-    /// Returns how long the saving took, without the wait for the reader.
-    fn save(&mut self) -> Result<Duration> {
-        self.selection.printer.deliver()?;
+    fn end_input(&mut self, source: &Source) -> Result<()> {
+        self.printer.end_input()?;
+        if self.saves != Saves::BetweenInputs {
+            return Ok(());
+        }
+        finished::mark(&mut self.memory, source)?;
+        self.has_unsaved = true;
+        match Instant::now() >= self.rests_until || self.memory.is_awaited() {
+            true => self.save(),
+            false => Ok(()),
+        }
+    }
+
+    fn save(&mut self) -> Result<()> {
+        self.printer.deliver()?;
         let start = Instant::now();
         self.memory.save()?;
         self.has_unsaved = false;
-        Ok(start.elapsed())
+        self.rests_until = Instant::now() + REST_FACTOR * start.elapsed();
+        Ok(())
     }
 
-    fn save_changes(&mut self) -> Result<Duration> {
+    fn save_changes(&mut self) -> Result<()> {
         match self.has_unsaved {
             true => self.save(),
-            false => Ok(Duration::ZERO),
+            false => Ok(()),
         }
     }
 
-    /// Returns how many lines were kept.
+    /// Returns how many rows were kept.
     fn finish(&mut self) -> Result<u64> {
-        match self.has_state {
-            true => drop(self.save()?),
-            false => self.selection.printer.flush()?,
+        match self.saves {
+            Saves::Never => self.printer.flush()?,
+            Saves::BetweenInputs => self.save_changes()?,
+            Saves::AtTheEnd | Saves::AtAnyTime => self.save()?,
         }
-        Ok(self.selection.kept)
+        Ok(self.printer.kept())
     }
 }
 
 /// A session that threads take turns at. It ends at its first failure, as its memory may then hold
-/// lines that were never printed.
-#[derive(Clone)]
-struct Turns(Arc<Mutex<Option<Session>>>);
+/// rows that were never printed.
+struct Turns<M>(Mutex<Option<Session<M>>>);
 
-impl Turns {
+impl<M> Turns<M> {
     /// Gives `None` if the session has ended.
-    fn with<T>(&self, work: impl FnOnce(&mut Session) -> Result<T>) -> Option<Result<T>> {
+    fn with<T>(&self, work: impl FnOnce(&mut Session<M>) -> Result<T>) -> Option<Result<T>> {
         let mut slot = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let mut session = slot.take()?;
         let outcome = work(&mut session);
@@ -79,7 +109,7 @@ impl Turns {
     }
 
     /// Like `with`, for the main thread. If another thread ended the session, it ends the process too.
-    fn on_main<T>(&self, work: impl FnOnce(&mut Session) -> Result<T>) -> Result<T> {
+    fn on_main<T>(&self, work: impl FnOnce(&mut Session<M>) -> Result<T>) -> Result<T> {
         self.with(work).unwrap_or_else(|| {
             loop {
                 thread::park();
@@ -87,21 +117,37 @@ impl Turns {
         })
     }
 
-    fn end(&self) -> Option<Session> {
+    fn end(&self) -> Option<Session<M>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner).take()
     }
 }
 
-pub(super) fn run(args: &Args, memory: Box<dyn Memory>) -> Result<()> {
-    let sources = args.sources(memory.rules())?;
-    let saves_early = args.state.is_some() && args.output.is_none();
-    let turns = Turns(Arc::new(Mutex::new(Some(Session {
+pub(super) fn run(args: &Args, memory: impl Memory) -> Result<()> {
+    let (mut sources, destination) = (args.sources(memory.config().rules())?, args.destination());
+    let saves = match (&args.state, &destination) {
+        (None, _) => Saves::Never,
+        (_, Destination::File(_)) => Saves::AtTheEnd,
+        (_, Destination::Folder(_)) => Saves::BetweenInputs,
+        (_, Destination::Stdout) => Saves::AtAnyTime,
+    };
+    if let Some(state) = &args.state {
+        if saves == Saves::BetweenInputs {
+            finished::skip(&memory, state, &mut sources)?;
+        }
+        // A state can only add to the repeats.
+        if !args.repeats {
+            finished::protect(&memory, state, &sources, &destination)?;
+        }
+    }
+    let (printer, prepare) = (args.printer(&sources)?, memory.preparer());
+    let outbox = printer.outbox();
+    let turns = Arc::new(Turns(Mutex::new(Some(Session {
         memory,
-        selection: Selection::new(args, &sources, args.draft()?)?,
-        is_new: Vec::new(),
-        has_state: args.state.is_some(),
-        saves_early,
+        printer,
+        wants_repeats: args.repeats,
+        saves,
         has_unsaved: false,
+        rests_until: Instant::now(),
     }))));
     let state = args.state.as_ref().map(ToString::to_string);
     // Not `context`: with a state, a closed pipe must not pass for success.
@@ -109,18 +155,23 @@ pub(super) fn run(args: &Args, memory: Box<dyn Memory>) -> Result<()> {
         Some(state) => anyhow!("{error:#}; {state} stays as it was at its last save"),
         None => error,
     };
-    if saves_early {
+    if saves == Saves::AtAnyTime {
         #[cfg(unix)]
-        save_on_signal(turns.clone(), explain.clone())?;
+        save_on_signal(Arc::clone(&turns), explain.clone())?;
         if sources.total_bytes().is_none() {
-            let (turns, explain) = (turns.clone(), explain.clone());
+            let (turns, explain) = (Arc::clone(&turns), explain.clone());
             thread::Builder::new().spawn(move || save_at_intervals(&turns, explain))?;
         }
     }
 
-    let outcome = sources
-        .for_each(|batch| turns.on_main(|session| session.take(batch)))
-        .and_then(|counts| Ok((counts, turns.on_main(Session::finish)?)));
+    let read = sources.run(Some(&*outbox), prepare, |source, step| {
+        let taken = turns.on_main(|session| match step {
+            Step::Rows(batch, prepared) => session.take(source, &batch, prepared),
+            Step::EndOfInput => session.end_input(source),
+        });
+        taken.map(ControlFlow::Continue)
+    });
+    let outcome = read.and_then(|counts| Ok((counts, turns.on_main(Session::finish)?)));
     drop(turns.end());
     let (counts, kept) = outcome.map_err(explain)?;
     counts.report(kept);
@@ -128,13 +179,13 @@ pub(super) fn run(args: &Args, memory: Box<dyn Memory>) -> Result<()> {
 }
 
 /// A stream may end in `kill -9` or a power cut.
-fn save_at_intervals(turns: &Turns, explain: impl Fn(anyhow::Error) -> anyhow::Error) {
+fn save_at_intervals(turns: &Turns<impl Memory>, explain: impl Fn(anyhow::Error) -> anyhow::Error) {
     let mut rest = SAVE_INTERVAL;
     loop {
         thread::sleep(rest);
-        match turns.with(Session::save_changes) {
+        match turns.with(|session| session.save_changes().map(|()| session.rests_until)) {
             None => return,
-            Some(Ok(took)) => rest = SAVE_INTERVAL.max(REST_FACTOR * took),
+            Some(Ok(until)) => rest = SAVE_INTERVAL.max(until.duration_since(Instant::now())),
             Some(Err(error)) => {
                 output::note(explain(error));
                 process::exit(2);
@@ -146,7 +197,7 @@ fn save_at_intervals(turns: &Turns, explain: impl Fn(anyhow::Error) -> anyhow::E
 /// A signal is the usual way in which `tail -f | bloom dedup` ends.
 #[cfg(unix)]
 fn save_on_signal(
-    turns: Turns,
+    turns: Arc<Turns<impl Memory>>,
     explain: impl Fn(anyhow::Error) -> anyhow::Error + Send + 'static,
 ) -> Result<()> {
     Ok(crate::unix::on_signal(move || {
