@@ -53,6 +53,8 @@ mod fs;
 mod hash;
 mod kernel;
 mod key;
+#[cfg(all(feature = "std", unix))]
+mod os;
 mod sizing;
 mod spelling;
 mod storage;

@@ -6,8 +6,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-const LAYERS: [&str; 14] = [
-    "error", "cpu", "key", "hash", "sizing", "storage", "kernel", "engine", "format", "fs",
+const LAYERS: [&str; 15] = [
+    "error", "os", "cpu", "key", "hash", "sizing", "storage", "kernel", "engine", "format", "fs",
     "filter", "spelling", "file", "testing",
 ];
 

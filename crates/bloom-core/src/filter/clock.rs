@@ -142,18 +142,8 @@ mod system {
         Some((since_epoch.as_nanos() as u64).wrapping_sub(steady()))
     }
 
-    /// Nanoseconds on a clock that never jumps, and goes on while the machine sleeps.
     #[cfg(unix)]
-    #[inline]
-    pub(super) fn steady() -> u64 {
-        use rustix::time::{ClockId, clock_gettime};
-
-        #[cfg(any(target_os = "linux", target_os = "android"))]
-        let time = clock_gettime(ClockId::Boottime);
-        #[cfg(not(any(target_os = "linux", target_os = "android")))]
-        let time = clock_gettime(ClockId::Monotonic);
-        time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
-    }
+    pub(super) use crate::os::steady_nanos as steady;
 
     #[cfg(not(unix))]
     pub(super) fn steady() -> u64 {

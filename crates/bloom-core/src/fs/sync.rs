@@ -11,9 +11,9 @@ use std::path::Path;
 /// If the system could not write it.
 pub fn sync_file(file: &File) -> io::Result<()> {
     match file.sync_all() {
-        // There `sync_all` is `F_FULLFSYNC`, which network shares refuse.
+        // On Apple's systems `sync_all` is `F_FULLFSYNC`, which network shares refuse.
         #[cfg(target_vendor = "apple")]
-        Err(error) if is_unsupported(&error) => Ok(rustix::fs::fsync(file)?),
+        Err(error) if is_unsupported(&error) => crate::os::fsync(file),
         outcome => outcome,
     }
 }
@@ -28,10 +28,10 @@ pub fn sync_folder(folder: &Path) -> io::Result<()> {
         return Ok(());
     }
     match File::open(folder).and_then(|folder| sync_file(&folder)) {
-        // A drop box can be written but not opened, so only a sync of everything reaches it.
+        // A folder that can be written but not read cannot be opened to sync it alone.
         #[cfg(unix)]
         Err(error) if error.kind() == ErrorKind::PermissionDenied => {
-            rustix::fs::sync();
+            crate::os::sync_everything();
             Ok(())
         }
         Err(error) if is_unsupported(&error) => Ok(()),
@@ -41,16 +41,9 @@ pub fn sync_folder(folder: &Path) -> io::Result<()> {
 
 fn is_unsupported(error: &io::Error) -> bool {
     #[cfg(unix)]
-    if let Some(errno) = rustix::io::Errno::from_io_error(error) {
-        use rustix::io::Errno;
-        return [
-            Errno::INVAL,
-            Errno::NOTSUP,
-            Errno::OPNOTSUPP,
-            Errno::NOTTY,
-            Errno::NOSYS,
-        ]
-        .contains(&errno);
+    if let Some(code) = error.raw_os_error() {
+        use libc::{EINVAL, ENOSYS, ENOTSUP, ENOTTY, EOPNOTSUPP};
+        return [EINVAL, ENOTSUP, EOPNOTSUPP, ENOTTY, ENOSYS].contains(&code);
     }
     error.kind() == ErrorKind::Unsupported
 }
