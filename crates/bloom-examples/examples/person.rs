@@ -1,6 +1,6 @@
 //! A struct as the key, and a hash strategy of one's own.
 //!
-//!     cargo run --release --example person
+//!     cargo run --release -p bloom-examples --example person
 
 use bloom_core::{BloomFilter, Error, HashStrategy, Key};
 

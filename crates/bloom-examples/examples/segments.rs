@@ -1,5 +1,7 @@
 //! A store whose segment files each start with a filter of their keys, so that a lookup reads only
 //! the segments that may have its key.
+//!
+//!     cargo run --release -p bloom-examples --example segments
 
 use std::fs;
 

@@ -53,7 +53,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         all_reads - reads,
         all_reads - found,
         slow.saturating_sub(fast),
-        filter.stats().byte_count / 1000
+        filter.byte_count() / 1000
     );
     Ok(())
 }

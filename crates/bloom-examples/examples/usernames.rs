@@ -1,6 +1,6 @@
 //! A username check that ignores case and stray spaces. Give it names of your own to try.
 //!
-//!     cargo run --release --example usernames -- ALICE zoë
+//!     cargo run --release -p bloom-examples --example usernames -- ALICE zoë
 
 use bloom_core::{BloomFilter, Config, Error};
 use bloom_xxhash::Xxh3;
@@ -31,7 +31,7 @@ fn main() -> Result<(), Error> {
 
     let free_names = (0..ACCOUNTS).map(|number| format!("newcomer{number}"));
     let false_alarms = free_names.filter(|name| taken.contains(name)).count();
-    println!("{ACCOUNTS} names in {} kB", taken.stats().byte_count / 1000);
+    println!("{ACCOUNTS} names in {} kB", taken.byte_count() / 1000);
     println!("{false_alarms} of {ACCOUNTS} free names looked taken");
     Ok(())
 }

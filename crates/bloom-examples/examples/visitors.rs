@@ -1,6 +1,6 @@
 //! Threads share one filter to greet each first-time visitor.
 //!
-//!     cargo run --release --example visitors
+//!     cargo run --release -p bloom-examples --example visitors
 
 use std::collections::HashSet;
 use std::thread;
@@ -43,7 +43,7 @@ fn main() -> Result<(), Error> {
     let slots = set.capacity() * (size_of::<String>() + 1);
     let set_bytes = slots + set.iter().map(String::len).sum::<usize>();
     let megabytes = |bytes: u64| bytes as f64 / 1e6;
-    println!("filter:  {:.1} MB", megabytes(seen.stats().byte_count));
+    println!("filter:  {:.1} MB", megabytes(seen.byte_count()));
     println!("HashSet: {:.1} MB or more", megabytes(set_bytes as u64));
     Ok(())
 }
