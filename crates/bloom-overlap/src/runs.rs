@@ -34,6 +34,7 @@ pub struct Runs {
     passages: Vec<Passage>,
     /// Each text's range of `passages`.
     texts: Vec<Range<usize>>,
+    short_count: usize,
 }
 
 /// A text or a paragraph that has words, and is judged as a whole.
@@ -57,6 +58,7 @@ impl Runs {
             repeats: Vec::with_capacity(byte_count / 5),
             passages: Vec::new(),
             texts: Vec::with_capacity(texts.len()),
+            short_count: 0,
         };
         let (mut words, mut slots) = (Words::default(), Vec::new());
         for text in texts.iter().map(AsRef::as_ref) {
@@ -85,6 +87,7 @@ impl Runs {
         if first.is_empty() {
             return start..start;
         }
+        self.short_count += usize::from(first.len() < length);
         slots.clear();
         slots.resize((4 * (later.len() + 1)).next_power_of_two(), VACANT);
         let mask = slots.len() - 1;
@@ -117,6 +120,12 @@ impl Runs {
     /// The key of each run, text after text. A run that recurs in one passage is here once.
     pub fn keys(&self) -> &[u64] {
         &self.keys
+    }
+
+    /// How many texts or paragraphs have words, but too few for a run. Each is one key, which
+    /// matches only the same words alone, and not inside a longer text.
+    pub fn short_count(&self) -> usize {
+        self.short_count
     }
 
     /// Says of each text whether more than the share of its runs were seen.
