@@ -36,7 +36,7 @@ const EVERY_LENGTH_TO: usize = 300;
 /// - the name is printable ASCII without spaces;
 /// - no key causes a panic, be it empty, not text or a megabyte long;
 /// - a hash depends only on the key's bytes, not on its address, its neighbours or earlier calls;
-/// - `hash_varied` and the batch hooks agree with `hash`, for every batch length and every level that this CPU has;
+/// - `hash_words` agrees with `hash`, for any number of words and every level that this CPU has;
 /// - if the strategy says that it is well mixed, each key bit flips each hash bit half the time.
 pub fn check_strategy(strategy: &dyn HashStrategy) {
     let name = strategy.name();
@@ -44,18 +44,9 @@ pub fn check_strategy(strategy: &dyn HashStrategy) {
         !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_graphic()),
         "the name {name:?} is not printable ASCII without spaces"
     );
-    let keys = varied_keys();
-    check_determinism(strategy, &keys);
+    check_determinism(strategy, &varied_keys());
     check_determinism(strategy, &[vec![0xff; 1 << 20], sample_key((1 << 20) + 1)]);
-    for key in &keys {
-        let (agrees, length) = (strategy.hash_varied(key) == strategy.hash(key), key.len());
-        assert!(
-            agrees,
-            "{name}: hash_varied differs from hash on {length} bytes"
-        );
-    }
     for simd in Simd::available() {
-        check_hash_many(strategy, simd, &keys);
         check_hash_words(strategy, simd);
     }
     if strategy.is_well_mixed() {
@@ -127,45 +118,9 @@ fn check_determinism(strategy: &dyn HashStrategy, keys: &[Vec<u8>]) {
     }
 }
 
-fn batch_lengths() -> impl Iterator<Item = usize> {
-    (0..=130).chain([255, 256, 257, 1000])
-}
-
-fn check_hash_many(strategy: &dyn HashStrategy, simd: Simd, keys: &[Vec<u8>]) {
-    let mut noise = Noise::default();
-    let mut check = |batch: &[&[u8]]| {
-        let mut hashes: Vec<u64> = batch.iter().map(|_| noise.word()).collect();
-        strategy.hash_many(simd, batch, &mut hashes);
-        for (index, (key, hash)) in batch.iter().zip(hashes).enumerate() {
-            assert!(
-                hash == strategy.hash(key),
-                "{}: hash_many ({simd}) differs from hash at key {index} of {}, of {} bytes",
-                strategy.name(),
-                batch.len(),
-                key.len()
-            );
-        }
-    };
-
-    // Batch code tends to have one path for keys of like length and one for each mixture.
-    let keys: Vec<&[u8]> = keys.iter().map(Vec::as_slice).collect();
-    keys.chunks(64).for_each(&mut check);
-    let mut picks = Noise::default();
-    for lengths in [0..=16, 4..=16, 8..=8, 0..=40, 17..=128, 0..=usize::MAX] {
-        let pool: Vec<_> = keys
-            .iter()
-            .filter(|key| lengths.contains(&key.len()))
-            .collect();
-        let mut pick = || *pool[picks.word() as usize % pool.len()];
-        for count in batch_lengths() {
-            check(&(0..count).map(|_| pick()).collect::<Vec<_>>());
-        }
-    }
-}
-
 fn check_hash_words(strategy: &dyn HashStrategy, simd: Simd) {
     let mut noise = Noise::default();
-    for count in batch_lengths() {
+    for count in (0..=130).chain([255, 256, 257, 1000]) {
         let word = |index| match noise.word() % 8 {
             0 => 0,
             1 => u64::MAX,
@@ -175,15 +130,6 @@ fn check_hash_words(strategy: &dyn HashStrategy, simd: Simd) {
         let words: Vec<u64> = (0..count).map(word).collect();
         let mut hashes = words.clone();
         strategy.hash_words(simd, &mut hashes);
-        if let Some(&eight) = words.first_chunk() {
-            let expected = eight.map(|word| strategy.hash(&word.to_le_bytes()));
-            assert!(
-                strategy.hash_eight(simd, eight)
-                    == strategy.hash_eight(simd, [0; 8]).and(Some(expected)),
-                "{}: hash_eight ({simd}) differs from hash on {eight:#x?}",
-                strategy.name()
-            );
-        }
         for (index, (word, hash)) in words.iter().zip(hashes).enumerate() {
             assert!(
                 hash == strategy.hash(&word.to_le_bytes()),

@@ -1,14 +1,5 @@
-//! [`Lanes`], a hash made to run on many keys at once with AVX-512.
-//!
-//! ```
-//! use bloom_core::BloomFilter;
-//! use bloom_lanes::Lanes;
-//!
-//! let mut seen = BloomFilter::new(1_000, 0.01, Lanes::default())?;
-//! seen.insert_many(&["alice", "bob"]);
-//! assert!(seen.contains("bob"));
-//! # Ok::<(), bloom_core::Error>(())
-//! ```
+//! [`Lanes`], a strategy for the filters that were stored with it. For a new filter, `Xxh3` and
+//! `Rounds` are faster and better mixed.
 //!
 //! # Definition
 //!
@@ -24,66 +15,54 @@
 //!     state = mix(state + w[0] + sum of secret[i] * scramble(w[i]) for i in 1..16)
 //! ```
 //!
-//! The hash is the last state. A zero word adds nothing, so a vector can take a whole block with no
-//! branch on the length, while scalar code stops where the key does. It is not cryptographic.
+//! The hash is the last state. It is not cryptographic.
 #![no_std]
 
-#[cfg(target_arch = "x86_64")]
-mod avx512;
-mod scalar;
-mod secret;
+use bloom_core::{HashStrategy, mix};
 
-use bloom_core::cpu::Level;
-use bloom_core::{HashStrategy, Simd};
+/// The bytes that one round takes.
+const BLOCK: usize = 128;
 
-use secret::Secret;
-
-/// A seeded, well-mixed 64-bit hash that is fast on batches of text with AVX-512. Without AVX-512
-/// it is slower than `Xxh3`.
+/// A seeded 64-bit hash.
 ///
 /// Filters keep their rate with it, but it is not a good general hash: its output bits do not
 /// change independently of each other, and it fails SMHasher3's tests of that and of differentials.
 #[derive(Clone, Copy)]
 pub struct Lanes {
-    secret: Secret,
+    secret: [u64; 18],
     seed: u64,
-    simd: Simd,
 }
 
 impl Lanes {
     /// The hash with this seed. The default seed is 0.
     pub fn with_seed(seed: u64) -> Self {
-        Self {
-            secret: Secret::new(seed),
-            seed,
-            simd: Simd::detect(),
-        }
+        let secret = core::array::from_fn(|index| {
+            let step = (index as u64 + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+            mix(mix(seed).wrapping_add(step)) | 1
+        });
+        Self { secret, seed }
     }
 
-    /// Hashes single keys with another level of vector instructions than the detected one, for
-    /// tests and benchmarks. Batches use the filter's level.
-    #[must_use]
-    pub fn with_simd(self, simd: Simd) -> Self {
-        Self { simd, ..self }
+    /// The state after a block. The zeros that would pad a short block add nothing, and are skipped.
+    #[inline]
+    fn round(&self, state: u64, block: &[u8]) -> u64 {
+        let (words, rest) = block.as_chunks();
+        let last = (rest.iter()).rfold(0, |word, &byte| word << 8 | u64::from(byte));
+        let mut sum = state.wrapping_add(self.term(words.len(), last));
+        for (index, &word) in words.iter().enumerate() {
+            sum = sum.wrapping_add(self.term(index, u64::from_le_bytes(word)));
+        }
+        mix(sum)
     }
 
-    #[inline(always)]
-    fn hash_with(&self, simd: Simd, key: &[u8]) -> u64 {
-        if key.len() <= secret::SHORT {
-            scalar::hash_short(&self.secret, key)
-        } else {
-            self.hash_long(simd, key)
+    /// What the word at `index` adds to its block's sum.
+    #[inline]
+    fn term(&self, index: usize, word: u64) -> u64 {
+        if index == 0 {
+            return word;
         }
-    }
-
-    #[inline(always)]
-    fn hash_long(&self, simd: Simd, key: &[u8]) -> u64 {
-        #[cfg(target_arch = "x86_64")]
-        if let Some(vectors) = avx512::Avx512::new(simd) {
-            return vectors.hash(&self.secret, key);
-        }
-        let _ = simd;
-        scalar::hash_long(&self.secret, key)
+        let product = (word ^ word >> 29).wrapping_mul(self.secret[17]);
+        self.secret[index].wrapping_mul(product ^ product >> 32)
     }
 }
 
@@ -106,23 +85,13 @@ impl HashStrategy for Lanes {
         "lanes"
     }
 
-    #[inline(always)]
+    #[inline]
     fn hash(&self, key: &[u8]) -> u64 {
-        self.hash_with(self.simd, key)
-    }
-
-    #[inline(always)]
-    fn hash_varied(&self, key: &[u8]) -> u64 {
-        if key.len() > secret::SHORT {
-            return self.hash_long(self.simd, key);
+        let start = self.secret[16].wrapping_add(self.secret[0].wrapping_mul(key.len() as u64));
+        if key.len() <= BLOCK {
+            return self.round(start, key);
         }
-        #[cfg(target_arch = "x86_64")]
-        if let Some(vectors) = avx512::Avx512::new(self.simd) {
-            return self
-                .secret
-                .hash_pair(key.len() as u64, vectors.pair_inline(key));
-        }
-        scalar::hash_short(&self.secret, key)
+        (key.chunks(BLOCK)).fold(start, |state, block| self.round(state, block))
     }
 
     fn seed(&self) -> u64 {
@@ -132,20 +101,5 @@ impl HashStrategy for Lanes {
     #[inline]
     fn is_well_mixed(&self) -> bool {
         true
-    }
-
-    #[inline]
-    fn prefers_batches(&self, simd: Simd, _: &[&[u8]]) -> bool {
-        simd.level() == Level::Avx512
-    }
-
-    fn hash_many(&self, simd: Simd, keys: &[&[u8]], hashes: &mut [u64]) {
-        #[cfg(target_arch = "x86_64")]
-        if let Some(vectors) = avx512::Avx512::new(simd) {
-            return vectors.hash_many(&self.secret, keys, hashes);
-        }
-        for (hash, key) in hashes.iter_mut().zip(keys) {
-            *hash = self.hash_with(simd, key);
-        }
     }
 }

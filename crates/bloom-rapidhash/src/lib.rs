@@ -69,17 +69,15 @@ impl HashStrategy for Rapidhash {
         63
     }
 
-    fn hash_words(&self, simd: Simd, words: &mut [u64]) {
-        simd.vectorize(
-            #[inline(always)]
-            || {
-                let in_registers = *self;
-                for word in words {
-                    *word = in_registers.hash(&word.to_le_bytes());
-                    // Vectors have no 128-bit product, so vectorising this loop only slows it.
-                    black_box(());
-                }
-            },
-        );
+    #[inline(always)]
+    fn hash_words(&self, _: Simd, words: &mut [u64]) {
+        let is_batch = words.len() > 1;
+        for word in words {
+            *word = self.hash(&word.to_le_bytes());
+            // Stops auto-vectorisation, which only slows this loop: vectors have no 128-bit product.
+            if is_batch {
+                black_box(());
+            }
+        }
     }
 }

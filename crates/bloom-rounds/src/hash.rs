@@ -16,11 +16,11 @@ const FINAL_ROUNDS: usize = 3;
 
 /// The round key that the seed expands to.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Secret([u64; 2]);
+pub(crate) struct Secret(u128);
 
 impl Secret {
     pub(crate) fn new(seed: u64) -> Self {
-        Self(spread(seed.wrapping_add(0x9e37_79b9_7f4a_7c15)))
+        Self(cast(spread(seed.wrapping_add(0x9e37_79b9_7f4a_7c15))))
     }
 
     #[inline(always)]
@@ -62,23 +62,9 @@ impl<A: Aes> Hasher<A> {
         self.finish(cast([word.to_le(), 0]))
     }
 
-    /// Hashes as many words as wider vectors can, and returns the rest.
-    #[inline(always)]
-    pub(crate) fn hash_wide(self, simd: Simd, words: &mut [u64]) -> &mut [u64] {
-        (self.aes).encrypt_words::<FINAL_ROUNDS>(simd, self.secret, words)
-    }
-
     #[inline(always)]
     pub(crate) fn hash_words(self, simd: Simd, words: &mut [u64]) {
-        let left = self.hash_wide(simd, words);
-        // The compiler does not unroll a loop that holds assembly.
-        let (fours, rest) = left.as_chunks_mut::<4>();
-        for four in fours {
-            for word in four {
-                *word = self.hash_word(*word);
-            }
-        }
-        for word in rest {
+        for word in (self.aes).encrypt_words::<FINAL_ROUNDS>(simd, self.secret, words) {
             *word = self.hash_word(*word);
         }
     }
@@ -124,7 +110,7 @@ impl<A: Aes> Hasher<A> {
         self.absorb(front, back)
     }
 
-    /// It takes the parts of a hasher, since a whole one would be copied to memory for every key.
+    /// Takes a `Hasher`'s fields, since passing a whole one would copy it to memory for every key.
     #[inline(never)]
     fn hash_in_pieces(aes: A, secret: Secret, key: &[u8]) -> u64 {
         secret.with(aes).pieces(key)

@@ -67,19 +67,21 @@ impl Rounds {
             hardware: Hardware::detect(),
         }
     }
+}
 
-    #[cold]
-    #[inline(never)]
-    fn hash_in_software(&self, key: &[u8]) -> u64 {
-        self.secret.with(Software).hash(key)
-    }
+// The two software paths take their arguments by value. A pointer into the filter would stop the
+// compiler from keeping the filter's fields in registers during a loop of inserts.
 
-    /// Takes the word by value, so that callers need not keep it in memory.
-    #[cold]
-    #[inline(never)]
-    fn hash_word_in_software(&self, word: u64) -> u64 {
-        self.secret.with(Software).hash_word(word)
-    }
+#[cold]
+#[inline(never)]
+fn hash_in_software(secret: Secret, key: &[u8]) -> u64 {
+    secret.with(Software).hash(key)
+}
+
+#[cold]
+#[inline(never)]
+fn hash_word_in_software(secret: Secret, word: u64) -> u64 {
+    secret.with(Software).hash_word(word)
 }
 
 impl Default for Rounds {
@@ -95,18 +97,9 @@ impl HashStrategy for Rounds {
 
     #[inline(always)]
     fn hash(&self, key: &[u8]) -> u64 {
-        match (key.try_into().map(u64::from_le_bytes), self.hardware) {
-            (Ok(word), Some(aes)) => self.secret.with(aes).hash_word(word),
-            (Ok(word), None) => self.hash_word_in_software(word),
-            (Err(_), _) => self.hash_varied(key),
-        }
-    }
-
-    #[inline(always)]
-    fn hash_varied(&self, key: &[u8]) -> u64 {
         match self.hardware {
             Some(aes) => self.secret.with(aes).hash(key),
-            None => self.hash_in_software(key),
+            None => hash_in_software(self.secret, key),
         }
     }
 
@@ -120,15 +113,14 @@ impl HashStrategy for Rounds {
     }
 
     #[inline(always)]
-    fn hash_eight(&self, simd: Simd, mut words: [u64; 8]) -> Option<[u64; 8]> {
-        let left = self.secret.with(self.hardware?).hash_wide(simd, &mut words);
-        left.is_empty().then_some(words)
-    }
-
     fn hash_words(&self, simd: Simd, words: &mut [u64]) {
         match self.hardware {
             Some(aes) => self.secret.with(aes).hash_words(simd, words),
-            None => self.secret.with(Software).hash_words(simd, words),
+            None => {
+                for word in words {
+                    *word = hash_word_in_software(self.secret, *word);
+                }
+            }
         }
     }
 }
@@ -149,7 +141,6 @@ mod tests {
             };
             let key = sample_key(length);
             assert_eq!(software.hash(&key), detected.hash(&key), "{length} bytes");
-            assert_eq!(software.hash_varied(&key), detected.hash(&key));
 
             let mut words = [[length as u64, 0, 1, u64::MAX, 7]; 2];
             software.hash_words(Simd::detect(), &mut words[0]);

@@ -13,7 +13,8 @@ pub enum Level {
     Neon,
     /// 256-bit vectors on x86-64, with BMI1, BMI2 and POPCNT.
     Avx2,
-    /// 512-bit vectors on x86-64: all of `Avx2`, and AVX-512 F, BW, DQ and VL.
+    /// 512-bit vectors on x86-64: all of `Avx2`, and AVX-512 F, BW, DQ and VL. Probes and batches
+    /// still use the AVX2 code.
     Avx512,
 }
 
@@ -92,7 +93,7 @@ impl Simd {
     }
 
     #[inline]
-    pub(crate) fn fastest() -> Self {
+    fn fastest() -> Self {
         Self::available().next().unwrap_or(Self::PORTABLE)
     }
 
@@ -115,10 +116,9 @@ impl Simd {
         work()
     }
 
-    /// Whether 64-bit products, built from 32-bit ones if need be, are faster in vectors than one
-    /// by one.
+    /// Whether the CPU has AVX2, and multiplies 64-bit numbers faster in its vectors than one by one.
     #[inline]
-    pub(crate) fn multiplies_in_vectors(self) -> bool {
+    pub fn multiplies_in_vectors(self) -> bool {
         match self.0 {
             Level::Avx512 => true,
             #[cfg(all(target_arch = "x86_64", feature = "std"))]
@@ -130,12 +130,15 @@ impl Simd {
         }
     }
 
-    /// This level, but with vectors of at most 256 bits.
-    pub(crate) fn narrowed(self) -> Self {
-        match self.0 {
-            Level::Avx512 => Self(Level::Avx2),
-            _ => self,
+    /// [`vectorize`](Self::vectorize) with vectors of at most 256 bits, which compiles `work` one
+    /// time fewer.
+    #[inline(always)]
+    pub(crate) fn vectorize_narrow<R>(self, work: impl FnOnce() -> R) -> R {
+        #[cfg(target_arch = "x86_64")]
+        if let Some(avx2) = self.avx2() {
+            return avx2.enable(work);
         }
+        work()
     }
 
     #[cfg(target_arch = "x86_64")]
@@ -146,7 +149,7 @@ impl Simd {
 
     #[cfg(target_arch = "x86_64")]
     #[inline(always)]
-    pub(crate) fn avx512(self) -> Option<Avx512> {
+    fn avx512(self) -> Option<Avx512> {
         (self.0 == Level::Avx512).then_some(Avx512(()))
     }
 }
@@ -175,11 +178,6 @@ pub(crate) struct Avx2(());
 
 #[cfg(target_arch = "x86_64")]
 impl Avx2 {
-    #[inline(always)]
-    pub(crate) fn simd(self) -> Simd {
-        Simd(Level::Avx2)
-    }
-
     /// Runs `work` compiled with the level's features.
     #[inline(always)]
     pub(crate) fn enable<R>(self, work: impl FnOnce() -> R) -> R {
@@ -196,13 +194,13 @@ impl Avx2 {
 /// Proof that the CPU has [`Level::Avx512`].
 #[cfg(target_arch = "x86_64")]
 #[derive(Clone, Copy)]
-pub(crate) struct Avx512(());
+struct Avx512(());
 
 #[cfg(target_arch = "x86_64")]
 impl Avx512 {
     /// Runs `work` compiled with the level's features.
     #[inline(always)]
-    pub(crate) fn enable<R>(self, work: impl FnOnce() -> R) -> R {
+    fn enable<R>(self, work: impl FnOnce() -> R) -> R {
         #[target_feature(enable = "avx2,bmi1,bmi2,popcnt,avx512f,avx512bw,avx512dq,avx512vl")]
         #[inline]
         fn enabled<R>(work: impl FnOnce() -> R) -> R {
@@ -210,10 +208,5 @@ impl Avx512 {
         }
         // SAFETY: `self` exists only if the CPU has these features.
         unsafe { enabled(work) }
-    }
-
-    #[inline(always)]
-    pub(crate) fn avx2(self) -> Avx2 {
-        Avx2(())
     }
 }

@@ -7,7 +7,8 @@
 use alloc::collections::BTreeMap;
 use alloc::collections::btree_map::Entry;
 
-use super::{Probes, Test, Visit, every};
+use super::bits::Test;
+use super::visit::{Probes, Visit, every};
 use crate::cpu::Cache;
 use crate::kernel::Kernel;
 use crate::storage::Block;

@@ -1,6 +1,7 @@
 //! Visits to the tables of a window filter, which all have one shape.
 
-use super::{Probes, Set, Test, Visit};
+use super::bits::{Set, Test};
+use super::visit::{Probes, Visit};
 use crate::cpu::Cache;
 use crate::kernel::Kernel;
 

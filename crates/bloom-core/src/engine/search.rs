@@ -6,11 +6,13 @@
 
 use core::convert::Infallible;
 
-use super::{NEARBY_BYTES, SHORT_BATCH, Test, Visit, visit_many, visit_one};
+use super::batch::visit_many;
+use super::bits::Test;
+use super::visit::{NEARBY_BYTES, Visit};
 use crate::cpu::Simd;
-use crate::hash::{CHUNK, Digests};
-use crate::kernel::{Kernel, Kernels, WithKernel, WithKernels, dispatch_narrow};
-use crate::sizing::{Layout, Shape, Wide};
+use crate::hash::Digests;
+use crate::kernel::{Kernel, Kernels, WithKernel, WithKernels, dispatch};
+use crate::sizing::{Layout, Shape};
 use crate::storage::{Bytes, Table};
 
 /// The digests that are searched for together: enough to pay for starting a batch, and few enough
@@ -20,7 +22,7 @@ pub(crate) const BLOCK: usize = 1024;
 /// Whether any of `tables` has `digest`.
 #[inline]
 pub(crate) fn find_one(simd: Simd, tables: &[Table<impl Bytes>], digest: u64) -> bool {
-    dispatch_narrow(simd, FindOne(tables, digest))
+    dispatch(simd, FindOne(tables, digest))
 }
 
 /// Sets each answer to whether any of `tables` has its digest.
@@ -38,8 +40,8 @@ pub(crate) fn find_many(
     });
 }
 
-/// Sets each answer to whether `table` has its digest. If a sample shows that most keys are absent,
-/// it pays to fetch a key's other probes from main memory only after its first has passed.
+/// Sets each answer to whether `table` has its digest.
+#[inline]
 pub(crate) fn test_many(
     simd: Simd,
     table: &Table<&[u8]>,
@@ -47,16 +49,13 @@ pub(crate) fn test_many(
     answers: &mut [bool],
 ) {
     let shape = &table.shape;
-    let can_skip = shape.layout != Layout::Classic && shape.probes > 1;
-    if can_skip && shape.byte_count() > NEARBY_BYTES && answers.len() > BLOCK {
-        let mut sample = [0; CHUNK];
-        digests.fill(0, &mut sample);
-        let hits = test(simd, shape, table.cells, &sample, answers);
-        if hits.iter().filter(|&&hit| hit).count() < CHUNK / 4 {
-            return find_many(simd, core::slice::from_ref(table), digests, answers);
-        }
+    // In main memory, fetching a key's later probes only after its first has passed saves more than
+    // the second pass costs.
+    if shape.layout != Layout::Classic && shape.probes > 1 && shape.byte_count() > NEARBY_BYTES {
+        find_many(simd, core::slice::from_ref(table), digests, answers);
+    } else {
+        visit_many(simd, shape, Test(table.cells), digests, answers);
     }
-    visit_many(simd, shape, Test(table.cells), digests, answers);
 }
 
 struct FindOne<'a, T: ?Sized>(&'a T, u64);
@@ -81,7 +80,7 @@ impl<M: Bytes> WithKernel for FindOne<'_, Table<M>> {
     #[inline(always)]
     fn run<const N: usize, K: Kernel<N>>(self, kernel: K) -> bool {
         let Self(Table { shape, cells, .. }, digest) = self;
-        for probe in shape.locate::<Wide>(K::LAYOUT, shape.probes as usize, digest) {
+        for probe in shape.locate(K::LAYOUT, shape.probes as usize, digest) {
             if !Test(cells).visit(kernel, core::iter::once(probe)) {
                 return false;
             }
@@ -191,6 +190,7 @@ impl Search {
         }
     }
 
+    #[inline]
     fn find_in(&mut self, simd: Simd, shape: &Shape, cells: &[u8], found: &mut [bool]) {
         let Self {
             missing,
@@ -208,6 +208,7 @@ impl Search {
     }
 }
 
+#[inline]
 fn test<'a>(
     simd: Simd,
     shape: &Shape,
@@ -216,12 +217,6 @@ fn test<'a>(
     hits: &'a mut [bool],
 ) -> &'a [bool] {
     let hits = &mut hits[..digests.len()];
-    if digests.len() <= SHORT_BATCH {
-        for (hit, &digest) in hits.iter_mut().zip(digests) {
-            *hit = visit_one(simd, shape, Test(cells), digest);
-        }
-    } else {
-        visit_many(simd, shape, Test(cells), &mut digests, hits);
-    }
+    visit_many(simd, shape, Test(cells), &mut digests, hits);
     hits
 }

@@ -1,6 +1,6 @@
 //! Visits to a table that threads share.
 
-use super::{Probes, Visit, every};
+use super::visit::{Probes, Visit, every};
 use crate::cpu::Cache;
 use crate::kernel::Kernel;
 use crate::storage::SharedWord;

@@ -1,11 +1,11 @@
-//! One key.
+//! Taking one digest through its probes.
 
 use core::iter::once;
 
-use super::{Visit, cache_for};
+use super::visit::{Visit, cache_for};
 use crate::cpu::{Cache, Simd};
-use crate::kernel::{Kernel, Kernels, Usual, WithKernel, WithKernels, dispatch_narrow};
-use crate::sizing::{LINE_WORDS, Layout, Probe, SPLIT_WORDS, Shape, Wide};
+use crate::kernel::{Kernel, Kernels, Usual, WithKernel, WithKernels, dispatch};
+use crate::sizing::{LINE_WORDS, Layout, Probe, SPLIT_WORDS, Shape};
 
 /// Visits one digest. A key with one probe is inlined into the caller, and others cost a call.
 #[inline(always)]
@@ -13,17 +13,18 @@ pub(crate) fn visit_one<V: Visit>(simd: Simd, shape: &Shape, mut visitor: V, dig
     if V::IS_BARE {
         if let Some(usual) = Usual::of(simd) {
             if let Some(blocks) = shape.lone_probe_blocks() {
-                let probe = Probe::first_split(digest, blocks);
+                let probe = Probe::drawn(Layout::Split, digest, blocks);
                 return visitor.visit::<SPLIT_WORDS>(usual.inline(), once(probe));
             }
             if (shape.layout, shape.probes) == (Layout::Lines, 1) {
-                let (probe, _) = shape.probe::<Wide>(Layout::Lines, 0, digest, digest);
+                let probe = Probe::drawn(Layout::Lines, digest, shape.lines);
                 return visitor.visit::<LINE_WORDS>(usual.inline(), once(probe));
             }
         }
         lay_out_aside();
     }
-    // If a pointer into the filter escaped, a loop of inserts could not keep its fields in registers.
+    // Inserts pass a copy of the shape. A pointer into the filter would stop the compiler from
+    // keeping the filter's fields in registers during a loop of inserts.
     let copy = *shape;
     let key = OneKey {
         shape: if V::STOPS_AT_A_MISS { shape } else { &copy },
@@ -36,11 +37,11 @@ pub(crate) fn visit_one<V: Visit>(simd: Simd, shape: &Shape, mut visitor: V, dig
         (Some(usual), Layout::Lines, 1) if !V::IS_BARE => usual.run(Few::<_, LINE_WORDS, 1>(key)),
         (Some(usual), Layout::Split, 2) => usual.run(Few::<_, SPLIT_WORDS, 2>(key)),
         (Some(usual), Layout::Lines, 2) => usual.run(Few::<_, LINE_WORDS, 2>(key)),
-        _ => dispatch_narrow(simd, (shape.layout, key)),
+        _ => dispatch(simd, (shape.layout, key)),
     }
 }
 
-/// Keeps the spills that a call needs out of the inlined path.
+/// Marks the caller's path as unlikely, which keeps register spills out of the inlined path.
 #[cold]
 #[inline(always)]
 fn lay_out_aside() {}
@@ -61,7 +62,7 @@ impl<V: Visit, const N: usize, const PROBES: usize> WithKernels for Few<'_, V, N
     #[inline(always)]
     fn run(self, kernels: impl Kernels) -> bool {
         let Self(mut key) = self;
-        let probes = |layout| key.shape.locate::<Wide>(layout, PROBES, key.digest);
+        let probes = |layout| key.shape.locate(layout, PROBES, key.digest);
         match N {
             SPLIT_WORDS => key
                 .visitor
@@ -79,7 +80,7 @@ impl<V: Visit> WithKernel for OneKey<'_, V> {
     #[inline(always)]
     fn run<const N: usize, K: Kernel<N>>(mut self, kernel: K) -> bool {
         let shape = self.shape;
-        let probes = shape.locate::<Wide>(K::LAYOUT, shape.probes as usize, self.digest);
+        let probes = shape.locate(K::LAYOUT, shape.probes as usize, self.digest);
         if !(V::STOPS_AT_A_MISS && matches!(cache_for::<V>(shape), Some(Cache::L2))) {
             return self.visitor.visit(kernel, probes);
         }

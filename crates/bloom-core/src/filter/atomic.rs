@@ -159,6 +159,7 @@ impl Atomic {
         )
     }
 
+    #[inline]
     fn insert_many(&self, simd: Simd, digests: &mut dyn Digests, was_new: &mut [bool]) {
         let Table { shape, cells, .. } = &self.table;
         visit_many(simd, shape, SetShared(cells), digests, was_new);
@@ -210,6 +211,7 @@ impl Lookup for Atomic {
         )
     }
 
+    #[inline]
     fn contains_many(&self, simd: Simd, digests: &mut dyn Digests, answers: &mut [bool]) {
         let Table { shape, cells, .. } = &self.table;
         visit_many(simd, shape, TestShared(cells), digests, answers);

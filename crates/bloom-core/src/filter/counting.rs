@@ -155,6 +155,7 @@ impl Counting {
         was_there
     }
 
+    #[inline]
     fn remove_many(&mut self, simd: Simd, digests: &mut dyn Digests, was_there: &mut [bool]) {
         let Table { shape, cells, .. } = &mut self.table;
         let decrement = Decrement(cells, &mut self.overflow);
@@ -237,6 +238,7 @@ impl Update for Counting {
         ))
     }
 
+    #[inline]
     fn insert_many(
         &mut self,
         simd: Simd,

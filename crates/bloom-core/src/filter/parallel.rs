@@ -100,7 +100,7 @@ impl<S: HashStrategy + Sync> BloomFilter<S> {
         for keys in keys.chunks(digests.len()) {
             let (digests, share) = (&mut digests[..keys.len()], keys.len().div_ceil(threads));
             let shares = keys.par_chunks(share).zip(digests.par_chunks_mut(share));
-            shares.for_each(|(keys, digests)| Keys::new(digester, keys).fill_all(0, digests));
+            shares.for_each(|(keys, digests)| Keys::new(digester, keys).fill(0, digests));
             owners.set(digester.simd, cells, digests);
         }
     }

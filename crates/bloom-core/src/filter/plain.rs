@@ -142,7 +142,7 @@ impl<M: Bytes> Lookup for Plain<M> {
         keys: &mut Keys<'_, K, S>,
         answers: &mut [bool],
     ) {
-        if !visit_inlined(&self.table.shape, Test(&self.table.cells), keys, answers) {
+        if !visit_inlined(keys.simd(), &self.table.shape, Test(&self.table.cells), keys, answers) {
             self.contains_many(keys.simd(), keys, answers);
         }
     }
@@ -184,6 +184,7 @@ impl Update for Plain {
         Ok(visit_one(simd, shape, Set::<true>(cells), digest))
     }
 
+    #[inline]
     fn insert_many(
         &mut self,
         simd: Simd,
@@ -206,7 +207,7 @@ impl Update for Plain {
         was_new: &mut [bool],
     ) -> Result<(), Infallible> {
         let Table { shape, cells, .. } = &mut self.table;
-        if !visit_inlined(shape, Set::<ANSWERS>(cells), keys, was_new) {
+        if !visit_inlined(keys.simd(), shape, Set::<ANSWERS>(cells), keys, was_new) {
             return self.insert_many(keys.simd(), keys, was_new);
         }
         self.table.count(keys.count() as u64);

@@ -278,6 +278,7 @@ impl Scalable {
         visit_one(simd, &newest.shape, Set::<true>(&mut newest.cells), digest);
     }
 
+    #[inline]
     fn insert_block(
         &mut self,
         simd: Simd,
@@ -377,6 +378,7 @@ impl Update for Scalable {
         Ok(is_new)
     }
 
+    #[inline]
     fn insert_many(
         &mut self,
         simd: Simd,

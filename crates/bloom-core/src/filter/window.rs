@@ -299,6 +299,7 @@ impl Update for Window {
         Ok(visit_one(simd, shape, renew, digest))
     }
 
+    #[inline]
     fn insert_many(
         &mut self,
         simd: Simd,

@@ -1,36 +1,43 @@
-//! From many keys to their digests.
-//!
-//! A chunk of keys is hashed with one call to the strategy, so the loops that take the digests need
-//! not know the type of the key or of the strategy.
+//! From many keys to their digests, a group at a time.
 
 use core::ops::Range;
 
-use super::{Digester, HashStrategy, mix};
-use crate::cpu::{Aligned, Cache, Simd};
+use super::digest::{Digest, mix};
+use super::digester::Digester;
+use super::strategy::{GROUP, HashStrategy};
+use crate::cpu::{Cache, Simd};
 use crate::key::{Form, Key, Slot};
 
-/// The keys that are hashed together.
-pub(crate) const CHUNK: usize = 64;
+/// A good length for a buffer of digests: several groups, and small enough for the stack.
+pub(crate) const CHUNK: usize = 4 * GROUP;
 
-/// How far ahead a slice of keys is fetched. The filter's own misses crowd out the CPU's prefetcher.
-pub(super) const KEYS_AHEAD: usize = 5 * CHUNK;
+/// How many keys ahead the slice of keys is prefetched. The CPU's own prefetcher is crowded out by
+/// the filter's cache misses.
+const KEYS_AHEAD: usize = 320;
 
-/// Keys longer than this on average are hashed half a chunk at a time, which saves URLs that come
-/// from main memory an eighth of their time or more.
-const LONG_KEY: usize = 48;
+/// How many keys ahead the bytes of scattered keys are prefetched.
+const SCATTERED_AHEAD: usize = 64;
 
-/// The digests of a batch, as bits.
+/// How many bytes past each key are prefetched, for keys that lie end to end. Scattered keys gain
+/// nothing by it, but a branch would cost as much as the prefetch.
+const RUN_AHEAD: usize = 2048;
+
+/// The digests of a batch, as numbers.
 pub trait Digests {
+    /// The number of digests in the batch.
     fn count(&self) -> usize;
 
-    /// Fills `digests`, which is at most [`CHUNK`] long, with those from number `start` on.
+    /// Writes the digests from number `start` on, until `digests` is full.
     fn fill(&mut self, start: usize, digests: &mut [u64]);
 
-    /// [`fill`](Self::fill) for any length.
-    fn fill_all(&mut self, start: usize, digests: &mut [u64]) {
-        for (start, chunk) in (start..).step_by(CHUNK).zip(digests.chunks_mut(CHUNK)) {
-            self.fill(start, chunk);
-        }
+    /// [`fill`](Self::fill) for exactly one group.
+    fn fill_group(&mut self, start: usize, digests: &mut [u64; GROUP]) {
+        self.fill(start, digests);
+    }
+
+    #[inline(always)]
+    fn inlined(&mut self, start: usize, digests: &mut [u64; GROUP]) {
+        self.fill_group(start, digests);
     }
 
     /// Hands the digests to `take` in blocks as long as `buffer`, each with its place in the batch.
@@ -45,7 +52,7 @@ pub trait Digests {
         for start in (0..self.count()).step_by(buffer.len()) {
             let end = self.count().min(start + buffer.len());
             let block = &mut buffer[..end - start];
-            self.fill_all(start, block);
+            self.fill(start, block);
             take(start..end, block)?;
         }
         Ok(())
@@ -57,8 +64,13 @@ impl Digests for &[u64] {
         self.len()
     }
 
+    #[inline]
     fn fill(&mut self, start: usize, digests: &mut [u64]) {
         digests.copy_from_slice(&self[start..][..digests.len()]);
+    }
+
+    fn fill_group(&mut self, start: usize, digests: &mut [u64; GROUP]) {
+        digests.copy_from_slice(&self[start..][..GROUP]);
     }
 }
 
@@ -74,20 +86,24 @@ impl Digests for &mut dyn Digests {
 
 /// A batch of keys, with the means to hash them.
 pub struct Keys<'a, K, S> {
-    pub(super) digester: &'a Digester<S>,
-    pub(super) keys: &'a [K],
-    /// Cleared once for the batch, and only if some key needs one.
-    slots: Option<[Slot; CHUNK]>,
+    digester: &'a Digester<S>,
+    keys: &'a [K],
+    /// Whether the keys' bytes lie all over the heap, rather than end to end as in a file.
+    are_scattered: bool,
+    /// Room to encode a group of keys. It is zeroed once for the batch, if any key needs it.
+    slots: Option<[Slot; GROUP]>,
 }
 
 impl<'a, K: Key, S: HashStrategy> Keys<'a, K, S> {
     #[inline(always)]
     pub(crate) fn new(digester: &'a Digester<S>, keys: &'a [K]) -> Self {
-        let slots = None;
+        let address = |index: usize| Some(bytes_of(keys.get(index)?)?.as_ptr().addr());
+        let span = address(GROUP).zip(address(0));
         Self {
             digester,
             keys,
-            slots,
+            are_scattered: span.is_some_and(|(end, start)| end.wrapping_sub(start) > RUN_AHEAD),
+            slots: None,
         }
     }
 
@@ -96,66 +112,88 @@ impl<'a, K: Key, S: HashStrategy> Keys<'a, K, S> {
         self.digester.simd
     }
 
+    /// The form of a key is a constant of its type, except for `dyn Key` and some enums. So the
+    /// compiler usually keeps just one of these branches.
     #[inline(always)]
-    pub(super) fn copy_words(&self, simd: Simd, keys: &[K], words: &mut [u64]) {
-        let ours = self.digester.origin;
-        simd.vectorize(
-            #[inline(always)]
-            || {
-                for (word, key) in words.iter_mut().zip(keys) {
-                    match key.form() {
-                        Form::Word(bits) => *word = bits,
-                        Form::Digest(bits, origin) => {
-                            origin.assert_is(ours);
-                            *word = bits;
-                        }
-                        Form::Bytes(_) | Form::Binary(_) | Form::Encoded => {}
-                    }
-                }
-            },
-        );
-    }
-
-    #[inline(always)]
-    fn hash_in_place(&self, keys: &[K; CHUNK], upcoming: &[K], hashes: &mut [u64]) {
-        let Aligned(slices) = &Aligned::<[_; CHUNK]>(core::array::from_fn(
-            #[inline(always)]
-            |index| bytes_of(&keys[index]).unwrap_or_default(),
-        ));
-        // A CPU fetches only so many cache lines at once, and stalls when asked for more. So long
-        // keys go in groups, each hashed while the bytes of a later one are on their way.
-        let sample_bytes: usize = slices[..8].iter().map(|bytes| bytes.len()).sum();
-        let group = if sample_bytes > 8 * LONG_KEY {
-            CHUNK / 2
-        } else {
-            CHUNK
-        };
-        let mut upcoming = upcoming.chunks(group);
-        for (slices, hashes) in slices.chunks(group).zip(hashes.chunks_mut(group)) {
-            prefetch_bytes(upcoming.next().unwrap_or_default());
-            (self.digester.strategy).hash_many(self.simd(), slices, hashes);
-        }
-    }
-
-    /// Prepares all the keys' bytes before it hashes any, so that no load waits on a fresh store.
-    #[inline(always)]
-    fn hash_prepared(&mut self, keys: &[K], hashes: &mut [u64]) {
+    fn digest_group(&mut self, start: usize, digests: &mut [u64; GROUP]) {
         let digester = self.digester;
-        #[allow(clippy::unnecessary_lazy_evaluations, reason = "the slots are 8 KiB")]
-        let slots = self.slots.get_or_insert_with(|| [Slot::EMPTY; CHUNK]);
-        let mut slices: [&[u8]; CHUNK] = [&[]; CHUNK];
-        let mut large_lengths = [0; CHUNK];
-        let mut has_large = false;
-        for (index, (key, slot)) in keys.iter().zip(slots).enumerate() {
-            match slot.bytes_of(key, digester.rules, digester.simd) {
-                Ok(bytes) => slices[index] = bytes,
-                Err(length) => (large_lengths[index], has_large) = (length, true),
+        let keys: &[K; GROUP] = self.keys[start..].first_chunk().expect("a whole group");
+        let later = keys.as_ptr().wrapping_add(KEYS_AHEAD);
+        Cache::L1.prefetch_run(later.cast(), GROUP * size_of::<K>().min(64));
+
+        if keys.iter().any(|key| matches!(key.form(), Form::Digest(..))) {
+            for (digest, key) in digests.iter_mut().zip(keys) {
+                *digest = digester.bits(key);
+            }
+            return;
+        }
+        if keys.iter().all(|key| matches!(key.form(), Form::Word(_))) {
+            let mut words = [0; GROUP];
+            for (word, key) in words.iter_mut().zip(keys) {
+                if let Form::Word(bits) = key.form() {
+                    *word = bits;
+                }
+            }
+            digester.strategy.hash_words(digester.simd, &mut words);
+            *digests = words;
+        } else {
+            self.prefetch_scattered(start + SCATTERED_AHEAD);
+            self.hash_bytes(keys, digests);
+        }
+        if !digester.strategy.is_well_mixed() {
+            for digest in digests {
+                *digest = mix(*digest);
             }
         }
-        (digester.strategy).hash_many(digester.simd, &slices[..keys.len()], hashes);
-        if has_large {
-            for index in (0..keys.len()).filter(|&index| large_lengths[index] > 0) {
-                hashes[index] = digester.hash_large(&keys[index], large_lengths[index]);
+    }
+
+    /// Hashes text where it lies, unless a rule changes it. The other keys are encoded first.
+    #[inline(always)]
+    fn hash_bytes(&mut self, keys: &[K; GROUP], hashes: &mut [u64; GROUP]) {
+        let digester = self.digester;
+        let mut to_encode = 0;
+        for (index, (hash, key)) in hashes.iter_mut().zip(keys).enumerate() {
+            if let Some(bytes) = bytes_of(key) {
+                Cache::L1.prefetch(bytes.as_ptr().wrapping_add(RUN_AHEAD));
+                if matches!(key.form(), Form::Binary(_)) || digester.leaves_alone(bytes) {
+                    *hash = digester.strategy.hash(bytes);
+                    continue;
+                }
+            }
+            to_encode |= 1 << index;
+        }
+        if to_encode != 0 {
+            self.hash_encoded(keys, to_encode, hashes);
+        }
+    }
+
+    /// Hashes the keys whose bit is set in `chosen`. All are encoded before any is hashed, because a
+    /// load that spans several recent stores has to wait until those stores reach the cache.
+    #[inline(never)]
+    fn hash_encoded(&mut self, keys: &[K; GROUP], chosen: u32, hashes: &mut [u64; GROUP]) {
+        let digester = self.digester;
+        #[allow(clippy::unnecessary_lazy_evaluations, reason = "the slots are 2 KiB")]
+        let slots = self.slots.get_or_insert_with(|| [Slot::EMPTY; GROUP]);
+        let (mut encoded, mut count) = ([(0, &[][..]); GROUP], 0);
+        for (index, slot) in set_bits(chosen).zip(slots) {
+            match slot.bytes_of(&keys[index], digester.rules, digester.simd) {
+                Ok(bytes) => (encoded[count], count) = ((index, bytes), count + 1),
+                Err(length) => hashes[index] = digester.hash_large(&keys[index], length),
+            }
+        }
+        for &(index, bytes) in &encoded[..count] {
+            hashes[index] = digester.strategy.hash(bytes);
+        }
+    }
+
+    /// Prefetches both ends of each key in the group at `start`, if the keys are scattered.
+    #[inline(always)]
+    fn prefetch_scattered(&self, start: usize) {
+        if self.are_scattered {
+            let group = self.keys.get(start..start + GROUP).unwrap_or_default();
+            for bytes in group.iter().filter_map(bytes_of) {
+                Cache::L2.prefetch(bytes.as_ptr());
+                Cache::L2.prefetch(bytes.as_ptr_range().end);
             }
         }
     }
@@ -167,97 +205,66 @@ impl<K: Key, S: HashStrategy> Digests for Keys<'_, K, S> {
     }
 
     fn fill(&mut self, start: usize, digests: &mut [u64]) {
-        let (digester, simd) = (self.digester, self.simd());
-        let (keys, later) = self.keys[start..].split_at(digests.len());
-        prefetch_keys(later);
-        let upcoming = later.chunks(CHUNK).nth(1).unwrap_or_default();
+        let (groups, rest) = digests.as_chunks_mut();
+        let rest_keys = &self.keys[start + groups.len() * GROUP..][..rest.len()];
+        for (start, group) in (start..).step_by(GROUP).zip(groups) {
+            self.fill_group(start, group);
+        }
+        for (digest, key) in rest.iter_mut().zip(rest_keys) {
+            *digest = self.digester.bits(key);
+        }
+    }
 
-        let all = |wanted: fn(Form<'_>) -> bool| keys.iter().all(|key| wanted(key.form()));
-        if all(|form| matches!(form, Form::Digest(..))) {
-            return self.copy_words(simd, keys, digests);
-        }
-        if all(|form| matches!(form, Form::Word(_))) {
-            self.copy_words(simd, keys, digests);
-            digester.strategy.hash_words(simd, digests);
-        } else if let Some(chunk) = keys.first_chunk()
-            && !digester.has_rules
-            && all(|form| matches!(form, Form::Bytes(_) | Form::Binary(_)))
-        {
-            simd.vectorize(
-                #[inline(always)]
-                || self.hash_in_place(chunk, upcoming, digests),
-            );
-        } else if all(|form| matches!(form, Form::Bytes(_) | Form::Binary(_) | Form::Encoded)) {
-            prefetch_bytes(upcoming);
-            simd.vectorize(
-                #[inline(always)]
-                || self.hash_prepared(keys, digests),
-            );
-        } else {
-            // Only `dyn Key` can mix forms.
-            for (digest, key) in digests.iter_mut().zip(keys) {
-                *digest = digester.digest(key).to_bits();
+    #[inline(never)]
+    fn fill_group(&mut self, start: usize, digests: &mut [u64; GROUP]) {
+        self.simd().vectorize_narrow(
+            #[inline(always)]
+            move || self.digest_group(start, digests),
+        );
+    }
+
+    #[inline(always)]
+    fn inlined(&mut self, start: usize, digests: &mut [u64; GROUP]) {
+        self.digest_group(start, digests);
+    }
+}
+
+impl<S: HashStrategy> Digester<S> {
+    /// Sets `digests[i]` to the digest of `keys[i]`.
+    ///
+    /// # Panics
+    ///
+    /// If the slices differ in length.
+    pub fn digest_many<K: Key>(&self, keys: &[K], digests: &mut [Digest]) {
+        assert_eq!(
+            keys.len(),
+            digests.len(),
+            "there must be one digest for each key"
+        );
+        let (mut keys, mut chunk, origin) = (Keys::new(self, keys), [0; CHUNK], self.origin);
+        for (start, digests) in (0..).step_by(CHUNK).zip(digests.chunks_mut(CHUNK)) {
+            keys.fill(start, &mut chunk[..digests.len()]);
+            for (digest, &bits) in digests.iter_mut().zip(&chunk) {
+                *digest = Digest { bits, origin };
             }
-            return;
         }
-        mix_all(&digester.strategy, simd, digests);
     }
 }
 
 #[inline(always)]
-pub(super) fn bytes_of(key: &(impl Key + ?Sized)) -> Option<&[u8]> {
+fn bytes_of(key: &(impl Key + ?Sized)) -> Option<&[u8]> {
     match key.form() {
         Form::Bytes(bytes) | Form::Binary(bytes) => Some(bytes),
         _ => None,
     }
 }
 
-/// Starts to fetch a later chunk of `keys`. Only keys of one word are few enough cache lines to go
-/// straight to L1: fetched that way from main memory, text takes half as long again.
+/// The places of the bits that are set in a mask of a group's keys, in rising order.
 #[inline(always)]
-fn prefetch_keys<K>(keys: &[K]) {
-    let start = keys.as_ptr().wrapping_add(KEYS_AHEAD).cast();
-    let into = if size_of::<K>() <= 8 {
-        Cache::L1
-    } else {
-        Cache::L2
-    };
-    into.prefetch_run(start, CHUNK * size_of::<K>().min(64));
-}
-
-/// Starts to fetch the keys' bytes.
-#[inline]
-fn prefetch_bytes<K: Key>(keys: &[K]) {
-    match run_of(keys) {
-        Some((start, length)) => Cache::L2.prefetch_run(start, length),
-        None => prefetch_each(keys),
-    }
-}
-
-/// The start and length of the keys' bytes, if they seem to lie end to end, as in a file.
-#[inline(always)]
-pub(super) fn run_of<K: Key>(keys: &[K]) -> Option<(*const u8, usize)> {
-    let start = bytes_of(keys.first()?)?.as_ptr();
-    let end = bytes_of(keys.last()?)?.as_ptr_range().end;
-    let length = end.addr().wrapping_sub(start.addr());
-    (length <= 2 * 64 * keys.len()).then_some((start, length))
-}
-
-#[inline(always)]
-pub(super) fn prefetch_each<K: Key>(keys: &[K]) {
-    for bytes in keys.iter().filter_map(bytes_of) {
-        Cache::L2.prefetch(bytes.as_ptr());
-        Cache::L2.prefetch(bytes.as_ptr_range().end);
-    }
-}
-
-/// Turns the hashes of `strategy` into digests.
-#[inline(always)]
-pub(super) fn mix_all(strategy: &impl HashStrategy, simd: Simd, hashes: &mut [u64]) {
-    if !strategy.is_well_mixed() {
-        simd.vectorize(
-            #[inline(always)]
-            || hashes.iter_mut().for_each(|hash| *hash = mix(*hash)),
-        );
-    }
+fn set_bits(mut mask: u32) -> impl Iterator<Item = usize> {
+    core::iter::from_fn(move || {
+        let place = (mask != 0).then(|| mask.trailing_zeros() as usize % GROUP)?;
+        mask &= mask - 1;
+        Some(place)
+    })
 }

@@ -2,8 +2,9 @@
 
 use alloc::vec;
 
-use super::batch::{CHUNK, Digests, Keys};
-use super::{Digest, HashStrategy, Identity, mix};
+use super::digest::{Digest, mix};
+use super::identity::Identity;
+use super::strategy::{GROUP, HashStrategy};
 use crate::cpu::Simd;
 use crate::error::Error;
 use crate::key::{Encoder, Form, Key, KeyRules, Origin, Slot};
@@ -18,15 +19,26 @@ const LARGE_KEY: usize = 2048;
 pub struct Digester<S> {
     pub(super) strategy: S,
     pub(super) rules: KeyRules,
-    /// `rules.any()`, as one byte to test on the path of every key.
-    pub(super) has_rules: bool,
+    /// `rules.any()`, cached because every text key tests it.
+    has_rules: bool,
     pub(super) origin: Origin,
     pub(crate) simd: Simd,
 }
 
 impl<S: HashStrategy> Digester<S> {
     /// A digester that hashes with `strategy` under `rules`.
+    ///
+    /// # Panics
+    ///
+    /// If the strategy's [`hash_words`](HashStrategy::hash_words) disagrees with its `hash`. A filter
+    /// with such a strategy would lose keys.
     pub fn new(strategy: S, rules: KeyRules) -> Self {
+        let simd = Simd::detect();
+        assert!(
+            hashes_words_as_bytes(&strategy, simd),
+            "the strategy {:?} has a `hash_words` that disagrees with its `hash`",
+            strategy.name()
+        );
         let origin = Origin::new(|| {
             let rules = [rules.ignore_case, rules.trim, rules.integers].map(u8::from);
             let settings = strategy.name().bytes().chain(rules).map(u64::from);
@@ -37,7 +49,7 @@ impl<S: HashStrategy> Digester<S> {
             rules,
             has_rules: rules.any(),
             origin,
-            simd: Simd::detect(),
+            simd,
         }
     }
 
@@ -54,28 +66,8 @@ impl<S: HashStrategy> Digester<S> {
     /// The digest of `key`.
     #[inline(always)]
     pub fn digest<K: Key + ?Sized>(&self, key: &K) -> Digest {
-        let (bits, origin) = (self.bits(key, self.has_rules), self.origin);
+        let (bits, origin) = (self.bits(key), self.origin);
         Digest { bits, origin }
-    }
-
-    /// Sets `digests[i]` to the digest of `keys[i]`.
-    ///
-    /// # Panics
-    ///
-    /// If the slices differ in length.
-    pub fn digest_many<K: Key>(&self, keys: &[K], digests: &mut [Digest]) {
-        assert_eq!(
-            keys.len(),
-            digests.len(),
-            "there must be one digest for each key"
-        );
-        let (mut keys, mut chunk, origin) = (Keys::new(self, keys), [0; CHUNK], self.origin);
-        for (start, digests) in (0..).step_by(CHUNK).zip(digests.chunks_mut(CHUNK)) {
-            keys.fill(start, &mut chunk[..digests.len()]);
-            for (digest, &bits) in digests.iter_mut().zip(&chunk) {
-                *digest = Digest { bits, origin };
-            }
-        }
     }
 
     /// Fails with the first difference that would give one key two digests.
@@ -84,18 +76,27 @@ impl<S: HashStrategy> Digester<S> {
         self.rules.ensure_same(other.rules)
     }
 
-    /// The bits of a digest. A loop that has looked at `has_rules` already passes a constant.
+    /// Whether `text` can be hashed where it lies, because no key rule changes it.
     #[inline(always)]
-    pub(crate) fn bits<K: Key + ?Sized>(&self, key: &K, has_rules: bool) -> u64 {
+    pub(super) fn leaves_alone(&self, text: &[u8]) -> bool {
+        !self.has_rules || { let _ = text; false }
+    }
+
+    /// The digest of `key`, as a number.
+    #[inline(always)]
+    pub(super) fn bits<K: Key + ?Sized>(&self, key: &K) -> u64 {
         let hash = match key.form() {
             Form::Digest(bits, origin) => {
                 origin.assert_is(self.origin);
                 return bits;
             }
-            Form::Word(word) => self.strategy.hash(&word.to_le_bytes()),
-            Form::Bytes(bytes) if !has_rules => self.strategy.hash_varied(bytes),
-            Form::Bytes(bytes) => self.hash_text(bytes),
-            Form::Binary(bytes) => self.strategy.hash_varied(bytes),
+            Form::Word(word) => {
+                let mut words = [word];
+                self.strategy.hash_words(self.simd, &mut words);
+                words[0]
+            }
+            Form::Bytes(text) if !self.leaves_alone(text) => self.hash_text(text),
+            Form::Bytes(bytes) | Form::Binary(bytes) => self.strategy.hash(bytes),
             Form::Encoded => self.hash_in_slot(key),
         };
         if self.strategy.is_well_mixed() {
@@ -114,7 +115,6 @@ impl<S: HashStrategy> Digester<S> {
     fn hash_in_slot<K: Key + ?Sized>(&self, key: &K) -> u64 {
         let mut slot = Slot::EMPTY;
         match slot.bytes_of(key, self.rules, self.simd) {
-            Ok(bytes) if matches!(key.form(), Form::Bytes(_)) => self.strategy.hash_varied(bytes),
             Ok(bytes) => self.strategy.hash(bytes),
             Err(length) => self.hash_large(key, length),
         }
@@ -131,4 +131,14 @@ impl<S: HashStrategy> Digester<S> {
         self.strategy
             .hash(bytes.expect("a key encodes the same way every time"))
     }
+}
+
+/// Tries the two lengths that filters pass to `hash_words`: one word, and a group.
+fn hashes_words_as_bytes(strategy: &impl HashStrategy, simd: Simd) -> bool {
+    let words: [u64; 1 + GROUP] = core::array::from_fn(|index| mix(!(index as u64)));
+    let mut hashes = words;
+    let (one, group) = hashes.split_at_mut(1);
+    strategy.hash_words(simd, one);
+    strategy.hash_words(simd, group);
+    (words.iter().zip(hashes)).all(|(word, hash)| strategy.hash(&word.to_le_bytes()) == hash)
 }

@@ -2,7 +2,8 @@
 
 use alloc::string::String;
 
-use super::{HashStrategy, mix};
+use super::digest::mix;
+use super::strategy::HashStrategy;
 use crate::error::{Error, ensure_same};
 
 /// Sample lengths on both sides of the points where common hashes change their method.

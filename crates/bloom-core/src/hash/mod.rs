@@ -3,13 +3,12 @@
 mod batch;
 mod digest;
 mod digester;
-mod groups;
 mod identity;
 mod strategy;
 
 pub(crate) use batch::{CHUNK, Digests, Keys};
 pub use digest::{Digest, mix};
 pub use digester::Digester;
-pub(crate) use groups::GROUP;
 pub use identity::Identity;
+pub(crate) use strategy::GROUP;
 pub use strategy::HashStrategy;

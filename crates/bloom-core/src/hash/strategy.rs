@@ -4,6 +4,9 @@ use alloc::{boxed::Box, rc::Rc};
 
 use crate::cpu::Simd;
 
+/// The number of keys that a batch hashes, locates and probes together.
+pub(crate) const GROUP: usize = 16;
+
 /// A function from bytes to 64 bits.
 ///
 /// A name promises its output forever, on every platform: stored filters depend on it.
@@ -46,62 +49,17 @@ pub trait HashStrategy {
         u64::BITS
     }
 
-    /// [`hash`](Self::hash), as called for text and bytes, whose lengths vary from key to key.
-    /// Integers and single records go to `hash`, where a length known at compile time is best left
-    /// to the compiler.
+    /// Replaces each word by the [`hash`](Self::hash) of its 8 little-endian bytes.
+    ///
+    /// Filters hash integer keys through this method, one word or a small group at a time. Override
+    /// it only if integers hash faster in registers or in vectors, using no more than `simd` allows,
+    /// and mark it `#[inline(always)]`. Making a filter panics if the two methods disagree.
     #[inline(always)]
-    fn hash_varied(&self, key: &[u8]) -> u64 {
-        self.hash(key)
-    }
-
-    /// Whether batches should go through [`hash_many`](Self::hash_many) and
-    /// [`hash_words`](Self::hash_words). By default a filter's fastest loops inline the hash
-    /// instead. For integers, [`hash_eight`](Self::hash_eight) comes before either.
-    ///
-    /// `sample` has the first few keys of the batch. It is empty for integers.
-    #[inline]
-    fn prefers_batches(&self, simd: Simd, sample: &[&[u8]]) -> bool {
-        let _ = (simd, sample);
-        false
-    }
-
-    /// [`hash_words`](Self::hash_words) of eight words, if at this level that is a few vector
-    /// instructions. A filter's fastest loop then inlines them. Whether it gives an answer must not
-    /// depend on the words.
-    #[inline(always)]
-    fn hash_eight(&self, simd: Simd, words: [u64; 8]) -> Option<[u64; 8]> {
-        let _ = (simd, words);
-        None
-    }
-
-    /// Sets `hashes[i]` to `hash(keys[i])`. The two slices are equally long.
-    ///
-    /// Override it where several keys hash faster together, using no more than `simd` allows.
-    #[inline]
-    fn hash_many(&self, simd: Simd, keys: &[&[u8]], hashes: &mut [u64]) {
-        simd.vectorize(
-            #[inline(always)]
-            || {
-                for (hash, key) in hashes.iter_mut().zip(keys) {
-                    *hash = self.hash_varied(key);
-                }
-            },
-        );
-    }
-
-    /// Replaces each word by the hash of its 8 little-endian bytes.
-    ///
-    /// The provided loop vectorises when [`hash`](Self::hash) inlines into it.
-    #[inline]
     fn hash_words(&self, simd: Simd, words: &mut [u64]) {
-        simd.vectorize(
-            #[inline(always)]
-            || {
-                for word in words {
-                    *word = self.hash(&word.to_le_bytes());
-                }
-            },
-        );
+        let _ = simd;
+        for word in words {
+            *word = self.hash(&word.to_le_bytes());
+        }
     }
 }
 
@@ -117,11 +75,6 @@ macro_rules! forward_to_pointee {
                 (**self).hash(key)
             }
 
-            #[inline]
-            fn hash_varied(&self, key: &[u8]) -> u64 {
-                (**self).hash_varied(key)
-            }
-
             fn seed(&self) -> u64 {
                 (**self).seed()
             }
@@ -133,18 +86,6 @@ macro_rules! forward_to_pointee {
 
             fn hash_bits(&self) -> u32 {
                 (**self).hash_bits()
-            }
-
-            /// The pointee may be a `dyn`, which is best called once for many keys. So it has no
-            /// `hash_eight` either.
-            #[inline]
-            fn prefers_batches(&self, _: Simd, _: &[&[u8]]) -> bool {
-                true
-            }
-
-            #[inline]
-            fn hash_many(&self, simd: Simd, keys: &[&[u8]], hashes: &mut [u64]) {
-                (**self).hash_many(simd, keys, hashes);
             }
 
             #[inline]

@@ -1,4 +1,4 @@
-//! [`Shape::probe`] for four digests at a time, in the 32-bit products that AVX2 has.
+//! [`Shape::locate`] for four digests at a time, in the 32-bit products that AVX2 has.
 
 use core::arch::x86_64::*;
 
@@ -19,14 +19,14 @@ pub(super) fn locate(
 ) {
     let blocks = shape.range(layout, shape.lines);
     let region_blocks = shape.range(layout, shape.region_lines);
-    for (half, &digests) in digests.as_chunks::<4>().0.iter().enumerate() {
+    for (four, &digests) in digests.as_chunks::<4>().0.iter().enumerate() {
         let mut draws: __m256i = cast(digests);
         let first_places = Halves::product(avx2, draws, PLACE_MULTIPLIER);
         for (index, round) in rounds.iter_mut().enumerate() {
             let places = Halves::product(avx2, draws, PLACE_MULTIPLIER);
             // SAFETY: the token proves AVX2.
             unsafe {
-                round.scaled.as_chunks_mut::<4>().0[half] = cast(if index == 0 {
+                round.scaled.as_chunks_mut::<4>().0[four] = cast(if index == 0 {
                     places.scale(blocks)
                 } else {
                     let regions = first_places.scale(shape.regions.into());
@@ -38,7 +38,7 @@ pub(super) fn locate(
                 if layout == Layout::Lines {
                     let folded = _mm256_xor_si256(draws, _mm256_srli_epi64::<32>(draws));
                     let patterns = Halves::product(avx2, folded, PATTERN_MULTIPLIER);
-                    round.patterns.as_chunks_mut::<4>().0[half] = cast(patterns.joined());
+                    round.patterns.as_chunks_mut::<4>().0[four] = cast(patterns.joined());
                 }
                 let step = _mm256_set1_epi64x(STEP as i64);
                 draws = _mm256_add_epi64(places.swapped().joined(), step);

@@ -7,8 +7,6 @@
 #[cfg(target_arch = "x86_64")]
 mod avx2;
 #[cfg(target_arch = "x86_64")]
-mod avx512;
-#[cfg(target_arch = "x86_64")]
 mod inline;
 #[cfg(target_arch = "x86_64")]
 mod locate_avx2;
@@ -39,7 +37,7 @@ pub(crate) trait Kernel<const N: usize>: Copy {
         _ => Layout::Lines,
     };
 
-    /// Whether the code around it is compiled for vectors, and so may locate probes with them.
+    /// Whether the kernel uses vectors. The code that calls it may then locate probes with them too.
     const IS_VECTOR: bool = true;
 
     /// Whether `block` has all the pattern's bits.
@@ -67,8 +65,8 @@ pub(crate) trait Kernel<const N: usize>: Copy {
         )
     }
 
-    /// Sets the pattern's bits in such a block. It does not ask which words have theirs already,
-    /// since mispredicting that costs more than the locked instructions that it would save.
+    /// Sets the pattern's bits in a shared block. Every word is written, even one that has its bits:
+    /// a mispredicted test would cost more than the locked instruction that it saves.
     #[cfg(target_has_atomic = "64")]
     #[inline(always)]
     fn set_shared(self, words: &[SharedWord; N], pattern: u64) {
@@ -121,29 +119,16 @@ impl<W: WithKernel> WithKernels for (Layout, W) {
     }
 }
 
-/// Runs `work` compiled for the level `simd`.
+/// Runs `work` with the fastest kernels that `simd` allows, compiled with their CPU features.
 #[inline(always)]
 pub(crate) fn dispatch<W: WithKernels>(simd: Simd, work: W) -> W::Output {
-    #[cfg(target_arch = "x86_64")]
-    if let Some(avx512) = simd.avx512() {
-        return avx512.enable(
-            #[inline(always)]
-            || work.run(avx512),
-        );
-    }
-    dispatch_narrow(simd, work)
-}
-
-/// [`dispatch`] for work that is too short to gain from vectors of more than 256 bits.
-#[inline(always)]
-pub(crate) fn dispatch_narrow<W: WithKernels>(simd: Simd, work: W) -> W::Output {
     match Usual::of(simd) {
         Some(usual) => usual.run(work),
         None => run_portable(work),
     }
 }
 
-/// Out of line like the vector kernels, so that callers on those do not carry a copy.
+/// Kept out of line, so that the rarely used portable code does not swell every caller.
 #[inline(never)]
 fn run_portable<W: WithKernels>(work: W) -> W::Output {
     work.run(Portable)
@@ -167,8 +152,8 @@ type UsualKernels = neon::Neon;
 )))]
 type UsualKernels = Portable;
 
-/// The instruction set that nearly every CPU of this architecture has. Code that is compiled anew
-/// for each type of key and each strategy is compiled for this one only.
+/// The kernels that nearly every CPU of this architecture can run: AVX2 on x86-64, NEON on AArch64.
+/// Only these get code that is specialised for a number of probes.
 #[derive(Clone, Copy)]
 pub(crate) struct Usual(UsualKernels);
 
@@ -185,12 +170,6 @@ impl Usual {
             #[inline(always)]
             || work.run(self.0),
         )
-    }
-
-    /// Its level, as a constant.
-    #[inline(always)]
-    pub(crate) fn simd(self) -> Simd {
-        self.0.simd()
     }
 
     /// Kernels that inline into code that was compiled with no CPU features.
@@ -210,11 +189,6 @@ impl Usual {
     #[inline(always)]
     pub(crate) fn run<W: WithKernels>(self, work: W) -> W::Output {
         work.run(self.0)
-    }
-
-    #[inline(always)]
-    pub(crate) fn simd(self) -> Simd {
-        Simd::fastest()
     }
 
     #[inline(always)]

@@ -2,15 +2,15 @@
 
 use crate::cpu::Simd;
 use crate::hash::GROUP;
-use crate::sizing::{Layout, Probe, Shape, Wide};
+use crate::sizing::{Layout, Probe, Shape};
 
 /// One probe for each key of a group.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub(crate) struct Round {
-    /// The top half of what the choice of a block left over, and that block.
+    /// Each key's draw, scaled to the number of blocks: 32 bits of fraction, then the block's index.
     pub(super) scaled: [[u32; 2]; GROUP],
-    /// Only for the lines layout. A split block's pattern is what was left over.
+    /// Used only by the lines layout. A split block's pattern is the fraction in `scaled`.
     pub(super) patterns: [u64; GROUP],
 }
 
@@ -32,7 +32,7 @@ impl Round {
     }
 }
 
-/// Fills `rounds` with the first probes of each digest, in `vectors` if they are given. `layout` is
+/// Fills `rounds` with the first probes of each digest, using AVX2 if `vectors` has it. `layout` is
 /// the shape's own, and is passed so that callers can make it a constant.
 #[inline(always)]
 pub(crate) fn locate(
@@ -48,14 +48,14 @@ pub(crate) fn locate(
     }
     let _ = vectors;
     for (key, &digest) in digests.iter().enumerate() {
-        let probes = shape.locate::<Wide>(layout, rounds.len(), digest);
+        let probes = shape.locate(layout, rounds.len(), digest);
         for (round, Probe { block, pattern }) in rounds.iter_mut().zip(probes) {
             round.scaled[key] = [(pattern >> 32) as u32, block as u32];
             if layout == Layout::Lines {
                 round.patterns[key] = pattern;
             }
         }
-        // The compiler would move each number out of a vector for its product, and back in.
+        // Stops auto-vectorisation, which would move each number out of a vector to multiply it.
         core::hint::black_box(());
     }
 }

@@ -15,10 +15,10 @@ pub use headroom::Headroom;
 pub(crate) use model::digest_floor;
 #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
 pub(crate) use probe::SALTS;
-pub(crate) use probe::{Narrow, PLACE_MULTIPLIER, Probe, Scale, Wide};
+pub(crate) use probe::{PLACE_MULTIPLIER, Probe};
 #[cfg(target_arch = "x86_64")]
 pub(crate) use probe::{PATTERN_MULTIPLIER, STEP};
 pub(crate) use schedule::Schedule;
-pub(crate) use shape::{LINE_BYTES, LINE_WORDS, MAX_CLASSIC_HASHES, SPLIT_WORDS};
+pub(crate) use shape::{LINE_BYTES, LINE_WORDS, MAX_BLOCK_PROBES, SPLIT_WORDS};
 pub use shape::{Layout, Shape};
 pub use stats::{Fill, Stats};

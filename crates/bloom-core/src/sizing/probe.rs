@@ -32,10 +32,17 @@ pub(crate) struct Probe {
 }
 
 impl Probe {
-    /// The first probe of `digest` among so many split blocks, as [`Shape::probe`] gives it.
+    /// The probe that `draw` chooses among `range` places: blocks, or in the classic layout bits.
     #[inline(always)]
-    pub(crate) fn first_split(digest: u64, blocks: u64) -> Self {
-        let (block, pattern) = Wide::scale(place(digest), blocks);
+    pub(crate) fn drawn(layout: Layout, draw: u64, range: u64) -> Self {
+        let (index, fraction) = scale(place(draw), range);
+        let (block, pattern) = match layout {
+            // The fraction is independent of the block's index, however many blocks there are.
+            Layout::Split => (index, fraction),
+            // The low bytes of a product see only the low bits of its factors, hence the shift.
+            Layout::Lines => (index, (draw ^ (draw >> 32)).wrapping_mul(PATTERN_MULTIPLIER)),
+            Layout::Classic => (index / LINE_BITS, index % LINE_BITS),
+        };
         Self { block, pattern }
     }
 
@@ -54,39 +61,11 @@ impl Probe {
     }
 }
 
-/// A way to multiply a fraction of 2^64 by a range.
-pub(crate) trait Scale {
-    const SUITS_VECTORS: bool;
-
-    /// The whole part of the product, and at least the top 32 bits of the fraction that is left.
-    fn scale(fraction: u64, range: u64) -> (u64, u64);
-}
-
-/// One scalar instruction, for any range.
-pub(crate) struct Wide;
-
-impl Scale for Wide {
-    const SUITS_VECTORS: bool = false;
-
-    #[inline(always)]
-    fn scale(fraction: u64, range: u64) -> (u64, u64) {
-        let product = u128::from(fraction) * u128::from(range);
-        ((product >> 64) as u64, product as u64)
-    }
-}
-
-/// Two 32-bit products, which vector units have. Only for shapes that are [`Shape::is_narrow`].
-pub(crate) struct Narrow;
-
-impl Scale for Narrow {
-    const SUITS_VECTORS: bool = true;
-
-    #[inline(always)]
-    fn scale(fraction: u64, range: u64) -> (u64, u64) {
-        let range = range & 0xffff_ffff;
-        let top = (fraction >> 32) * range + (((fraction & 0xffff_ffff) * range) >> 32);
-        (top >> 32, top << 32)
-    }
+/// Multiplies a fraction of 2^64 by `range`, and returns the whole part and the fraction left over.
+#[inline(always)]
+fn scale(fraction: u64, range: u64) -> (u64, u64) {
+    let product = u128::from(fraction) * u128::from(range);
+    ((product >> 64) as u64, product as u64)
 }
 
 /// A fraction of 2^64 whose top bits depend on all of `draw`. The bare draw would crowd the keys
@@ -97,7 +76,7 @@ fn place(draw: u64) -> u64 {
 }
 
 impl Shape {
-    /// Whether every range that a probe is scaled to fits 32 bits.
+    /// Whether every range that a probe is scaled to fits 32 bits, as vector products need.
     #[inline(always)]
     pub(crate) fn is_narrow(&self) -> bool {
         self.range(self.layout, self.lines) <= u32::MAX.into()
@@ -106,7 +85,7 @@ impl Shape {
     /// The first `count` probes of a digest. `layout` is this shape's own, and is passed so that
     /// callers can make it a constant.
     #[inline(always)]
-    pub(crate) fn locate<S: Scale>(
+    pub(crate) fn locate(
         self,
         layout: Layout,
         count: usize,
@@ -116,8 +95,18 @@ impl Shape {
         (0..count).map(
             #[inline(always)]
             move |round| {
-                let probe;
-                (probe, draw) = self.probe::<S>(layout, round, digest, draw);
+                // Regions are equal, so a first probe drawn from the whole table falls in the
+                // key's region. Later probes are drawn from that region.
+                let (start, range) = if round == 0 || layout == Layout::Classic {
+                    (0, self.range(layout, self.lines))
+                } else {
+                    let range = self.range(layout, self.region_lines);
+                    (scale(place(digest), self.regions.into()).0 * range, range)
+                };
+                let mut probe = Probe::drawn(layout, draw, range);
+                probe.block += start;
+                // Adding the step keeps a digest of 0 from repeating its probe.
+                draw = place(draw).rotate_left(32).wrapping_add(STEP);
                 probe
             },
         )
@@ -126,43 +115,7 @@ impl Shape {
     /// Every probe of a digest.
     #[inline(always)]
     pub(crate) fn probes(&self, digest: u64) -> impl Iterator<Item = Probe> + Clone + use<> {
-        self.locate::<Wide>(self.layout, self.probes as usize, digest)
-    }
-
-    /// The probe that `draw` gives in a digest's `round`, and the next draw.
-    #[inline(always)]
-    pub(crate) fn probe<S: Scale>(
-        &self,
-        layout: Layout,
-        round: usize,
-        digest: u64,
-        draw: u64,
-    ) -> (Probe, u64) {
-        // Regions are equal, so the first probe falls in the key's region by itself.
-        let (start, range) = if round == 0 || layout == Layout::Classic {
-            (0, self.range(layout, self.lines))
-        } else {
-            let range = self.range(layout, self.region_lines & 0xffff_ffff);
-            (
-                S::scale(place(digest), self.regions.into()).0 * range,
-                range,
-            )
-        };
-        let (index, rest) = S::scale(place(draw), range);
-        let (block, pattern) = match layout {
-            // What the choice of the block leaves over is independent of it, however many blocks
-            // there are.
-            Layout::Split => (start + index, rest),
-            // The low bytes of a product see only the low bits of its factors, hence the shift.
-            Layout::Lines => {
-                let pattern = (draw ^ (draw >> 32)).wrapping_mul(PATTERN_MULTIPLIER);
-                (start + index, pattern)
-            }
-            Layout::Classic => (index / LINE_BITS, index % LINE_BITS),
-        };
-        // The step keeps a digest of 0 from repeating its probe.
-        let next_draw = place(draw).rotate_left(32).wrapping_add(STEP);
-        (Probe { block, pattern }, next_draw)
+        self.locate(self.layout, self.probes as usize, digest)
     }
 
     /// The number of places that a probe chooses among, in `lines` cache lines.
@@ -189,7 +142,7 @@ impl Shape {
     /// The region that holds all the bits of `digest`.
     #[inline]
     pub fn region_of(&self, digest: Digest) -> u32 {
-        Wide::scale(place(digest.to_bits()), self.regions.into()).0 as u32
+        scale(place(digest.to_bits()), self.regions.into()).0 as u32
     }
 
     /// The [`hash_count`](Self::hash_count) bits of `digest`, for storage outside this crate.
@@ -206,13 +159,11 @@ impl Shape {
     }
 }
 
-#[cfg(test)]
+#[cfg(all(test, feature = "rayon"))]
 mod tests {
     use super::*;
-    use crate::hash::mix;
 
     #[test]
-    #[cfg(feature = "rayon")]
     fn slices_meet_exactly_where_the_first_probe_changes_its_line() {
         // Newton's method for the inverse of an odd number.
         let inverse = (0..6).fold(1u64, |x, _| x.wrapping_mul(2u64.wrapping_sub(place(x))));
@@ -226,27 +177,6 @@ mod tests {
                     let line = shape.probes(digest).next().unwrap().block;
                     assert!([0, 1, 999].contains(&((line + 1_000 - bound) % 1_000)));
                     assert_eq!(is_inside(digest), lines.contains(&line), "{lines:?}");
-                }
-            }
-        }
-    }
-
-    #[test]
-    fn vector_products_give_the_bits_that_scalar_ones_do() {
-        for layout in [Layout::Split, Layout::Lines] {
-            for bit_count in [1, 1 << 20, 999_999_999, 1 << 39] {
-                let shape = Shape::new(layout, bit_count, 16).unwrap();
-                assert!(shape.is_narrow());
-                let bits = |probe: Probe| {
-                    let lanes = [0, 1, 2, 3, 4, 5, 6, 7];
-                    (
-                        probe.block,
-                        lanes.map(|lane| Probe::bit(layout, probe.pattern, lane)),
-                    )
-                };
-                for digest in (0..1_000).map(mix).chain([u64::MAX]) {
-                    let narrow = shape.locate::<Narrow>(layout, 2, digest);
-                    assert!(narrow.map(bits).eq(shape.probes(digest).map(bits)));
                 }
             }
         }

@@ -12,7 +12,6 @@ enum Fault {
     UsesAddress,
     SkipsLastOfLongBatch,
     PortableWordsAreBigEndian,
-    LeavesEightUnhashed,
     IgnoresTopBitOfEachByte,
     HidesSeed,
     IgnoresHighHalfOfSeed,
@@ -58,24 +57,13 @@ impl HashStrategy for Faulty {
         matches!(self.0, Fault::None | Fault::IgnoresTopBitOfEachByte)
     }
 
-    fn hash_many(&self, _: Simd, keys: &[&[u8]], hashes: &mut [u64]) {
-        let limit = if self.0 == Fault::SkipsLastOfLongBatch {
-            256
-        } else {
-            keys.len()
-        };
-        for (hash, key) in hashes.iter_mut().zip(keys).take(limit) {
-            *hash = self.hash(key);
-        }
-    }
-
-    fn hash_eight(&self, _: Simd, words: [u64; 8]) -> Option<[u64; 8]> {
-        (self.0 == Fault::LeavesEightUnhashed).then_some(words)
-    }
-
     fn hash_words(&self, simd: Simd, words: &mut [u64]) {
         let swaps = self.0 == Fault::PortableWordsAreBigEndian && simd.level() == Level::Portable;
-        for word in words {
+        let limit = match self.0 {
+            Fault::SkipsLastOfLongBatch => 256,
+            _ => words.len(),
+        };
+        for word in words.iter_mut().take(limit) {
             *word = self.hash(&if swaps {
                 word.to_be_bytes()
             } else {
@@ -109,7 +97,7 @@ fn catches_a_hash_that_depends_on_the_address() {
 }
 
 #[test]
-#[should_panic(expected = "at key 256 of 257")]
+#[should_panic(expected = "at word 256 of 257")]
 fn catches_a_key_left_out_of_a_batch() {
     check_strategy(&Faulty(Fault::SkipsLastOfLongBatch, 0));
 }
@@ -118,12 +106,6 @@ fn catches_a_key_left_out_of_a_batch() {
 #[should_panic(expected = "hash_words (portable) differs")]
 fn catches_a_fault_at_one_level_only() {
     check_strategy(&Faulty(Fault::PortableWordsAreBigEndian, 0));
-}
-
-#[test]
-#[should_panic(expected = "hash_eight")]
-fn catches_a_fault_in_the_inlined_hook() {
-    check_strategy(&Faulty(Fault::LeavesEightUnhashed, 0));
 }
 
 #[test]

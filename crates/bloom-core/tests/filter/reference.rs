@@ -149,7 +149,7 @@ fn every_level_sets_the_reference_bits_at_every_batch_length() {
         Config::classic(100, 0.2),
     ];
     for config in blocked.into_iter().flatten().chain(classic) {
-        for length in (0..20).chain([41, 42, 43, 63, 64, 65, 71, 72, 73, 127, 128, 129, 193, 500]) {
+        for length in (0..20).chain([31, 32, 33, 63, 64, 65, 79, 80, 81, 96, 97, 129, 193, 500]) {
             check(config, &Xxh3::default(), &repeating_words(2 * length));
         }
     }
@@ -169,7 +169,7 @@ fn every_level_sets_the_reference_bits_across_regions() {
     }
 }
 
-/// Keys wait in a ring for their memory, and a batch may end anywhere in it.
+/// Keys wait in the pipeline for their memory, and a batch may end at any stage of it.
 #[test]
 fn every_level_sets_the_reference_bits_while_it_prefetches() {
     let sized = |rate| Config::new(1_000_000, rate);
@@ -221,26 +221,46 @@ fn every_kind_of_key_gives_the_same_bits_in_batches() {
     }
 }
 
-#[test]
-fn a_hash_that_is_inlined_for_integers_is_still_mixed() {
-    #[derive(Clone)]
-    struct Unmixed;
+/// Its hash of an integer is that integer. Its `hash_words` is wrong when given `wrong_at` words.
+#[derive(Clone)]
+struct Unmixed {
+    wrong_at: fn(usize) -> bool,
+}
 
-    impl HashStrategy for Unmixed {
-        fn name(&self) -> &str {
-            "unmixed"
-        }
-
-        fn hash(&self, key: &[u8]) -> u64 {
-            u64::from_le_bytes(key.try_into().unwrap())
-        }
-
-        fn hash_eight(&self, _: Simd, words: [u64; 8]) -> Option<[u64; 8]> {
-            Some(words)
-        }
+impl HashStrategy for Unmixed {
+    fn name(&self) -> &str {
+        "unmixed"
     }
 
-    check(Config::new(500, 0.01), &Unmixed, &repeating_words(700));
+    fn hash(&self, key: &[u8]) -> u64 {
+        u64::from_le_bytes(key.try_into().unwrap())
+    }
+
+    fn hash_words(&self, _: Simd, words: &mut [u64]) {
+        if (self.wrong_at)(words.len()) {
+            words[words.len() - 1] ^= 1;
+        }
+    }
+}
+
+#[test]
+fn a_hash_with_its_own_way_for_integers_is_still_mixed() {
+    let strategy = Unmixed { wrong_at: |_| false };
+    check(Config::new(500, 0.01), &strategy, &repeating_words(700));
+}
+
+#[test]
+#[should_panic(expected = "disagrees with its `hash`")]
+fn no_filter_is_made_with_a_strategy_that_is_wrong_in_batches() {
+    let wrong_at = |count| count > 1;
+    let _ = BloomFilter::new(500, 0.01, Unmixed { wrong_at });
+}
+
+#[test]
+#[should_panic(expected = "disagrees with its `hash`")]
+fn no_filter_is_made_with_a_strategy_that_is_wrong_on_one_integer() {
+    let wrong_at = |count| count == 1;
+    let _ = BloomFilter::new(500, 0.01, Unmixed { wrong_at });
 }
 
 #[test]

@@ -88,7 +88,8 @@ impl Aes for Hardware {
         key: __m128i,
         words: &mut [u64],
     ) -> &mut [u64] {
-        if !matches!(simd.level(), Level::Avx2 | Level::Avx512) || !self.has_vaes {
+        let has_avx2 = matches!(simd.level(), Level::Avx2 | Level::Avx512);
+        if words.len() < 4 || !has_avx2 || !self.has_vaes {
             return words;
         }
         let (fours, rest) = words.as_chunks_mut();

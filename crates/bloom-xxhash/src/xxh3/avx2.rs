@@ -1,28 +1,26 @@
-//! XXH3 of four integers at once. The compiler finds this code only in long loops, and a filter's
-//! fastest loop hashes eight keys at a time.
+//! XXH3 of four integers at once.
 #![allow(unsafe_code)]
 
 use core::arch::x86_64::*;
 
-use bloom_core::cpu::{Level, Simd};
+use bloom_core::Simd;
 use bytemuck::cast;
 
 use super::short::{Masks, PRIME_MX2};
 
-/// AVX-512 has a 64-bit product, and is left to the compiler.
+/// Hashes as many words as fill whole vectors, if vectors are faster, and returns the other words.
 #[inline(always)]
-pub(super) fn hash_eight(simd: Simd, masks: &Masks, mut words: [u64; 8]) -> Option<[u64; 8]> {
-    (simd.level() == Level::Avx2).then(
-        #[inline(always)]
-        || {
-            // SAFETY: `simd` proves AVX2.
-            unsafe { hash_fours(masks.to_8, words.as_chunks_mut().0) };
-            words
-        },
-    )
+pub(super) fn hash_words<'a>(simd: Simd, masks: &Masks, words: &'a mut [u64]) -> &'a mut [u64] {
+    if words.len() < 4 || !simd.multiplies_in_vectors() {
+        return words;
+    }
+    let (fours, rest) = words.as_chunks_mut();
+    // SAFETY: `multiplies_in_vectors` proves AVX2.
+    unsafe { hash_fours(masks.to_8, fours) };
+    rest
 }
 
-/// [`Masks::hash_4_to_8`] of eight bytes.
+/// XXH3's method for keys of 4 to 8 bytes, on keys of exactly 8.
 #[target_feature(enable = "avx2")]
 #[inline]
 fn hash_fours(mask: u64, fours: &mut [[u64; 4]]) {

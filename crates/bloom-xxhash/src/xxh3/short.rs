@@ -1,7 +1,9 @@
 //! XXH3 for keys of 4 to 128 bytes, as its specification gives it.
 //!
 //! `twox-hash` combines the seed with the secret for every key, and does not inline past 16 bytes.
-//! Doing the first once and the second always takes a fifth off the time of a URL.
+//! Combining them once, and inlining up to 128 bytes, takes a fifth off the time of a URL.
+
+use core::hint::select_unpredictable;
 
 /// The first 128 bytes of XXH3's default secret, as little-endian words.
 const SECRET: [[u64; 2]; 8] = [
@@ -48,8 +50,17 @@ impl Masks {
         }
     }
 
+    /// XXH3 changes its method after 8 bytes, and on words a CPU often mispredicts that branch.
+    /// Computing both methods and selecting one is faster.
     #[inline(always)]
-    pub(super) fn hash_4_to_8(&self, key: &[u8]) -> u64 {
+    pub(super) fn hash_4_to_16(&self, key: &[u8]) -> u64 {
+        let is_long = key.len() > 8;
+        let long = self.hash_9_to_16(select_unpredictable(is_long, key, &[0; 9]));
+        select_unpredictable(is_long, long, self.hash_4_to_8(key))
+    }
+
+    #[inline(always)]
+    fn hash_4_to_8(&self, key: &[u8]) -> u64 {
         let quad = |at| u64::from(u32::from_le_bytes(read(key, at)));
         let mut hash = (quad(0) << 32 | quad(key.len() - 4)) ^ self.to_8;
         hash ^= hash.rotate_left(49) ^ hash.rotate_left(24);
@@ -60,7 +71,7 @@ impl Masks {
     }
 
     #[inline(always)]
-    pub(super) fn hash_9_to_16(&self, key: &[u8]) -> u64 {
+    fn hash_9_to_16(&self, key: &[u8]) -> u64 {
         let low = word(key, 0) ^ self.to_16[0];
         let high = word(key, key.len() - 8) ^ self.to_16[1];
         let sum = (key.len() as u64)
