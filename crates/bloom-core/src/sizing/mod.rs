@@ -15,7 +15,7 @@ pub use headroom::Headroom;
 pub(crate) use model::digest_floor;
 #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
 pub(crate) use probe::SALTS;
-pub(crate) use probe::{PLACE_MULTIPLIER, Probe};
+pub(crate) use probe::{PLACE_MULTIPLIER, Probe, scale};
 #[cfg(target_arch = "x86_64")]
 pub(crate) use probe::{PATTERN_MULTIPLIER, STEP};
 pub(crate) use schedule::Schedule;

@@ -63,7 +63,7 @@ impl Probe {
 
 /// Multiplies a fraction of 2^64 by `range`, and returns the whole part and the fraction left over.
 #[inline(always)]
-fn scale(fraction: u64, range: u64) -> (u64, u64) {
+pub(crate) fn scale(fraction: u64, range: u64) -> (u64, u64) {
     let product = u128::from(fraction) * u128::from(range);
     ((product >> 64) as u64, product as u64)
 }

@@ -8,7 +8,7 @@
 //! in the paper, would have it read twice as many.
 
 use crate::kernel::{PARITY_COLUMNS, parities};
-use crate::sizing::{Scale, Wide};
+use crate::sizing::scale;
 
 pub(super) const BLOCK_SLOTS: usize = 16;
 
@@ -38,7 +38,7 @@ impl Place {
     /// Shards divide the range of points evenly, so sorted points come shard by shard.
     #[inline(always)]
     pub(super) fn of(point: u64, shard_count: u64) -> Self {
-        let (shard, fingerprint) = Wide::scale(point, shard_count);
+        let (shard, fingerprint) = scale(point, shard_count);
         Self {
             point,
             shard,
@@ -104,8 +104,8 @@ impl Shard {
     pub(super) fn equation(self, place: Place) -> Equation {
         let blocks = u64::from(self.start_blocks);
         let seeded = (place.point ^ blocks.wrapping_mul(SEED_FACTOR)).wrapping_mul(START_FACTOR);
-        let (start, _) = Wide::scale(seeded, blocks * BLOCK_SLOTS as u64);
-        let (high, low) = Wide::scale(place.point, COEFFICIENT_FACTOR);
+        let (start, _) = scale(seeded, blocks * BLOCK_SLOTS as u64);
+        let (high, low) = scale(place.point, COEFFICIENT_FACTOR);
         Equation {
             start: start as usize,
             coefficients: ((high ^ low) | 1) << (start % BLOCK_SLOTS as u64),
