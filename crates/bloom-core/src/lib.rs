@@ -74,8 +74,6 @@ pub mod backend {
 #[cfg(feature = "derive")]
 pub use bloom_derive::Key;
 pub use cpu::Simd;
-/// x
-pub fn inline(on: bool) { engine::INLINE.store(on, core::sync::atomic::Ordering::Relaxed) }
 pub use error::Error;
 pub use file::FilterView;
 #[cfg(all(feature = "std", any(unix, windows)))]

@@ -118,7 +118,7 @@ impl Simd {
 
     /// Whether the CPU has AVX2, and multiplies 64-bit numbers faster in its vectors than one by one.
     #[inline]
-    pub fn multiplies_in_vectors(self) -> bool {
+    pub(crate) fn multiplies_in_vectors(self) -> bool {
         match self.0 {
             Level::Avx512 => true,
             #[cfg(all(target_arch = "x86_64", feature = "std"))]

@@ -22,4 +22,3 @@ pub(crate) use search::{BLOCK, Search, Selection, find_many, find_one, test_many
 #[cfg(target_has_atomic = "64")]
 pub(crate) use shared::{SetShared, TestShared};
 pub(crate) use single::visit_one;
-pub(crate) use batch::{visit_inlined, INLINE};

@@ -72,7 +72,7 @@ impl<S: HashStrategy> AtomicFilter<S> {
         {
             self.backend.note(KeyTypes::of(keys));
             let keys = &mut Keys::new(&self.digester, keys);
-            let Ok(()) = private.insert_keys::<false, K, S>(keys, &mut []);
+            let Ok(()) = private.insert_many::<false>(keys.simd(), keys, &mut []);
             let words = private.table.cells.as_chunks().0.iter();
             return (self.backend).add_words(words.map(|&word| u64::from_ne_bytes(word)));
         }

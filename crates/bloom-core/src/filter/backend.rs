@@ -19,18 +19,6 @@ pub trait Lookup {
 
     fn contains_many(&self, simd: Simd, digests: &mut dyn Digests, answers: &mut [bool]);
 
-    /// For a backend that has a loop with the hash inlined.
-    #[inline(always)]
-    fn contains_keys<K: Key, S: HashStrategy>(
-        &self,
-        keys: &mut Keys<'_, K, S>,
-        answers: &mut [bool],
-    ) where
-        Self: Sized,
-    {
-        self.contains_many(keys.simd(), keys, answers);
-    }
-
     /// Up to this many keys, single calls are faster than a batch.
     #[inline(always)]
     fn short_batch(&self) -> usize {
@@ -73,23 +61,13 @@ pub trait Update: Lookup + Sized {
     /// Says whether the digest was new.
     fn insert(&mut self, simd: Simd, digest: u64) -> Result<bool, Self::Error>;
 
-    /// Acts as a loop of `insert`. `was_new` is empty if the answers are not wanted.
-    fn insert_many(
+    /// Acts as a loop of `insert`. `was_new` is empty unless `ANSWERS`.
+    fn insert_many<const ANSWERS: bool>(
         &mut self,
         simd: Simd,
         digests: &mut dyn Digests,
         was_new: &mut [bool],
     ) -> Result<(), Self::Error>;
-
-    /// For a backend that has a loop with the hash inlined. `was_new` is empty unless `ANSWERS`.
-    #[inline(always)]
-    fn insert_keys<const ANSWERS: bool, K: Key, S: HashStrategy>(
-        &mut self,
-        keys: &mut Keys<'_, K, S>,
-        was_new: &mut [bool],
-    ) -> Result<(), Self::Error> {
-        self.insert_many(keys.simd(), keys, was_new)
-    }
 
     fn clear(&mut self);
 }

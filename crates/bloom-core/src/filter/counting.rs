@@ -238,8 +238,7 @@ impl Update for Counting {
         ))
     }
 
-    #[inline]
-    fn insert_many(
+    fn insert_many<const ANSWERS: bool>(
         &mut self,
         simd: Simd,
         digests: &mut dyn Digests,

@@ -58,7 +58,7 @@ impl<S: HashStrategy, B: Update> Filter<S, B> {
             (keys, was_new),
             #[inline(always)]
             |backend, simd, digest| backend.insert(simd, digest),
-            |backend, keys, was_new| backend.insert_keys::<ANSWERS, K, S>(keys, was_new),
+            |backend, keys, was_new| backend.insert_many::<ANSWERS>(keys.simd(), keys, was_new),
         )
     }
 }

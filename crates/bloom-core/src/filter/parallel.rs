@@ -77,7 +77,7 @@ impl<S: HashStrategy + Sync> BloomFilter<S> {
         copies.par_iter_mut().for_each(Update::clear);
         let tables: Vec<_> = copies.iter_mut().chain([&mut self.backend]).collect();
         (tables.into_par_iter().zip(keys.par_chunks(share))).for_each(|(table, keys)| {
-            let Ok(()) = table.insert_keys::<false, K, S>(&mut Keys::new(digester, keys), &mut []);
+            let Ok(()) = table.insert_many::<false>(digester.simd, &mut Keys::new(digester, keys), &mut []);
         });
         let runs = self.backend.table.cells.par_chunks_mut(MERGED_RUN);
         runs.enumerate().for_each(|(run, ours)| {

@@ -5,11 +5,11 @@ use core::convert::Infallible;
 use super::backend::{Combine, Create, Lookup, Update};
 use super::generic::Filter;
 use crate::cpu::Simd;
-use crate::engine::{Set, Test, short_batch, test_many, visit_inlined, visit_many, visit_one};
+use crate::engine::{Set, Test, short_batch, test_many, visit_many, visit_one};
 use crate::error::Error;
 use crate::format::Kind;
-use crate::hash::{Digests, HashStrategy, Keys};
-use crate::key::{Key, KeyTypes};
+use crate::hash::{Digests, HashStrategy};
+use crate::key::KeyTypes;
 use crate::sizing::{Config, Headroom, LINE_BYTES, Shape, Stats};
 use crate::storage::{Bytes, Memory, Table};
 
@@ -137,17 +137,6 @@ impl<M: Bytes> Lookup for Plain<M> {
     }
 
     #[inline(always)]
-    fn contains_keys<K: Key, S: HashStrategy>(
-        &self,
-        keys: &mut Keys<'_, K, S>,
-        answers: &mut [bool],
-    ) {
-        if !visit_inlined(keys.simd(), &self.table.shape, Test(&self.table.cells), keys, answers) {
-            self.contains_many(keys.simd(), keys, answers);
-        }
-    }
-
-    #[inline(always)]
     fn short_batch(&self) -> usize {
         short_batch(&self.table.shape)
     }
@@ -184,8 +173,7 @@ impl Update for Plain {
         Ok(visit_one(simd, shape, Set::<true>(cells), digest))
     }
 
-    #[inline]
-    fn insert_many(
+    fn insert_many<const ANSWERS: bool>(
         &mut self,
         simd: Simd,
         digests: &mut dyn Digests,
@@ -193,24 +181,7 @@ impl Update for Plain {
     ) -> Result<(), Infallible> {
         self.table.count(digests.count() as u64);
         let Table { shape, cells, .. } = &mut self.table;
-        match was_new {
-            [] => visit_many(simd, shape, Set::<false>(cells), digests, was_new),
-            _ => visit_many(simd, shape, Set::<true>(cells), digests, was_new),
-        }
-        Ok(())
-    }
-
-    #[inline(always)]
-    fn insert_keys<const ANSWERS: bool, K: Key, S: HashStrategy>(
-        &mut self,
-        keys: &mut Keys<'_, K, S>,
-        was_new: &mut [bool],
-    ) -> Result<(), Infallible> {
-        let Table { shape, cells, .. } = &mut self.table;
-        if !visit_inlined(keys.simd(), shape, Set::<ANSWERS>(cells), keys, was_new) {
-            return self.insert_many(keys.simd(), keys, was_new);
-        }
-        self.table.count(keys.count() as u64);
+        visit_many(simd, shape, Set::<ANSWERS>(cells), digests, was_new);
         Ok(())
     }
 

@@ -378,8 +378,7 @@ impl Update for Scalable {
         Ok(is_new)
     }
 
-    #[inline]
-    fn insert_many(
+    fn insert_many<const ANSWERS: bool>(
         &mut self,
         simd: Simd,
         mut digests: &mut dyn Digests,

@@ -299,17 +299,17 @@ impl Update for Window {
         Ok(visit_one(simd, shape, renew, digest))
     }
 
-    #[inline]
-    fn insert_many(
+    fn insert_many<const ANSWERS: bool>(
         &mut self,
         simd: Simd,
         digests: &mut dyn Digests,
         was_new: &mut [bool],
     ) -> Result<(), Infallible> {
         let (shape, renew) = self.inserter(digests.count());
-        match was_new {
-            [] => visit_many(simd, shape, Set::<false>(renew.newest), digests, was_new),
-            _ => visit_many(simd, shape, renew, digests, was_new),
+        if ANSWERS {
+            visit_many(simd, shape, renew, digests, was_new);
+        } else {
+            visit_many(simd, shape, Set::<false>(renew.newest), digests, was_new);
         }
         Ok(())
     }

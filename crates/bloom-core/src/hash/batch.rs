@@ -2,14 +2,20 @@
 
 use core::ops::Range;
 
-use super::digest::{Digest, mix};
+use super::digest::Digest;
 use super::digester::Digester;
-use super::strategy::{GROUP, HashStrategy};
+use super::strategy::HashStrategy;
 use crate::cpu::{Cache, Simd};
 use crate::key::{Form, Key, Slot};
 
-/// A good length for a buffer of digests: several groups, and small enough for the stack.
-pub(crate) const CHUNK: usize = 4 * GROUP;
+/// The number of keys that a batch locates and probes together.
+pub(crate) const GROUP: usize = 8;
+
+/// The number of integers that are hashed with one call. Fewer would not repay the call.
+pub(crate) const CHUNK: usize = 8 * GROUP;
+
+/// The number of other keys that are hashed with one call.
+const TEXTS: usize = 2 * GROUP;
 
 /// How many keys ahead the slice of keys is prefetched. The CPU's own prefetcher is crowded out by
 /// the filter's cache misses.
@@ -30,14 +36,10 @@ pub trait Digests {
     /// Writes the digests from number `start` on, until `digests` is full.
     fn fill(&mut self, start: usize, digests: &mut [u64]);
 
-    /// [`fill`](Self::fill) for exactly one group.
-    fn fill_group(&mut self, start: usize, digests: &mut [u64; GROUP]) {
-        self.fill(start, digests);
-    }
-
-    #[inline(always)]
-    fn inlined(&mut self, start: usize, digests: &mut [u64; GROUP]) {
-        self.fill_group(start, digests);
+    /// How many digests are best made at a time: whole groups that divide a [`CHUNK`]. Keys that
+    /// are slow to hash go a few at a time, so that the filter's memory is fetched while they are hashed.
+    fn step(&self) -> usize {
+        CHUNK
     }
 
     /// Hands the digests to `take` in blocks as long as `buffer`, each with its place in the batch.
@@ -68,10 +70,6 @@ impl Digests for &[u64] {
     fn fill(&mut self, start: usize, digests: &mut [u64]) {
         digests.copy_from_slice(&self[start..][..digests.len()]);
     }
-
-    fn fill_group(&mut self, start: usize, digests: &mut [u64; GROUP]) {
-        digests.copy_from_slice(&self[start..][..GROUP]);
-    }
 }
 
 impl Digests for &mut dyn Digests {
@@ -82,23 +80,27 @@ impl Digests for &mut dyn Digests {
     fn fill(&mut self, start: usize, digests: &mut [u64]) {
         (**self).fill(start, digests);
     }
+
+    fn step(&self) -> usize {
+        (**self).step()
+    }
 }
 
 /// A batch of keys, with the means to hash them.
-pub struct Keys<'a, K, S> {
+pub(crate) struct Keys<'a, K, S> {
     digester: &'a Digester<S>,
     keys: &'a [K],
     /// Whether the keys' bytes lie all over the heap, rather than end to end as in a file.
     are_scattered: bool,
     /// Room to encode a group of keys. It is zeroed once for the batch, if any key needs it.
-    slots: Option<[Slot; GROUP]>,
+    slots: Option<[Slot; TEXTS]>,
 }
 
 impl<'a, K: Key, S: HashStrategy> Keys<'a, K, S> {
     #[inline(always)]
     pub(crate) fn new(digester: &'a Digester<S>, keys: &'a [K]) -> Self {
         let address = |index: usize| Some(bytes_of(keys.get(index)?)?.as_ptr().addr());
-        let span = address(GROUP).zip(address(0));
+        let span = address(TEXTS).zip(address(0));
         Self {
             digester,
             keys,
@@ -112,86 +114,14 @@ impl<'a, K: Key, S: HashStrategy> Keys<'a, K, S> {
         self.digester.simd
     }
 
-    /// The form of a key is a constant of its type, except for `dyn Key` and some enums. So the
-    /// compiler usually keeps just one of these branches.
+    /// Starts to fetch the keys that come some way after the `count` at `start`.
     #[inline(always)]
-    fn digest_group(&mut self, start: usize, digests: &mut [u64; GROUP]) {
-        let digester = self.digester;
-        let keys: &[K; GROUP] = self.keys[start..].first_chunk().expect("a whole group");
-        let later = keys.as_ptr().wrapping_add(KEYS_AHEAD);
-        Cache::L1.prefetch_run(later.cast(), GROUP * size_of::<K>().min(64));
-
-        if keys.iter().any(|key| matches!(key.form(), Form::Digest(..))) {
-            for (digest, key) in digests.iter_mut().zip(keys) {
-                *digest = digester.bits(key);
-            }
-            return;
-        }
-        if keys.iter().all(|key| matches!(key.form(), Form::Word(_))) {
-            let mut words = [0; GROUP];
-            for (word, key) in words.iter_mut().zip(keys) {
-                if let Form::Word(bits) = key.form() {
-                    *word = bits;
-                }
-            }
-            digester.strategy.hash_words(digester.simd, &mut words);
-            *digests = words;
-        } else {
-            self.prefetch_scattered(start + SCATTERED_AHEAD);
-            self.hash_bytes(keys, digests);
-        }
-        if !digester.strategy.is_well_mixed() {
-            for digest in digests {
-                *digest = mix(*digest);
-            }
-        }
-    }
-
-    /// Hashes text where it lies, unless a rule changes it. The other keys are encoded first.
-    #[inline(always)]
-    fn hash_bytes(&mut self, keys: &[K; GROUP], hashes: &mut [u64; GROUP]) {
-        let digester = self.digester;
-        let mut to_encode = 0;
-        for (index, (hash, key)) in hashes.iter_mut().zip(keys).enumerate() {
-            if let Some(bytes) = bytes_of(key) {
-                Cache::L1.prefetch(bytes.as_ptr().wrapping_add(RUN_AHEAD));
-                if matches!(key.form(), Form::Binary(_)) || digester.leaves_alone(bytes) {
-                    *hash = digester.strategy.hash(bytes);
-                    continue;
-                }
-            }
-            to_encode |= 1 << index;
-        }
-        if to_encode != 0 {
-            self.hash_encoded(keys, to_encode, hashes);
-        }
-    }
-
-    /// Hashes the keys whose bit is set in `chosen`. All are encoded before any is hashed, because a
-    /// load that spans several recent stores has to wait until those stores reach the cache.
-    #[inline(never)]
-    fn hash_encoded(&mut self, keys: &[K; GROUP], chosen: u32, hashes: &mut [u64; GROUP]) {
-        let digester = self.digester;
-        #[allow(clippy::unnecessary_lazy_evaluations, reason = "the slots are 2 KiB")]
-        let slots = self.slots.get_or_insert_with(|| [Slot::EMPTY; GROUP]);
-        let (mut encoded, mut count) = ([(0, &[][..]); GROUP], 0);
-        for (index, slot) in set_bits(chosen).zip(slots) {
-            match slot.bytes_of(&keys[index], digester.rules, digester.simd) {
-                Ok(bytes) => (encoded[count], count) = ((index, bytes), count + 1),
-                Err(length) => hashes[index] = digester.hash_large(&keys[index], length),
-            }
-        }
-        for &(index, bytes) in &encoded[..count] {
-            hashes[index] = digester.strategy.hash(bytes);
-        }
-    }
-
-    /// Prefetches both ends of each key in the group at `start`, if the keys are scattered.
-    #[inline(always)]
-    fn prefetch_scattered(&self, start: usize) {
+    fn prefetch(&self, start: usize, count: usize) {
+        let later = self.keys.as_ptr().wrapping_add(start + KEYS_AHEAD);
+        Cache::L1.prefetch_run(later.cast(), count * size_of::<K>().min(64));
         if self.are_scattered {
-            let group = self.keys.get(start..start + GROUP).unwrap_or_default();
-            for bytes in group.iter().filter_map(bytes_of) {
+            let later = self.keys.iter().skip(start + SCATTERED_AHEAD).take(count);
+            for bytes in later.filter_map(bytes_of) {
                 Cache::L2.prefetch(bytes.as_ptr());
                 Cache::L2.prefetch(bytes.as_ptr_range().end);
             }
@@ -204,28 +134,36 @@ impl<K: Key, S: HashStrategy> Digests for Keys<'_, K, S> {
         self.keys.len()
     }
 
+    fn step(&self) -> usize {
+        match self.keys.first().map(Key::form) {
+            Some(Form::Word(_) | Form::Digest(..)) => CHUNK,
+            _ => TEXTS,
+        }
+    }
+
+    /// Most types of key have one form, so the compiler keeps just the branches for that form.
     fn fill(&mut self, start: usize, digests: &mut [u64]) {
-        let (groups, rest) = digests.as_chunks_mut();
-        let rest_keys = &self.keys[start + groups.len() * GROUP..][..rest.len()];
-        for (start, group) in (start..).step_by(GROUP).zip(groups) {
-            self.fill_group(start, group);
+        let (digester, step) = (self.digester, self.step());
+        for (start, digests) in (start..).step_by(step).zip(digests.chunks_mut(step)) {
+            self.prefetch(start, step);
+            let keys = &self.keys[start..][..digests.len()];
+            let mut forms = keys.iter().map(Key::form);
+            if forms.clone().any(|form| matches!(form, Form::Digest(..))) {
+                for (digest, key) in digests.iter_mut().zip(keys) {
+                    *digest = digester.bits(key);
+                }
+            } else if forms.clone().all(|form| matches!(form, Form::Word(_))) {
+                digester.digest_words(keys, digests);
+            } else if forms.all(|form| digester.is_hashed_in_place(form)) {
+                digester.digest_in_place(keys, digests);
+            } else {
+                #[allow(clippy::unnecessary_lazy_evaluations, reason = "the slots are 2 KiB")]
+                let slots = self.slots.get_or_insert_with(|| [Slot::EMPTY; TEXTS]);
+                for (keys, digests) in keys.chunks(TEXTS).zip(digests.chunks_mut(TEXTS)) {
+                    digester.digest_encoded(keys, slots, digests);
+                }
+            }
         }
-        for (digest, key) in rest.iter_mut().zip(rest_keys) {
-            *digest = self.digester.bits(key);
-        }
-    }
-
-    #[inline(never)]
-    fn fill_group(&mut self, start: usize, digests: &mut [u64; GROUP]) {
-        self.simd().vectorize_narrow(
-            #[inline(always)]
-            move || self.digest_group(start, digests),
-        );
-    }
-
-    #[inline(always)]
-    fn inlined(&mut self, start: usize, digests: &mut [u64; GROUP]) {
-        self.digest_group(start, digests);
     }
 }
 
@@ -249,6 +187,61 @@ impl<S: HashStrategy> Digester<S> {
             }
         }
     }
+
+    #[inline(always)]
+    fn digest_words(&self, keys: &[impl Key], digests: &mut [u64]) {
+        self.simd.vectorize_narrow(
+            #[inline(always)]
+            move || {
+                for (word, key) in digests.iter_mut().zip(keys) {
+                    if let Form::Word(bits) = key.form() {
+                        *word = bits;
+                    }
+                }
+                self.strategy.hash_words(self.simd, digests);
+                for digest in digests {
+                    *digest = self.mixed(*digest);
+                }
+            },
+        );
+    }
+
+    #[inline(always)]
+    fn is_hashed_in_place(&self, form: Form<'_>) -> bool {
+        match form {
+            Form::Bytes(text) => self.leaves_alone(text),
+            _ => matches!(form, Form::Binary(_)),
+        }
+    }
+
+    /// As a function of its own, this loop can keep the strategy's constants in registers.
+    #[inline(never)]
+    fn digest_in_place(&self, keys: &[impl Key], digests: &mut [u64]) {
+        for (digest, key) in digests.iter_mut().zip(keys) {
+            let bytes = bytes_of(key).unwrap_or_default();
+            Cache::L1.prefetch(bytes.as_ptr().wrapping_add(RUN_AHEAD));
+            *digest = self.mixed(self.strategy.hash(bytes));
+        }
+    }
+
+    /// Encodes a whole group before it hashes any key, because a load that spans several recent
+    /// stores has to wait until those stores reach the cache.
+    #[inline(never)]
+    fn digest_encoded(&self, keys: &[impl Key], slots: &mut [Slot; TEXTS], digests: &mut [u64]) {
+        let mut encoded = [Err(0); TEXTS];
+        for ((bytes, slot), key) in encoded.iter_mut().zip(slots).zip(keys) {
+            if let Some(text) = bytes_of(key) {
+                Cache::L1.prefetch(text.as_ptr().wrapping_add(RUN_AHEAD));
+            }
+            *bytes = slot.bytes_of(key, self.rules, self.simd);
+        }
+        for ((digest, bytes), key) in digests.iter_mut().zip(&encoded).zip(keys) {
+            *digest = self.mixed(match *bytes {
+                Ok(bytes) => self.strategy.hash(bytes),
+                Err(length) => self.hash_large(key, length),
+            });
+        }
+    }
 }
 
 #[inline(always)]
@@ -257,14 +250,4 @@ fn bytes_of(key: &(impl Key + ?Sized)) -> Option<&[u8]> {
         Form::Bytes(bytes) | Form::Binary(bytes) => Some(bytes),
         _ => None,
     }
-}
-
-/// The places of the bits that are set in a mask of a group's keys, in rising order.
-#[inline(always)]
-fn set_bits(mut mask: u32) -> impl Iterator<Item = usize> {
-    core::iter::from_fn(move || {
-        let place = (mask != 0).then(|| mask.trailing_zeros() as usize % GROUP)?;
-        mask &= mask - 1;
-        Some(place)
-    })
 }

@@ -4,10 +4,10 @@ use alloc::vec;
 
 use super::digest::{Digest, mix};
 use super::identity::Identity;
-use super::strategy::{GROUP, HashStrategy};
+use super::strategy::HashStrategy;
 use crate::cpu::Simd;
 use crate::error::Error;
-use crate::key::{Encoder, Form, Key, KeyRules, Origin, Slot};
+use crate::key::{Encoder, Form, Key, KeyRules, Origin, Rules, Slot};
 
 /// Keys that outgrow a slot are encoded on the stack up to this length, and on the heap past it.
 const LARGE_KEY: usize = 2048;
@@ -18,9 +18,7 @@ const LARGE_KEY: usize = 2048;
 #[derive(Clone, Debug)]
 pub struct Digester<S> {
     pub(super) strategy: S,
-    pub(super) rules: KeyRules,
-    /// `rules.any()`, cached because every text key tests it.
-    has_rules: bool,
+    pub(super) rules: Rules,
     pub(super) origin: Origin,
     pub(crate) simd: Simd,
 }
@@ -40,14 +38,12 @@ impl<S: HashStrategy> Digester<S> {
             strategy.name()
         );
         let origin = Origin::new(|| {
-            let rules = [rules.ignore_case, rules.trim, rules.integers].map(u8::from);
-            let settings = strategy.name().bytes().chain(rules).map(u64::from);
+            let settings = strategy.name().bytes().chain([rules.to_bits()]).map(u64::from);
             settings.fold(mix(strategy.seed()), |sum, byte| mix(!sum) ^ byte) as u32
         });
         Self {
             strategy,
-            rules,
-            has_rules: rules.any(),
+            rules: Rules::new(rules),
             origin,
             simd,
         }
@@ -60,7 +56,7 @@ impl<S: HashStrategy> Digester<S> {
 
     /// The key rules.
     pub fn rules(&self) -> KeyRules {
-        self.rules
+        self.rules.get()
     }
 
     /// The digest of `key`.
@@ -73,13 +69,13 @@ impl<S: HashStrategy> Digester<S> {
     /// Fails with the first difference that would give one key two digests.
     pub(crate) fn ensure_same(&self, other: &Digester<impl HashStrategy>) -> Result<(), Error> {
         Identity::of(&self.strategy).ensure_same(&Identity::of(&other.strategy))?;
-        self.rules.ensure_same(other.rules)
+        self.rules().ensure_same(other.rules())
     }
 
     /// Whether `text` can be hashed where it lies, because no key rule changes it.
     #[inline(always)]
     pub(super) fn leaves_alone(&self, text: &[u8]) -> bool {
-        !self.has_rules || { let _ = text; false }
+        !self.rules.any() || self.rules.leaves(text)
     }
 
     /// The digest of `key`, as a number.
@@ -99,6 +95,12 @@ impl<S: HashStrategy> Digester<S> {
             Form::Bytes(bytes) | Form::Binary(bytes) => self.strategy.hash(bytes),
             Form::Encoded => self.hash_in_slot(key),
         };
+        self.mixed(hash)
+    }
+
+    /// Turns a hash of the strategy into a digest.
+    #[inline(always)]
+    pub(super) fn mixed(&self, hash: u64) -> u64 {
         if self.strategy.is_well_mixed() {
             hash
         } else {
@@ -133,12 +135,12 @@ impl<S: HashStrategy> Digester<S> {
     }
 }
 
-/// Tries the two lengths that filters pass to `hash_words`: one word, and a group.
+/// Tries `hash_words` on one word, and on enough words to fill some vectors and leave a remainder.
 fn hashes_words_as_bytes(strategy: &impl HashStrategy, simd: Simd) -> bool {
-    let words: [u64; 1 + GROUP] = core::array::from_fn(|index| mix(!(index as u64)));
+    let words: [u64; 24] = core::array::from_fn(|index| mix(!(index as u64)));
     let mut hashes = words;
-    let (one, group) = hashes.split_at_mut(1);
+    let (one, many) = hashes.split_at_mut(1);
     strategy.hash_words(simd, one);
-    strategy.hash_words(simd, group);
+    strategy.hash_words(simd, many);
     (words.iter().zip(hashes)).all(|(word, hash)| strategy.hash(&word.to_le_bytes()) == hash)
 }

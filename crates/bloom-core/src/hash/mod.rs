@@ -6,9 +6,8 @@ mod digester;
 mod identity;
 mod strategy;
 
-pub(crate) use batch::{CHUNK, Digests, Keys};
+pub(crate) use batch::{CHUNK, Digests, GROUP, Keys};
 pub use digest::{Digest, mix};
 pub use digester::Digester;
 pub use identity::Identity;
-pub(crate) use strategy::GROUP;
 pub use strategy::HashStrategy;

@@ -4,9 +4,6 @@ use alloc::{boxed::Box, rc::Rc};
 
 use crate::cpu::Simd;
 
-/// The number of keys that a batch hashes, locates and probes together.
-pub(crate) const GROUP: usize = 16;
-
 /// A function from bytes to 64 bits.
 ///
 /// A name promises its output forever, on every platform: stored filters depend on it.
@@ -51,7 +48,7 @@ pub trait HashStrategy {
 
     /// Replaces each word by the [`hash`](Self::hash) of its 8 little-endian bytes.
     ///
-    /// Filters hash integer keys through this method, one word or a small group at a time. Override
+    /// Filters hash integer keys through this method, one or several dozen at a time. Override
     /// it only if integers hash faster in registers or in vectors, using no more than `simd` allows,
     /// and mark it `#[inline(always)]`. Making a filter panics if the two methods disagree.
     #[inline(always)]

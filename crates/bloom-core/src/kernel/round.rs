@@ -47,6 +47,16 @@ pub(crate) fn locate(
         return super::locate_avx2::locate(avx2, layout, shape, digests, rounds);
     }
     let _ = vectors;
+    match layout {
+        Layout::Split => locate_singly::<true>(shape, digests, rounds),
+        _ => locate_singly::<false>(shape, digests, rounds),
+    }
+}
+
+/// Kept out of line, so that all the pipelines of a program share one copy.
+#[inline(never)]
+fn locate_singly<const IS_SPLIT: bool>(shape: &Shape, digests: &[u64; GROUP], rounds: &mut [Round]) {
+    let layout = if IS_SPLIT { Layout::Split } else { Layout::Lines };
     for (key, &digest) in digests.iter().enumerate() {
         let probes = shape.locate(layout, rounds.len(), digest);
         for (round, Probe { block, pattern }) in rounds.iter_mut().zip(probes) {

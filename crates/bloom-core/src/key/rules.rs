@@ -33,17 +33,6 @@ impl KeyRules {
         ensure_same("canonical", self.canonical, other.canonical)
     }
 
-    #[inline(always)]
-    pub(crate) fn any(self) -> bool {
-        self.to_bits() != 0
-    }
-
-    #[inline(always)]
-    #[allow(dead_code)]
-    pub(crate) fn leaves_alone(self, text: &[u8]) -> bool {
-        Rules::new(self).leaves(text)
-    }
-
     /// Fails if this build lacks the Unicode tables that the rules need.
     pub(crate) fn ensure_supported(self) -> Result<(), Error> {
         if self.ignore_case && Folder::UNICODE.is_none() {
