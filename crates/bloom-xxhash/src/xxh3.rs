@@ -1,5 +1,7 @@
 //! XXH3.
 
+#[cfg(target_arch = "x86_64")]
+mod avx2;
 mod short;
 
 use core::fmt;
@@ -66,5 +68,13 @@ impl HashStrategy for Xxh3 {
     #[inline]
     fn is_well_mixed(&self) -> bool {
         true
+    }
+
+    #[cfg(target_arch = "x86_64")]
+    #[inline(always)]
+    fn hash_words(&self, simd: bloom_core::Simd, words: &mut [u64]) {
+        for word in avx2::hash_words(simd, &self.masks, words) {
+            *word = self.hash(&word.to_le_bytes());
+        }
     }
 }

@@ -68,7 +68,7 @@ impl Level {
 pub struct Simd(Level);
 
 impl Simd {
-    const PORTABLE: Self = Self(Level::Portable);
+    pub(crate) const PORTABLE: Self = Self(Level::Portable);
 
     /// Every level that this CPU can run, fastest first.
     pub fn available() -> impl Iterator<Item = Self> {
@@ -131,14 +131,17 @@ impl Simd {
     }
 
     /// [`vectorize`](Self::vectorize) with vectors of at most 256 bits, which compiles `work` one
-    /// time fewer.
+    /// time fewer. `work` is given the level that it was compiled for, as a constant.
     #[inline(always)]
-    pub(crate) fn vectorize_narrow<R>(self, work: impl FnOnce() -> R) -> R {
+    pub(crate) fn vectorize_narrow<R>(self, work: impl FnOnce(Self) -> R) -> R {
         #[cfg(target_arch = "x86_64")]
         if let Some(avx2) = self.avx2() {
-            return avx2.enable(work);
+            return avx2.enable(
+                #[inline(always)]
+                || work(avx2.simd()),
+            );
         }
-        work()
+        work(Self::PORTABLE)
     }
 
     #[cfg(target_arch = "x86_64")]
@@ -178,6 +181,11 @@ pub(crate) struct Avx2(());
 
 #[cfg(target_arch = "x86_64")]
 impl Avx2 {
+    #[inline(always)]
+    pub(crate) fn simd(self) -> Simd {
+        Simd(Level::Avx2)
+    }
+
     /// Runs `work` compiled with the level's features.
     #[inline(always)]
     pub(crate) fn enable<R>(self, work: impl FnOnce() -> R) -> R {

@@ -5,12 +5,15 @@
 //! software pipeline over groups of keys. Each turn hashes one group, locates an earlier one,
 //! prefetches for a still earlier one and visits the oldest, and no step waits for another.
 //!
-//! The pipeline knows neither the type of the keys nor the strategy. It asks [`Digests`] for a group.
+//! The pipeline is written once, in [`pipeline`]. It is generic over the source of its [`Digests`], the
+//! number of probes, the kernel and the [`Visit`].
+
+use core::hint::black_box;
 
 use super::bits::Test;
-use super::visit::{Visit, cache_for};
+use super::visit::{Probes, Visit, cache_for};
 use crate::cpu::{Aligned, Cache, Simd};
-use crate::hash::{CHUNK, Digests, GROUP};
+use crate::hash::{Buffered, Digests, GROUP};
 use crate::kernel::{Kernel, Kernels, Round, Usual, WithKernel, WithKernels, dispatch, locate};
 use crate::sizing::{LINE_WORDS, Layout, MAX_BLOCK_PROBES, SPLIT_WORDS, Shape};
 
@@ -20,9 +23,6 @@ pub(crate) const SHORT_BATCH: usize = 16;
 /// The turn, counted from a group's hashing, in which it is located. A vector load of digests that
 /// were stored one by one has to wait until they have left the store buffer.
 const LOCATE_AT: usize = 2;
-
-/// Room for the digests that wait to be located, and for the next step of them.
-const HASHED: usize = 2 * CHUNK;
 
 /// The turns from a group's locating to its visit: enough to hide a fetch from main memory.
 const DEPTH: usize = 8;
@@ -47,8 +47,35 @@ pub(crate) fn short_batch(shape: &Shape) -> usize {
     }
 }
 
-/// Visits each digest in order, as a loop of [`visit_one`](super::visit_one) would. `answers` has a
-/// place for each, or is empty if they are not wanted.
+/// Visits each digest in order, as a loop of [`visit_one`](super::single::visit_one) would.
+/// `answers` has a place for each, or is empty if they are not wanted.
+///
+/// For the three shapes that `Config::new` gives down to a rate of about 1e-4, the pipeline is
+/// compiled with `digests` inlined and its number of probes as a constant. That makes integer keys a
+/// third faster. All other shapes share the code of [`visit_any`].
+#[inline(always)]
+pub(crate) fn visit_inlined<V: Visit, D: Digests>(
+    simd: Simd,
+    shape: &Shape,
+    visitor: V,
+    digests: &mut D,
+    answers: &mut [bool],
+) {
+    let usual = Usual::of(simd).filter(|_| shape.is_narrow());
+    let batch = Batch {
+        shape,
+        visitor,
+        answers,
+    };
+    match (usual, shape.layout, shape.probes) {
+        (Some(usual), Layout::Split, 1) => usual.run(Fixed::<_, _, SPLIT_WORDS, 1>(batch, digests)),
+        (Some(usual), Layout::Split, 2) => usual.run(Fixed::<_, _, SPLIT_WORDS, 2>(batch, digests)),
+        (Some(usual), Layout::Lines, 1) => usual.run(Fixed::<_, _, LINE_WORDS, 1>(batch, digests)),
+        _ => visit_any(simd, batch, digests),
+    }
+}
+
+/// [`visit_inlined`], compiled once for all types of key and all strategies.
 #[inline(never)]
 pub(crate) fn visit_many<V: Visit>(
     simd: Simd,
@@ -57,164 +84,174 @@ pub(crate) fn visit_many<V: Visit>(
     digests: &mut dyn Digests,
     answers: &mut [bool],
 ) {
-    let groups = match shape.layout {
-        Layout::Split | Layout::Lines if shape.is_narrow() => digests.count() / GROUP,
-        _ => 0,
-    };
-    let mut batch = Batch {
-        simd,
-        shape: *shape,
-        visitor,
-        digests,
-        answers,
-        groups,
-    };
-    if groups > 0 {
-        // The usual numbers of probes are compiled as constants, which unrolls the loops over them.
-        batch = match (Usual::of(simd), shape.layout, shape.probes) {
-            (Some(usual), Layout::Split, 1) => usual.run(Pipeline::<_, SPLIT_WORDS, 1>(batch)),
-            (Some(usual), Layout::Split, 2) => usual.run(Pipeline::<_, SPLIT_WORDS, 2>(batch)),
-            (Some(usual), Layout::Lines, 1) => usual.run(Pipeline::<_, LINE_WORDS, 1>(batch)),
-            (_, Layout::Split, _) => dispatch(simd, Pipeline::<_, SPLIT_WORDS, ANY>(batch)),
-            _ => dispatch(simd, Pipeline::<_, LINE_WORDS, ANY>(batch)),
-        };
-    }
-    dispatch(simd, (shape.layout, Remainder(batch)));
+    visit_inlined(simd, shape, visitor, &mut Buffered::new(digests), answers);
 }
 
+#[inline(never)]
+fn visit_any<V: Visit>(simd: Simd, batch: Batch<'_, V>, digests: &mut dyn Digests) {
+    let layout = batch.shape.layout;
+    dispatch(simd, (layout, Any(batch, Buffered::new(digests))));
+}
+
+/// What a batch does with its digests.
 struct Batch<'a, V> {
-    simd: Simd,
-    shape: Shape,
+    shape: &'a Shape,
     visitor: V,
-    digests: &'a mut dyn Digests,
     answers: &'a mut [bool],
-    /// The number of groups that go through the [`Pipeline`].
-    groups: usize,
 }
 
-/// Visits a batch's whole groups, in blocks of `N` words. `PROBES` is the number of probes that each
-/// key makes, or [`ANY`].
-struct Pipeline<'a, V, const N: usize, const PROBES: usize>(Batch<'a, V>);
+/// A batch whose keys each make `PROBES` probes, in blocks of `N` words.
+struct Fixed<'a, V, D, const N: usize, const PROBES: usize>(Batch<'a, V>, &'a mut D);
 
-/// Makes room for the most probes that a shape can have, and reads their number at run time.
+impl<V: Visit, D: Digests, const N: usize, const PROBES: usize> WithKernels
+    for Fixed<'_, V, D, N, PROBES>
+{
+    type Output = ();
+
+    #[inline(always)]
+    fn run(self, kernels: impl Kernels) {
+        let Self(batch, digests) = self;
+        if const { N == SPLIT_WORDS } {
+            pipeline::<V, _, SPLIT_WORDS, PROBES>(kernels, batch, digests);
+        } else {
+            pipeline::<V, _, LINE_WORDS, PROBES>(kernels, batch, digests);
+        }
+    }
+}
+
+/// A batch in any shape.
+struct Any<'a, V>(Batch<'a, V>, Buffered<'a>);
+
+impl<V: Visit> WithKernel for Any<'_, V> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<const N: usize, K: Kernel<N>>(mut self, kernel: K) {
+        pipeline::<V, K, N, ANY>(kernel, self.0, &mut self.1);
+    }
+}
+
+/// As a number of probes, this makes room for the most that a blocked layout can have, and leaves
+/// their number to the shape.
 const ANY: usize = MAX_BLOCK_PROBES as usize;
 
-impl<'a, V: Visit, const N: usize, const PROBES: usize> WithKernels for Pipeline<'a, V, N, PROBES> {
-    type Output = Batch<'a, V>;
+#[inline(always)]
+fn pipeline<V: Visit, K: Kernel<N>, const N: usize, const PROBES: usize>(
+    kernel: K,
+    batch: Batch<'_, V>,
+    digests: &mut impl Digests,
+) {
+    let mut prober = Prober::<_, K, N> {
+        kernel,
+        prefetch: cache_for::<V>(batch.shape),
+        visitor: batch.visitor,
+        answers: batch.answers,
+    };
+    let (shape, count, simd) = (*batch.shape, digests.count(), kernel.simd());
+    let probes = match PROBES {
+        ANY => shape.probes as usize,
+        _ => PROBES,
+    };
 
-    #[inline(always)]
-    fn run(self, kernels: impl Kernels) -> Batch<'a, V> {
-        if const { N == SPLIT_WORDS } {
-            self.0.pipeline::<SPLIT_WORDS, _, PROBES>(kernels)
-        } else {
-            self.0.pipeline::<LINE_WORDS, _, PROBES>(kernels)
+    // A `Round` holds neither the classic layout's probes nor a block's number past 32 bits.
+    let mut groups = 0;
+    if const { !matches!(K::LAYOUT, Layout::Classic) } && shape.is_narrow() {
+        groups = count / GROUP;
+        let vectors = simd.multiplies_in_vectors().then_some(simd);
+        let Aligned(hashed) = &mut Aligned([[0; GROUP]; 2 * LOCATE_AT]);
+        let Aligned(located) = &mut Aligned([[Round::EMPTY; PROBES]; DEPTH]);
+        for turn in 0..groups + VISIT_AT {
+            let group_at = |age: usize| Some(turn.wrapping_sub(age)).filter(|&at| at < groups);
+            if let Some(group) = group_at(0) {
+                digests.fill_group(simd, group * GROUP, &mut hashed[group % (2 * LOCATE_AT)]);
+            }
+            if let Some(group) = group_at(VISIT_AT) {
+                prober.visit_group(group, first(&located[group % DEPTH], probes));
+            }
+            if let Some(into) = prober.prefetch
+                && let Some(group) = group_at(prefetch_at(into))
+            {
+                prober.prefetch_group(first(&located[group % DEPTH], probes), into);
+            }
+            if let Some(group) = group_at(LOCATE_AT) {
+                let digests = &hashed[group % (2 * LOCATE_AT)];
+                let rounds = &mut located[group % DEPTH][..probes];
+                locate(vectors, K::LAYOUT, &shape, digests, rounds);
+            }
         }
+    }
+
+    // The keys that are left take the plain algorithm, with their probes prefetched first.
+    let mut buffer = [0; 2 * GROUP];
+    for start in (groups * GROUP..count).step_by(buffer.len()) {
+        let left = &mut buffer[..(count - start).min(2 * GROUP)];
+        digests.fill(start, left);
+        let keys = left
+            .iter()
+            .map(|&digest| shape.locate(K::LAYOUT, probes, digest));
+        prober.visit_each(start, keys);
     }
 }
 
-impl<V: Visit> Batch<'_, V> {
+/// The first `count` rounds. If that number is not a constant, `black_box` hides its limit: the
+/// compiler would unroll each loop for all eight, at several times the size and no gain in speed.
+#[inline(always)]
+fn first<const PROBES: usize>(rounds: &[Round; PROBES], count: usize) -> &[Round] {
+    match PROBES {
+        ANY => black_box(&rounds[..count]),
+        _ => rounds,
+    }
+}
+
+/// The steps of a batch that touch the table.
+struct Prober<'a, V, K, const N: usize> {
+    kernel: K,
+    prefetch: Option<Cache>,
+    visitor: V,
+    answers: &'a mut [bool],
+}
+
+impl<V: Visit, K: Kernel<N>, const N: usize> Prober<'_, V, K, N> {
     #[inline(always)]
-    fn pipeline<const N: usize, K: Kernel<N>, const PROBES: usize>(mut self, kernel: K) -> Self {
-        let (groups, step) = (self.groups, self.digests.step());
-        let probes = match PROBES {
-            ANY => self.shape.probes as usize,
-            _ => PROBES,
-        };
-        let vectors = (K::IS_VECTOR && self.simd.multiplies_in_vectors()).then_some(self.simd);
-        let prefetch = cache_for::<V>(&self.shape);
-        let Aligned(hashed) = &mut Aligned([0; HASHED]);
-        let Aligned(located) = &mut Aligned([[Round::EMPTY; PROBES]; DEPTH]);
-        let (mut next, keys) = (0, groups * GROUP);
-        for turn in 0..groups + VISIT_AT {
-            let group_at = |age: usize| Some(turn.wrapping_sub(age)).filter(|&at| at < groups);
-            if next == turn * GROUP && next < keys {
-                let digests = &mut hashed[next % HASHED..][..step.min(keys - next)];
-                self.digests.fill(next, digests);
-                next += step;
-            }
-            if let Some(group) = group_at(VISIT_AT) {
-                self.visit_group(kernel, group, opaque::<PROBES>(&located[group % DEPTH][..probes]));
-            }
-            if let Some(into) = prefetch
-                && let Some(group) = group_at(prefetch_at(into))
-            {
-                for round in opaque::<PROBES>(&located[group % DEPTH][..probes]) {
-                    for key in 0..GROUP {
-                        (self.visitor).prefetch::<N>(round.probe(K::LAYOUT, key).block, into);
-                    }
-                }
-            }
-            if let Some(group) = group_at(LOCATE_AT) {
-                let digests = &hashed.as_chunks().0[group % (HASHED / GROUP)];
-                let rounds = &mut located[group % DEPTH][..probes];
-                locate(vectors, K::LAYOUT, &self.shape, digests, rounds);
+    fn prefetch_group(&self, rounds: &[Round], into: Cache) {
+        for round in rounds {
+            for key in 0..GROUP {
+                (self.visitor).prefetch::<N>(round.probe(K::LAYOUT, key).block, into);
             }
         }
-        self
     }
 
     #[inline(always)]
-    fn visit_group<const N: usize, K: Kernel<N>>(
-        &mut self,
-        kernel: K,
-        group: usize,
-        rounds: &[Round],
-    ) {
+    fn visit_group(&mut self, group: usize, rounds: &[Round]) {
         let unwanted = &mut [false; GROUP];
         let answers = match self.answers.as_chunks_mut().0.get_mut(group) {
             _ if !V::ANSWERS => unwanted,
             // Without `black_box`, the compiler chooses between the two buffers again for each key.
-            wanted => core::hint::black_box(wanted.unwrap_or(unwanted)),
+            wanted => black_box(wanted.unwrap_or(unwanted)),
         };
         for (key, answer) in answers.iter_mut().enumerate() {
             let probes = rounds.iter().map(
                 #[inline(always)]
                 move |round| round.probe(K::LAYOUT, key),
             );
-            *answer = self.visitor.visit(kernel, probes);
+            *answer = self.visitor.visit(self.kernel, probes);
         }
     }
-}
 
-/// Hides how many rounds there can be, if their number is not a constant. The compiler would
-/// otherwise unroll each loop for all eight, at several times the size and no gain in speed.
-#[inline(always)]
-fn opaque<const PROBES: usize>(rounds: &[Round]) -> &[Round] {
-    match PROBES {
-        ANY => core::hint::black_box(rounds),
-        _ => rounds,
-    }
-}
-
-/// The plain algorithm, with a group's probes prefetched before they are visited. It takes the keys
-/// after the last whole group, and all the keys of a shape that a [`Round`] cannot hold: the classic
-/// layout, or a table of 2^32 blocks or more.
-struct Remainder<'a, V>(Batch<'a, V>);
-
-impl<V: Visit> WithKernel for Remainder<'_, V> {
-    type Output = ();
-
+    /// Prefetches for some keys and then visits them. `start` is the first one's place in the batch.
     #[inline(always)]
-    fn run<const N: usize, K: Kernel<N>>(self, kernel: K) {
-        let Self(mut batch) = self;
-        let (shape, count) = (batch.shape, batch.digests.count());
-        let probes_of = |digest| shape.locate(K::LAYOUT, shape.probes as usize, digest);
-        let mut buffer = [0; GROUP];
-        for start in (batch.groups * GROUP..count).step_by(GROUP) {
-            let digests = &mut buffer[..GROUP.min(count - start)];
-            batch.digests.fill(start, digests);
-            if let Some(into) = cache_for::<V>(&shape) {
-                for &digest in &*digests {
-                    for probe in probes_of(digest) {
-                        batch.visitor.prefetch::<N>(probe.block, into);
-                    }
+    fn visit_each(&mut self, start: usize, keys: impl Iterator<Item: Probes> + Clone) {
+        if let Some(into) = self.prefetch {
+            for probes in keys.clone() {
+                for probe in probes {
+                    self.visitor.prefetch::<N>(probe.block, into);
                 }
             }
-            for (index, &digest) in (start..).zip(&*digests) {
-                let answer = batch.visitor.visit(kernel, probes_of(digest));
-                if let Some(slot) = batch.answers.get_mut(index) {
-                    *slot = answer;
-                }
+        }
+        for (index, probes) in (start..).zip(keys) {
+            let answer = self.visitor.visit(self.kernel, probes);
+            if let Some(slot) = self.answers.get_mut(index) {
+                *slot = answer;
             }
         }
     }

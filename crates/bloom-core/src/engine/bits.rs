@@ -53,13 +53,13 @@ impl<const ANSWERS: bool> Visit for Set<'_, ANSWERS> {
     }
 }
 
-/// Sets a key's bits in a slice of a table, which starts at the given cache line.
+/// [`Set`] in a slice of a table. The number is that of the cache line at which the slice starts.
 #[cfg(feature = "rayon")]
-pub(crate) struct SetFrom<'a>(pub(crate) &'a mut [u8], pub(crate) u64);
+pub(crate) struct SetFrom<'a, const ANSWERS: bool>(pub(crate) &'a mut [u8], pub(crate) u64);
 
 #[cfg(feature = "rayon")]
-impl Visit for SetFrom<'_> {
-    const ANSWERS: bool = false;
+impl<const ANSWERS: bool> Visit for SetFrom<'_, ANSWERS> {
+    const ANSWERS: bool = ANSWERS;
 
     #[inline(always)]
     fn prefetch<const N: usize>(&self, block: u64, into: Cache) {
@@ -73,6 +73,6 @@ impl Visit for SetFrom<'_> {
             probe.block -= first;
             probe
         });
-        Set::<false>(self.0).visit(kernel, probes)
+        Set::<ANSWERS>(self.0).visit(kernel, probes)
     }
 }

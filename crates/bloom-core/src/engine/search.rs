@@ -6,7 +6,7 @@
 
 use core::convert::Infallible;
 
-use super::batch::visit_many;
+use super::batch::visit_inlined;
 use super::bits::Test;
 use super::visit::{NEARBY_BYTES, Visit};
 use crate::cpu::Simd;
@@ -40,22 +40,11 @@ pub(crate) fn find_many(
     });
 }
 
-/// Sets each answer to whether `table` has its digest.
-#[inline]
-pub(crate) fn test_many(
-    simd: Simd,
-    table: &Table<&[u8]>,
-    digests: &mut dyn Digests,
-    answers: &mut [bool],
-) {
-    let shape = &table.shape;
-    // In main memory, fetching a key's later probes only after its first has passed saves more than
-    // the second pass costs.
-    if shape.layout != Layout::Classic && shape.probes > 1 && shape.byte_count() > NEARBY_BYTES {
-        find_many(simd, core::slice::from_ref(table), digests, answers);
-    } else {
-        visit_many(simd, shape, Test(table.cells), digests, answers);
-    }
+/// Whether lookups in a single table are faster as a search. In main memory, fetching a key's later
+/// probes only after its first has passed saves more than the second pass costs.
+#[inline(always)]
+pub(crate) fn is_searched(shape: &Shape) -> bool {
+    shape.layout != Layout::Classic && shape.probes > 1 && shape.byte_count() > NEARBY_BYTES
 }
 
 struct FindOne<'a, T: ?Sized>(&'a T, u64);
@@ -113,7 +102,7 @@ impl Selection {
         self.places[..self.len].iter().map(|&place| place.into())
     }
 
-    /// Becomes those of `digests` whose mark is `wanted`, in order.
+    /// Selects each of `digests` whose mark equals `wanted`, in order.
     pub(crate) fn select(&mut self, digests: &[u64], marks: &[bool], wanted: bool) {
         let mut len = 0;
         for (start, marks) in (0..).step_by(64).zip(marks.chunks(64)) {
@@ -137,7 +126,7 @@ impl Selection {
         }
     }
 
-    /// Takes one out, and returns its place in the block. The last one fills the gap.
+    /// Removes the digest at `index`, and returns its place in the block. The last digest fills the gap.
     fn swap_remove(&mut self, index: usize) -> usize {
         let place = self.places[index];
         self.len -= 1;
@@ -199,7 +188,10 @@ impl Search {
         } = self;
         let passed = test(simd, &shape.with_probes(1), cells, missing.digests(), hits);
         candidates.select(missing.digests(), passed, true);
-        let confirmed = test(simd, shape, cells, candidates.digests(), hits);
+        let confirmed = match shape.probes {
+            1 => &[true; BLOCK][..candidates.len],
+            _ => test(simd, shape, cells, candidates.digests(), hits),
+        };
         for (index, &confirmed) in candidates.places().zip(confirmed).rev() {
             if confirmed {
                 found[missing.swap_remove(index)] = true;
@@ -217,6 +209,6 @@ fn test<'a>(
     hits: &'a mut [bool],
 ) -> &'a [bool] {
     let hits = &mut hits[..digests.len()];
-    visit_many(simd, shape, Test(cells), &mut digests, hits);
+    visit_inlined(simd, shape, Test(cells), &mut digests, hits);
     hits
 }

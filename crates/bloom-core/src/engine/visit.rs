@@ -9,7 +9,7 @@ const CACHED_BYTES: u64 = 256 << 10;
 
 /// Storage up to this size is assumed to stay in the L3 cache. There a probe made in vain costs less
 /// than the mispredicted branch that would skip it.
-pub(super) const NEARBY_BYTES: u64 = 16 << 20;
+pub(crate) const NEARBY_BYTES: u64 = 16 << 20;
 
 /// The probes of one key.
 pub(crate) trait Probes: Iterator<Item = Probe> + Clone {}

@@ -6,8 +6,7 @@ use crate::cpu::Simd;
 use crate::engine::PLANES;
 use crate::filter::{Counting, Lookup, Plain, Scalable, Static, Window};
 use crate::format::{Cause, Kind};
-use crate::hash::{Digests, HashStrategy, Keys};
-use crate::key::Key;
+use crate::hash::Digests;
 use crate::sizing::{Config, LINE_WORDS, Stats};
 use crate::storage::{Block, Bytes, Table};
 
@@ -144,15 +143,8 @@ impl<M: Bytes> Lookup for View<M> {
     }
 
     #[inline(always)]
-    fn contains_keys<K: Key, S: HashStrategy>(
-        &self,
-        keys: &mut Keys<'_, K, S>,
-        answers: &mut [bool],
-    ) {
-        match self {
-            Self::Plain(plain) => plain.contains_keys(keys, answers),
-            other => other.contains_many(keys.simd(), keys, answers),
-        }
+    fn contains_inlined(&self, simd: Simd, digests: &mut impl Digests, answers: &mut [bool]) {
+        inside!(self, backend => backend.contains_inlined(simd, digests, answers));
     }
 
     fn stats(&self) -> Stats {

@@ -19,6 +19,15 @@ pub trait Lookup {
 
     fn contains_many(&self, simd: Simd, digests: &mut dyn Digests, answers: &mut [bool]);
 
+    /// [`contains_many`](Self::contains_many), for a backend that gains by inlining `digests`.
+    #[inline(always)]
+    fn contains_inlined(&self, simd: Simd, digests: &mut impl Digests, answers: &mut [bool])
+    where
+        Self: Sized,
+    {
+        self.contains_many(simd, digests, answers);
+    }
+
     /// Up to this many keys, single calls are faster than a batch.
     #[inline(always)]
     fn short_batch(&self) -> usize {
@@ -65,7 +74,7 @@ pub trait Update: Lookup + Sized {
     fn insert_many<const ANSWERS: bool>(
         &mut self,
         simd: Simd,
-        digests: &mut dyn Digests,
+        digests: &mut impl Digests,
         was_new: &mut [bool],
     ) -> Result<(), Self::Error>;
 

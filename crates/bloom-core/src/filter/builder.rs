@@ -196,7 +196,8 @@ impl<S: HashStrategy> Builder<S> {
         self.digests.drain(|runs| {
             runs.into_iter().try_for_each(|mut run| {
                 run.iter_mut().for_each(|point| *point = digest_of(*point));
-                let inserted = backend.insert_many::<false>(self.digester.simd, &mut &run[..], &mut []);
+                let inserted =
+                    backend.insert_many::<false>(self.digester.simd, &mut &run[..], &mut []);
                 inserted.map_err(Into::into)
             })
         })?;

@@ -241,7 +241,7 @@ impl Update for Counting {
     fn insert_many<const ANSWERS: bool>(
         &mut self,
         simd: Simd,
-        digests: &mut dyn Digests,
+        digests: &mut impl Digests,
         was_new: &mut [bool],
     ) -> Result<(), Infallible> {
         self.table.count(digests.count() as u64);

@@ -95,7 +95,7 @@ impl<S: HashStrategy, B: Lookup> Filter<S, B> {
             #[inline(always)]
             |backend, simd, digest| Ok(backend.contains(simd, digest)),
             |backend, keys, answers| {
-                backend.contains_many(keys.simd(), keys, answers);
+                backend.contains_inlined(keys.simd(), keys, answers);
                 Ok(())
             },
         );

@@ -1,11 +1,14 @@
 //! The plain filter.
 
 use core::convert::Infallible;
+use core::slice;
 
 use super::backend::{Combine, Create, Lookup, Update};
 use super::generic::Filter;
 use crate::cpu::Simd;
-use crate::engine::{Set, Test, short_batch, test_many, visit_many, visit_one};
+use crate::engine::{
+    Set, Test, find_many, is_searched, short_batch, visit_inlined, visit_many, visit_one,
+};
 use crate::error::Error;
 use crate::format::Kind;
 use crate::hash::{Digests, HashStrategy};
@@ -133,7 +136,22 @@ impl<M: Bytes> Lookup for Plain<M> {
     }
 
     fn contains_many(&self, simd: Simd, digests: &mut dyn Digests, answers: &mut [bool]) {
-        test_many(simd, &self.table.borrowed(), digests, answers);
+        let Table { shape, cells, .. } = &self.table;
+        if is_searched(shape) {
+            find_many(simd, slice::from_ref(&self.table), digests, answers);
+        } else {
+            visit_many(simd, shape, Test(cells), digests, answers);
+        }
+    }
+
+    #[inline(always)]
+    fn contains_inlined(&self, simd: Simd, digests: &mut impl Digests, answers: &mut [bool]) {
+        let Table { shape, cells, .. } = &self.table;
+        if is_searched(shape) {
+            find_many(simd, slice::from_ref(&self.table), digests, answers);
+        } else {
+            visit_inlined(simd, shape, Test(cells), digests, answers);
+        }
     }
 
     #[inline(always)]
@@ -176,12 +194,12 @@ impl Update for Plain {
     fn insert_many<const ANSWERS: bool>(
         &mut self,
         simd: Simd,
-        digests: &mut dyn Digests,
+        digests: &mut impl Digests,
         was_new: &mut [bool],
     ) -> Result<(), Infallible> {
         self.table.count(digests.count() as u64);
         let Table { shape, cells, .. } = &mut self.table;
-        visit_many(simd, shape, Set::<ANSWERS>(cells), digests, was_new);
+        visit_inlined(simd, shape, Set::<ANSWERS>(cells), digests, was_new);
         Ok(())
     }
 

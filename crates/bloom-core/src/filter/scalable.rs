@@ -381,12 +381,12 @@ impl Update for Scalable {
     fn insert_many<const ANSWERS: bool>(
         &mut self,
         simd: Simd,
-        mut digests: &mut dyn Digests,
+        digests: &mut impl Digests,
         was_new: &mut [bool],
     ) -> Result<(), Error> {
         let (mut search, mut unknown) = (Search::new(), Selection::new());
         let mut unwanted = [false; BLOCK];
-        Digests::for_each_block(&mut digests, &mut [0; BLOCK], |place, digests| {
+        digests.for_each_block(&mut [0; BLOCK], |place, digests| {
             let was_new = was_new.get_mut(place).unwrap_or(&mut unwanted);
             self.insert_block(simd, (&mut search, &mut unknown), digests, was_new)
         })

@@ -3,6 +3,7 @@
 //! It has a table for each of the last three periods of half a window. A key goes into the table of
 //! its period, which is emptied once two more have passed.
 
+use alloc::vec::Vec;
 use core::convert::Infallible;
 use core::time::Duration;
 
@@ -10,7 +11,9 @@ use super::backend::{Lookup, Update};
 use super::clock::Clock;
 use super::generic::Filter;
 use crate::cpu::Simd;
-use crate::engine::{GENERATIONS, Renew, Set, TestGenerations, visit_many, visit_one};
+use crate::engine::{
+    GENERATIONS, NEARBY_BYTES, Renew, Set, TestGenerations, find_many, visit_many, visit_one,
+};
 use crate::error::Error;
 use crate::format::Kind;
 use crate::hash::{Digests, HashStrategy};
@@ -74,8 +77,16 @@ impl<S: HashStrategy> WindowFilter<S> {
     ///
     /// # Errors
     ///
-    /// As for [`new`](Self::new), and [`Error::NeedsCapacity`] for an exact or textbook size.
+    /// As for [`new`](Self::new), [`Error::NeedsCapacity`] for an exact or textbook size, and
+    /// [`Error::Unsupported`] if `config` has a [window](Config::window) other than `window`.
     pub fn with_config(config: Config, window: Duration, strategy: S) -> Result<Self, Error> {
+        if config
+            .window_length()
+            .is_some_and(|length| length != window)
+        {
+            let reason = "the configuration has one window, and `with_config` was given another";
+            return Err(Error::Unsupported { reason });
+        }
         Self::make(config, strategy, |config| {
             let ((goal, choice), clock) = (config.ceiling()?, Clock::new(window)?);
             let table = || Table::new(table_shape(config)?, Some(goal), 1);
@@ -228,6 +239,11 @@ impl<M: Bytes> Lookup for Window<M> {
     }
 
     fn contains_many(&self, simd: Simd, digests: &mut dyn Digests, answers: &mut [bool]) {
+        if self.byte_count() > NEARBY_BYTES {
+            // In main memory, it pays to skip the older tables for a key that a newer one has.
+            let oldest_first = Vec::from_iter(self.live().iter().rev().map(Table::borrowed));
+            return find_many(simd, &oldest_first, digests, answers);
+        }
         match self.finder() {
             Some(finder) => visit_many(simd, &self.tables[0].shape, finder, digests, answers),
             None => answers.fill(false),
@@ -302,7 +318,7 @@ impl Update for Window {
     fn insert_many<const ANSWERS: bool>(
         &mut self,
         simd: Simd,
-        digests: &mut dyn Digests,
+        digests: &mut impl Digests,
         was_new: &mut [bool],
     ) -> Result<(), Infallible> {
         let (shape, renew) = self.inserter(digests.count());

@@ -1,21 +1,11 @@
 //! From many keys to their digests, a group at a time.
 
-use core::ops::Range;
-
 use super::digest::Digest;
 use super::digester::Digester;
+use super::digests::{CHUNK, Digests, GROUP};
 use super::strategy::HashStrategy;
 use crate::cpu::{Cache, Simd};
 use crate::key::{Form, Key, Slot};
-
-/// The number of keys that a batch locates and probes together.
-pub(crate) const GROUP: usize = 8;
-
-/// The number of integers that are hashed with one call. Fewer would not repay the call.
-pub(crate) const CHUNK: usize = 8 * GROUP;
-
-/// The number of other keys that are hashed with one call.
-const TEXTS: usize = 2 * GROUP;
 
 /// How many keys ahead the slice of keys is prefetched. The CPU's own prefetcher is crowded out by
 /// the filter's cache misses.
@@ -28,64 +18,6 @@ const SCATTERED_AHEAD: usize = 64;
 /// nothing by it, but a branch would cost as much as the prefetch.
 const RUN_AHEAD: usize = 2048;
 
-/// The digests of a batch, as numbers.
-pub trait Digests {
-    /// The number of digests in the batch.
-    fn count(&self) -> usize;
-
-    /// Writes the digests from number `start` on, until `digests` is full.
-    fn fill(&mut self, start: usize, digests: &mut [u64]);
-
-    /// How many digests are best made at a time: whole groups that divide a [`CHUNK`]. Keys that
-    /// are slow to hash go a few at a time, so that the filter's memory is fetched while they are hashed.
-    fn step(&self) -> usize {
-        CHUNK
-    }
-
-    /// Hands the digests to `take` in blocks as long as `buffer`, each with its place in the batch.
-    fn for_each_block<E>(
-        &mut self,
-        buffer: &mut [u64],
-        mut take: impl FnMut(Range<usize>, &[u64]) -> Result<(), E>,
-    ) -> Result<(), E>
-    where
-        Self: Sized,
-    {
-        for start in (0..self.count()).step_by(buffer.len()) {
-            let end = self.count().min(start + buffer.len());
-            let block = &mut buffer[..end - start];
-            self.fill(start, block);
-            take(start..end, block)?;
-        }
-        Ok(())
-    }
-}
-
-impl Digests for &[u64] {
-    fn count(&self) -> usize {
-        self.len()
-    }
-
-    #[inline]
-    fn fill(&mut self, start: usize, digests: &mut [u64]) {
-        digests.copy_from_slice(&self[start..][..digests.len()]);
-    }
-}
-
-impl Digests for &mut dyn Digests {
-    fn count(&self) -> usize {
-        (**self).count()
-    }
-
-    fn fill(&mut self, start: usize, digests: &mut [u64]) {
-        (**self).fill(start, digests);
-    }
-
-    fn step(&self) -> usize {
-        (**self).step()
-    }
-}
-
 /// A batch of keys, with the means to hash them.
 pub(crate) struct Keys<'a, K, S> {
     digester: &'a Digester<S>,
@@ -93,14 +25,14 @@ pub(crate) struct Keys<'a, K, S> {
     /// Whether the keys' bytes lie all over the heap, rather than end to end as in a file.
     are_scattered: bool,
     /// Room to encode a group of keys. It is zeroed once for the batch, if any key needs it.
-    slots: Option<[Slot; TEXTS]>,
+    slots: Option<[Slot; GROUP]>,
 }
 
 impl<'a, K: Key, S: HashStrategy> Keys<'a, K, S> {
     #[inline(always)]
     pub(crate) fn new(digester: &'a Digester<S>, keys: &'a [K]) -> Self {
         let address = |index: usize| Some(bytes_of(keys.get(index)?)?.as_ptr().addr());
-        let span = address(TEXTS).zip(address(0));
+        let span = address(2 * GROUP).zip(address(0));
         Self {
             digester,
             keys,
@@ -114,14 +46,16 @@ impl<'a, K: Key, S: HashStrategy> Keys<'a, K, S> {
         self.digester.simd
     }
 
-    /// Starts to fetch the keys that come some way after the `count` at `start`.
+    /// Starts to fetch keys that come some way after the group at `start`.
     #[inline(always)]
-    fn prefetch(&self, start: usize, count: usize) {
+    fn prefetch(&self, start: usize) {
         let later = self.keys.as_ptr().wrapping_add(start + KEYS_AHEAD);
-        Cache::L1.prefetch_run(later.cast(), count * size_of::<K>().min(64));
-        if self.are_scattered {
-            let later = self.keys.iter().skip(start + SCATTERED_AHEAD).take(count);
-            for bytes in later.filter_map(bytes_of) {
+        Cache::L1.prefetch_run(later.cast(), GROUP * size_of::<K>().min(64));
+        if self.are_scattered
+            && let Some(later) = self.keys.get(start + SCATTERED_AHEAD..)
+            && let Some(group) = later.first_chunk::<GROUP>()
+        {
+            for bytes in group.iter().filter_map(bytes_of) {
                 Cache::L2.prefetch(bytes.as_ptr());
                 Cache::L2.prefetch(bytes.as_ptr_range().end);
             }
@@ -134,35 +68,39 @@ impl<K: Key, S: HashStrategy> Digests for Keys<'_, K, S> {
         self.keys.len()
     }
 
-    fn step(&self) -> usize {
-        match self.keys.first().map(Key::form) {
-            Some(Form::Word(_) | Form::Digest(..)) => CHUNK,
-            _ => TEXTS,
+    #[inline(never)]
+    fn fill(&mut self, start: usize, digests: &mut [u64]) {
+        let (groups, rest) = digests.as_chunks_mut();
+        let rest_keys = &self.keys[start + groups.len() * GROUP..][..rest.len()];
+        for (digest, key) in rest.iter_mut().zip(rest_keys) {
+            *digest = self.digester.bits(key);
         }
+        self.simd().vectorize_narrow(
+            #[inline(always)]
+            move |simd| {
+                for (index, group) in groups.iter_mut().enumerate() {
+                    self.fill_group(simd, start + index * GROUP, group);
+                }
+            },
+        );
     }
 
     /// Most types of key have one form, so the compiler keeps just the branches for that form.
-    fn fill(&mut self, start: usize, digests: &mut [u64]) {
-        let (digester, step) = (self.digester, self.step());
-        for (start, digests) in (start..).step_by(step).zip(digests.chunks_mut(step)) {
-            self.prefetch(start, step);
-            let keys = &self.keys[start..][..digests.len()];
-            let mut forms = keys.iter().map(Key::form);
-            if forms.clone().any(|form| matches!(form, Form::Digest(..))) {
-                for (digest, key) in digests.iter_mut().zip(keys) {
-                    *digest = digester.bits(key);
-                }
-            } else if forms.clone().all(|form| matches!(form, Form::Word(_))) {
-                digester.digest_words(keys, digests);
-            } else if forms.all(|form| digester.is_hashed_in_place(form)) {
-                digester.digest_in_place(keys, digests);
-            } else {
-                #[allow(clippy::unnecessary_lazy_evaluations, reason = "the slots are 2 KiB")]
-                let slots = self.slots.get_or_insert_with(|| [Slot::EMPTY; TEXTS]);
-                for (keys, digests) in keys.chunks(TEXTS).zip(digests.chunks_mut(TEXTS)) {
-                    digester.digest_encoded(keys, slots, digests);
-                }
+    #[inline(always)]
+    fn fill_group(&mut self, simd: Simd, start: usize, digests: &mut [u64; GROUP]) {
+        self.prefetch(start);
+        let digester = self.digester;
+        let keys: &[K; GROUP] = self.keys[start..].first_chunk().expect("a whole group");
+        if !all(keys, |form| !matches!(form, Form::Digest(..))) {
+            for (digest, key) in digests.iter_mut().zip(keys) {
+                *digest = digester.bits(key);
             }
+        } else if all(keys, |form| matches!(form, Form::Word(_))) {
+            digester.digest_words(simd, keys, digests);
+        } else if digester.are_hashed_in_place(keys) {
+            digester.digest_in_place(keys, digests);
+        } else {
+            digester.digest_encoded(keys, &mut self.slots, digests);
         }
     }
 }
@@ -189,34 +127,33 @@ impl<S: HashStrategy> Digester<S> {
     }
 
     #[inline(always)]
-    fn digest_words(&self, keys: &[impl Key], digests: &mut [u64]) {
-        self.simd.vectorize_narrow(
-            #[inline(always)]
-            move || {
-                for (word, key) in digests.iter_mut().zip(keys) {
-                    if let Form::Word(bits) = key.form() {
-                        *word = bits;
-                    }
-                }
-                self.strategy.hash_words(self.simd, digests);
-                for digest in digests {
-                    *digest = self.mixed(*digest);
-                }
-            },
-        );
-    }
-
-    #[inline(always)]
-    fn is_hashed_in_place(&self, form: Form<'_>) -> bool {
-        match form {
-            Form::Bytes(text) => self.leaves_alone(text),
-            _ => matches!(form, Form::Binary(_)),
+    fn digest_words(&self, simd: Simd, keys: &[impl Key; GROUP], digests: &mut [u64; GROUP]) {
+        let mut words = [0; GROUP];
+        for (word, key) in words.iter_mut().zip(keys) {
+            if let Form::Word(bits) = key.form() {
+                *word = bits;
+            }
+        }
+        self.strategy.hash_words(simd, &mut words);
+        for (digest, hash) in digests.iter_mut().zip(words) {
+            *digest = self.mixed(hash);
         }
     }
 
-    /// As a function of its own, this loop can keep the strategy's constants in registers.
-    #[inline(never)]
-    fn digest_in_place(&self, keys: &[impl Key], digests: &mut [u64]) {
+    /// Whether all the keys are bytes that no rule changes.
+    #[inline(always)]
+    fn are_hashed_in_place(&self, keys: &[impl Key; GROUP]) -> bool {
+        let is_left_alone = |form: Form<'_>| match form {
+            Form::Bytes(text) => self.rules.leaves(text),
+            _ => true,
+        };
+        all(keys, |form| {
+            matches!(form, Form::Bytes(_) | Form::Binary(_))
+        }) && (!self.rules.any() || all(keys, is_left_alone))
+    }
+
+    #[inline(always)]
+    fn digest_in_place(&self, keys: &[impl Key; GROUP], digests: &mut [u64; GROUP]) {
         for (digest, key) in digests.iter_mut().zip(keys) {
             let bytes = bytes_of(key).unwrap_or_default();
             Cache::L1.prefetch(bytes.as_ptr().wrapping_add(RUN_AHEAD));
@@ -224,11 +161,18 @@ impl<S: HashStrategy> Digester<S> {
         }
     }
 
-    /// Encodes a whole group before it hashes any key, because a load that spans several recent
+    /// Encodes the whole group before it hashes any key, because a load that spans several recent
     /// stores has to wait until those stores reach the cache.
     #[inline(never)]
-    fn digest_encoded(&self, keys: &[impl Key], slots: &mut [Slot; TEXTS], digests: &mut [u64]) {
-        let mut encoded = [Err(0); TEXTS];
+    fn digest_encoded(
+        &self,
+        keys: &[impl Key; GROUP],
+        slots: &mut Option<[Slot; GROUP]>,
+        digests: &mut [u64; GROUP],
+    ) {
+        #[allow(clippy::unnecessary_lazy_evaluations, reason = "the slots are 1 KiB")]
+        let slots = slots.get_or_insert_with(|| [Slot::EMPTY; GROUP]);
+        let mut encoded = [Err(0); GROUP];
         for ((bytes, slot), key) in encoded.iter_mut().zip(slots).zip(keys) {
             if let Some(text) = bytes_of(key) {
                 Cache::L1.prefetch(text.as_ptr().wrapping_add(RUN_AHEAD));
@@ -242,6 +186,11 @@ impl<S: HashStrategy> Digester<S> {
             });
         }
     }
+}
+
+#[inline(always)]
+fn all(keys: &[impl Key; GROUP], test: impl Fn(Form<'_>) -> bool) -> bool {
+    keys.iter().all(|key| test(key.form()))
 }
 
 #[inline(always)]

@@ -3,6 +3,7 @@
 use alloc::vec;
 
 use super::digest::{Digest, mix};
+use super::digests::GROUP;
 use super::identity::Identity;
 use super::strategy::HashStrategy;
 use crate::cpu::Simd;
@@ -38,7 +39,11 @@ impl<S: HashStrategy> Digester<S> {
             strategy.name()
         );
         let origin = Origin::new(|| {
-            let settings = strategy.name().bytes().chain([rules.to_bits()]).map(u64::from);
+            let settings = strategy
+                .name()
+                .bytes()
+                .chain([rules.to_bits()])
+                .map(u64::from);
             settings.fold(mix(strategy.seed()), |sum, byte| mix(!sum) ^ byte) as u32
         });
         Self {
@@ -72,12 +77,6 @@ impl<S: HashStrategy> Digester<S> {
         self.rules().ensure_same(other.rules())
     }
 
-    /// Whether `text` can be hashed where it lies, because no key rule changes it.
-    #[inline(always)]
-    pub(super) fn leaves_alone(&self, text: &[u8]) -> bool {
-        !self.rules.any() || self.rules.leaves(text)
-    }
-
     /// The digest of `key`, as a number.
     #[inline(always)]
     pub(super) fn bits<K: Key + ?Sized>(&self, key: &K) -> u64 {
@@ -91,7 +90,9 @@ impl<S: HashStrategy> Digester<S> {
                 self.strategy.hash_words(self.simd, &mut words);
                 words[0]
             }
-            Form::Bytes(text) if !self.leaves_alone(text) => self.hash_text(text),
+            Form::Bytes(text) if self.rules.any() && !self.rules.leaves(text) => {
+                self.hash_text(text)
+            }
             Form::Bytes(bytes) | Form::Binary(bytes) => self.strategy.hash(bytes),
             Form::Encoded => self.hash_in_slot(key),
         };
@@ -135,12 +136,12 @@ impl<S: HashStrategy> Digester<S> {
     }
 }
 
-/// Tries `hash_words` on one word, and on enough words to fill some vectors and leave a remainder.
+/// Tries the two lengths that filters pass to `hash_words`: one word, and a group.
 fn hashes_words_as_bytes(strategy: &impl HashStrategy, simd: Simd) -> bool {
-    let words: [u64; 24] = core::array::from_fn(|index| mix(!(index as u64)));
+    let words: [u64; 1 + GROUP] = core::array::from_fn(|index| mix(!(index as u64)));
     let mut hashes = words;
-    let (one, many) = hashes.split_at_mut(1);
+    let (one, group) = hashes.split_at_mut(1);
     strategy.hash_words(simd, one);
-    strategy.hash_words(simd, many);
+    strategy.hash_words(simd, group);
     (words.iter().zip(hashes)).all(|(word, hash)| strategy.hash(&word.to_le_bytes()) == hash)
 }

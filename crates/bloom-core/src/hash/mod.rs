@@ -3,11 +3,13 @@
 mod batch;
 mod digest;
 mod digester;
+mod digests;
 mod identity;
 mod strategy;
 
-pub(crate) use batch::{CHUNK, Digests, GROUP, Keys};
+pub(crate) use batch::Keys;
 pub use digest::{Digest, mix};
 pub use digester::Digester;
+pub(crate) use digests::{Buffered, CHUNK, Digests, GROUP};
 pub use identity::Identity;
 pub use strategy::HashStrategy;

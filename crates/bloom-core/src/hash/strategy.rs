@@ -48,7 +48,7 @@ pub trait HashStrategy {
 
     /// Replaces each word by the [`hash`](Self::hash) of its 8 little-endian bytes.
     ///
-    /// Filters hash integer keys through this method, one or several dozen at a time. Override
+    /// Filters hash integer keys through this method, one or eight at a time. Override
     /// it only if integers hash faster in registers or in vectors, using no more than `simd` allows,
     /// and mark it `#[inline(always)]`. Making a filter panics if the two methods disagree.
     #[inline(always)]

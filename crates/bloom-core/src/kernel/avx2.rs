@@ -4,10 +4,12 @@ use core::arch::x86_64::*;
 
 use bytemuck::cast;
 
-use super::Kernel;
-use crate::cpu::Avx2;
+use super::operations::Kernel;
+use crate::cpu::{Avx2, Simd};
 use crate::sizing::{LINE_WORDS, SALTS, SPLIT_WORDS};
 use crate::storage::Block;
+#[cfg(not(loom))]
+use crate::storage::SharedWord;
 
 /// For each lane of a split block, how far below its sign the pattern's bit lies.
 #[inline(always)]
@@ -20,6 +22,11 @@ fn split_depths(_: Avx2, pattern: u64) -> __m256i {
 }
 
 impl Kernel<SPLIT_WORDS> for Avx2 {
+    #[inline(always)]
+    fn simd(self) -> Simd {
+        Self::simd(self)
+    }
+
     /// Shifts each lane's bit up to its sign, where one instruction collects them.
     #[inline(always)]
     fn has(self, block: &Block<SPLIT_WORDS>, pattern: u64) -> bool {
@@ -43,7 +50,7 @@ impl Kernel<SPLIT_WORDS> for Avx2 {
 
     #[cfg(not(loom))]
     #[inline(always)]
-    fn has_shared(self, words: &[super::SharedWord; SPLIT_WORDS], pattern: u64) -> bool {
+    fn has_shared(self, words: &[SharedWord; SPLIT_WORDS], pattern: u64) -> bool {
         // SAFETY: `self` proves AVX2.
         let block: Block<SPLIT_WORDS> = cast(unsafe { load_shared(words) });
         self.has(&block, pattern)
@@ -67,6 +74,11 @@ fn line_bits(_: Avx2, pattern: u64) -> [__m256i; 2] {
 }
 
 impl Kernel<LINE_WORDS> for Avx2 {
+    #[inline(always)]
+    fn simd(self) -> Simd {
+        Self::simd(self)
+    }
+
     #[inline(always)]
     fn has(self, block: &Block<LINE_WORDS>, pattern: u64) -> bool {
         let [low, high]: [__m256i; 2] = cast(*block);
@@ -99,7 +111,7 @@ impl Kernel<LINE_WORDS> for Avx2 {
 
     #[cfg(not(loom))]
     #[inline(always)]
-    fn has_shared(self, words: &[super::SharedWord; LINE_WORDS], pattern: u64) -> bool {
+    fn has_shared(self, words: &[SharedWord; LINE_WORDS], pattern: u64) -> bool {
         let (halves, _) = words.as_chunks();
         // SAFETY: `self` proves AVX2.
         let block: Block<LINE_WORDS> =
@@ -112,7 +124,7 @@ impl Kernel<LINE_WORDS> for Avx2 {
 #[cfg(not(loom))]
 #[target_feature(enable = "avx2")]
 #[inline]
-fn load_shared(words: &[super::SharedWord; 4]) -> __m256i {
+fn load_shared(words: &[SharedWord; 4]) -> __m256i {
     let vector;
     // SAFETY: reads the 32 bytes of `words`, and sees each bit as a relaxed load would.
     unsafe {

@@ -3,10 +3,13 @@
 //! Intrinsics do not inline into code that was compiled without their CPU feature, but assembly
 //! does. Each probe shifts its bits to the signs of their lanes, as in `avx2.rs`.
 
-use super::{Kernel, Portable};
+use super::operations::Kernel;
+use super::portable::Portable;
 use crate::cpu::Avx2;
 use crate::sizing::{LINE_WORDS, SALTS, SPLIT_WORDS};
 use crate::storage::Block;
+#[cfg(not(loom))]
+use crate::storage::SharedWord;
 
 #[derive(Clone, Copy)]
 pub(super) struct Inline(pub(super) Avx2);
@@ -108,7 +111,7 @@ impl Kernel<SPLIT_WORDS> for Inline {
 
     #[cfg(not(loom))]
     #[inline(always)]
-    fn has_shared(self, words: &[super::SharedWord; SPLIT_WORDS], pattern: u64) -> bool {
+    fn has_shared(self, words: &[SharedWord; SPLIT_WORDS], pattern: u64) -> bool {
         // SAFETY: as for `has`. It sees each bit of `words` as a relaxed load would.
         unsafe { probe_split!(words, pattern, [], readonly) }
     }
@@ -148,7 +151,7 @@ impl Kernel<LINE_WORDS> for Inline {
 
     #[cfg(not(loom))]
     #[inline(always)]
-    fn has_shared(self, words: &[super::SharedWord; LINE_WORDS], pattern: u64) -> bool {
+    fn has_shared(self, words: &[SharedWord; LINE_WORDS], pattern: u64) -> bool {
         // SAFETY: as for `has`. It sees each bit of `words` as a relaxed load would.
         unsafe { probe_line!(words, pattern, [], readonly) }
     }

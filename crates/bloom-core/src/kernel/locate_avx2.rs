@@ -4,7 +4,7 @@ use core::arch::x86_64::*;
 
 use bytemuck::cast;
 
-use super::Round;
+use super::round::Round;
 use crate::cpu::Avx2;
 use crate::hash::GROUP;
 use crate::sizing::{Layout, PATTERN_MULTIPLIER, PLACE_MULTIPLIER, STEP, Shape};

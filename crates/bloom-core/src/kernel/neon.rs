@@ -4,7 +4,7 @@ use core::arch::aarch64::*;
 
 use bytemuck::cast;
 
-use super::Kernel;
+use super::operations::Kernel;
 use crate::cpu::Level;
 use crate::sizing::{LINE_WORDS, SALTS, SPLIT_WORDS};
 use crate::storage::Block;

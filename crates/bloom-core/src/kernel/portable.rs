@@ -3,7 +3,7 @@
 #[cfg(target_has_atomic = "64")]
 use core::sync::atomic::Ordering::Relaxed;
 
-use super::Kernel;
+use super::operations::Kernel;
 use crate::sizing::{LINE_WORDS, Layout, Probe};
 use crate::storage::Block;
 #[cfg(target_has_atomic = "64")]
@@ -19,8 +19,6 @@ impl Portable {
 }
 
 impl<const N: usize> Kernel<N> for Portable {
-    const IS_VECTOR: bool = false;
-
     #[inline(always)]
     fn has(self, block: &Block<N>, pattern: u64) -> bool {
         (self.mask(pattern) & !*block).is_empty()
@@ -50,7 +48,6 @@ pub(super) struct OneBit;
 
 impl Kernel<LINE_WORDS> for OneBit {
     const LAYOUT: Layout = Layout::Classic;
-    const IS_VECTOR: bool = false;
 
     #[inline(always)]
     fn has(self, block: &Block<LINE_WORDS>, bit: u64) -> bool {

@@ -15,9 +15,11 @@ pub use headroom::Headroom;
 pub(crate) use model::digest_floor;
 #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
 pub(crate) use probe::SALTS;
-pub(crate) use probe::{PLACE_MULTIPLIER, Probe, scale};
+#[cfg(feature = "rayon")]
+pub(crate) use probe::part_of;
 #[cfg(target_arch = "x86_64")]
 pub(crate) use probe::{PATTERN_MULTIPLIER, STEP};
+pub(crate) use probe::{PLACE_MULTIPLIER, Probe, scale};
 pub(crate) use schedule::Schedule;
 pub(crate) use shape::{LINE_BYTES, LINE_WORDS, MAX_BLOCK_PROBES, SPLIT_WORDS};
 pub use shape::{Layout, Shape};

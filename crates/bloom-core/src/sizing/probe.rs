@@ -40,7 +40,10 @@ impl Probe {
             // The fraction is independent of the block's index, however many blocks there are.
             Layout::Split => (index, fraction),
             // The low bytes of a product see only the low bits of its factors, hence the shift.
-            Layout::Lines => (index, (draw ^ (draw >> 32)).wrapping_mul(PATTERN_MULTIPLIER)),
+            Layout::Lines => (
+                index,
+                (draw ^ (draw >> 32)).wrapping_mul(PATTERN_MULTIPLIER),
+            ),
             Layout::Classic => (index / LINE_BITS, index % LINE_BITS),
         };
         Self { block, pattern }
@@ -75,6 +78,12 @@ fn place(draw: u64) -> u64 {
     draw.wrapping_mul(PLACE_MULTIPLIER)
 }
 
+/// Which of so many equal `parts` of a table holds the first probe of `digest`.
+#[inline(always)]
+pub(crate) fn part_of(digest: u64, parts: u64) -> u64 {
+    scale(place(digest), parts).0
+}
+
 impl Shape {
     /// Whether every range that a probe is scaled to fits 32 bits, as vector products need.
     #[inline(always)]
@@ -101,7 +110,7 @@ impl Shape {
                     (0, self.range(layout, self.lines))
                 } else {
                     let range = self.range(layout, self.region_lines);
-                    (scale(place(digest), self.regions.into()).0 * range, range)
+                    (part_of(digest, self.regions.into()) * range, range)
                 };
                 let mut probe = Probe::drawn(layout, draw, range);
                 probe.block += start;
@@ -127,22 +136,10 @@ impl Shape {
         }
     }
 
-    /// A test of whether a digest's first probe falls in some of `count` equal `slices` of a table.
-    /// It scales the bounds once instead of each digest.
-    #[cfg(feature = "rayon")]
-    pub(crate) fn falls_in(slices: core::ops::Range<u64>, count: u64) -> impl Fn(u64) -> bool {
-        let start_of = |slice: u64| (u128::from(slice) << 64).div_ceil(count.into());
-        let (first, last) = (
-            start_of(slices.start) as u64,
-            (start_of(slices.end) - 1) as u64,
-        );
-        move |digest| place(digest).wrapping_sub(first) <= last - first
-    }
-
     /// The region that holds all the bits of `digest`.
     #[inline]
     pub fn region_of(&self, digest: Digest) -> u32 {
-        scale(place(digest.to_bits()), self.regions.into()).0 as u32
+        part_of(digest.to_bits(), self.regions.into()) as u32
     }
 
     /// The [`hash_count`](Self::hash_count) bits of `digest`, for storage outside this crate.
@@ -156,29 +153,5 @@ impl Shape {
             (0..layout.bits_per_probe() as usize)
                 .map(move |lane| start + Probe::bit(layout, probe.pattern, lane) as u64)
         })
-    }
-}
-
-#[cfg(all(test, feature = "rayon"))]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn slices_meet_exactly_where_the_first_probe_changes_its_line() {
-        // Newton's method for the inverse of an odd number.
-        let inverse = (0..6).fold(1u64, |x, _| x.wrapping_mul(2u64.wrapping_sub(place(x))));
-        let shape = Shape::new(Layout::Lines, 1_000 * LINE_BITS, 8).unwrap();
-        for lines in [0..1, 0..333, 333..667, 999..1_000, 0..1_000] {
-            let is_inside = Shape::falls_in(lines.clone(), 1_000);
-            for bound in [lines.start, lines.end] {
-                let near = ((u128::from(bound) << 64) / 1_000) as u64;
-                for offset in -2..=2 {
-                    let digest = near.wrapping_add_signed(offset).wrapping_mul(inverse);
-                    let line = shape.probes(digest).next().unwrap().block;
-                    assert!([0, 1, 999].contains(&((line + 1_000 - bound) % 1_000)));
-                    assert_eq!(is_inside(digest), lines.contains(&line), "{lines:?}");
-                }
-            }
-        }
     }
 }

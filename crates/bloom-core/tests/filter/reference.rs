@@ -245,7 +245,9 @@ impl HashStrategy for Unmixed {
 
 #[test]
 fn a_hash_with_its_own_way_for_integers_is_still_mixed() {
-    let strategy = Unmixed { wrong_at: |_| false };
+    let strategy = Unmixed {
+        wrong_at: |_| false,
+    };
     check(Config::new(500, 0.01), &strategy, &repeating_words(700));
 }
 

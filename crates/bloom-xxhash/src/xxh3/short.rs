@@ -19,12 +19,12 @@ const SECRET: [[u64; 2]; 8] = [
 
 const PRIME64_1: u64 = 0x9e37_79b1_85eb_ca87;
 const PRIME_MX1: u64 = 0x1656_6791_9e37_79f9;
-const PRIME_MX2: u64 = 0x9fb2_1c65_1e98_df25;
+pub(super) const PRIME_MX2: u64 = 0x9fb2_1c65_1e98_df25;
 
 /// What each class of length XORs into a key: the secret, combined with one seed.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Masks {
-    to_8: u64,
+    pub(super) to_8: u64,
     to_16: [u64; 2],
     to_128: [[u64; 2]; 8],
 }
