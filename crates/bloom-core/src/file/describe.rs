@@ -166,7 +166,7 @@ impl<S: HashStrategy, B: Stored> Save for Filter<S, B> {
             kind: B::KIND,
             identity: Identity::of(self.digester.strategy()),
             rules: self.digester.rules(),
-            source: self.backend.config().source(),
+            source: self.digester.source(),
             key_types: self.key_types(),
             goal: self.backend.config().goal(),
             item_count,

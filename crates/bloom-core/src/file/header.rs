@@ -186,7 +186,8 @@ impl Header {
             return Err(Cause::WrongStrategy { needed, given });
         }
         Ok(Filter {
-            digester: Digester::new(strategy, self.envelope.rules),
+            digester: Digester::new(strategy, self.envelope.rules)
+                .with_source(self.envelope.source),
             key_types: self.key_types(),
             backend: backend()?,
         })

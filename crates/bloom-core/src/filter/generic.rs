@@ -9,7 +9,7 @@ use super::traits::{Contains, Merge};
 use crate::error::Error;
 use crate::format::Kind;
 use crate::hash::{Digester, HashStrategy};
-use crate::key::{Key, KeyTypes};
+use crate::key::{Key, KeySource, KeyTypes};
 use crate::sizing::{Config, Stats};
 
 /// A hash strategy `S` in front of a [backend](crate::backend) `B`. Each kind of filter is an alias
@@ -48,6 +48,11 @@ impl<S: HashStrategy, B> Filter<S, B> {
         &self.digester
     }
 
+    /// Records how the keys are chosen, for a filter that was made before that was known.
+    pub fn set_source(&mut self, source: KeySource) {
+        self.digester.source = source;
+    }
+
     /// Uses another level of vector instructions than the detected one.
     #[cfg(feature = "testing")]
     pub fn set_simd(&mut self, simd: crate::cpu::Simd) {
@@ -61,7 +66,7 @@ impl<S: HashStrategy, B> Filter<S, B> {
     ) -> Result<Self, Error> {
         Ok(Self {
             backend: create(&config.for_strategy(&strategy))?,
-            digester: Digester::new(strategy, config.rules()),
+            digester: Digester::new(strategy, config.rules()).with_source(config.source()),
             key_types: KeyTypes::default(),
         })
     }
@@ -179,7 +184,8 @@ impl<S: HashStrategy, T: HashStrategy, B: Combine> Merge<Filter<T, B>> for Filte
 
 impl<S: HashStrategy, B: Lookup> From<&Filter<S, B>> for Config {
     fn from(filter: &Filter<S, B>) -> Self {
-        filter.backend.config().with_rules(filter.digester.rules())
+        let config = filter.backend.config().with_rules(filter.digester.rules());
+        config.with_source(filter.digester.source())
     }
 }
 

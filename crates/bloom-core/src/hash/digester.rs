@@ -1,5 +1,6 @@
 //! From one key to its digest.
 
+use alloc::string::ToString;
 use alloc::vec;
 
 use super::digest::{Digest, mix};
@@ -8,7 +9,7 @@ use super::identity::Identity;
 use super::strategy::HashStrategy;
 use crate::cpu::Simd;
 use crate::error::Error;
-use crate::key::{Encoder, Form, Key, KeyRules, Origin, Rules, Slot};
+use crate::key::{Encoder, Form, Key, KeyRules, KeySource, Origin, Rules, Slot};
 
 /// Keys that outgrow a slot are encoded on the stack up to this length, and on the heap past it.
 const LARGE_KEY: usize = 2048;
@@ -22,6 +23,7 @@ pub struct Digester<S> {
     pub(super) rules: Rules,
     pub(super) origin: Origin,
     pub(crate) simd: Simd,
+    pub(crate) source: KeySource,
 }
 
 impl<S: HashStrategy> Digester<S> {
@@ -51,7 +53,19 @@ impl<S: HashStrategy> Digester<S> {
             rules: Rules::new(rules),
             origin,
             simd,
+            source: KeySource::default(),
         }
+    }
+
+    /// Records how the keys are chosen. It changes no digest.
+    #[must_use]
+    pub fn with_source(self, source: KeySource) -> Self {
+        Self { source, ..self }
+    }
+
+    /// How the keys are chosen, if that is recorded.
+    pub fn source(&self) -> KeySource {
+        self.source
     }
 
     /// The hash strategy.
@@ -71,10 +85,16 @@ impl<S: HashStrategy> Digester<S> {
         Digest { bits, origin }
     }
 
-    /// Fails with the first difference that would give one key two digests.
+    /// Fails with the first difference that would give one key, or one row, two digests.
     pub(crate) fn ensure_same(&self, other: &Digester<impl HashStrategy>) -> Result<(), Error> {
         Identity::of(&self.strategy).ensure_same(&Identity::of(&other.strategy))?;
-        self.rules().ensure_same(other.rules())
+        self.rules().ensure_same(other.rules())?;
+        let accepted = self.source.ensure_accepts(&other.source);
+        accepted.map_err(|_| Error::Mismatch {
+            what: "how their keys were chosen",
+            ours: self.source.to_string(),
+            theirs: other.source.to_string(),
+        })
     }
 
     /// The digest of `key`, as a number.

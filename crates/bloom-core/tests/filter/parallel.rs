@@ -1,8 +1,16 @@
 //! Batches on several threads.
 
-use bloom_core::{Config, Layout};
+use bloom_core::{Config, Encoder, Key, Layout};
+use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::{filter, random_words};
+
+fn pool(threads: usize) -> ThreadPool {
+    ThreadPoolBuilder::new()
+        .num_threads(threads)
+        .build()
+        .unwrap()
+}
 
 #[test]
 fn any_number_of_threads_gives_the_bits_and_answers_of_one() {
@@ -17,10 +25,7 @@ fn any_number_of_threads_gives_the_bits_and_answers_of_one() {
         .into_iter()
         .flat_map(|config| [(config, 2), (config, 3), (config, 4)])
     {
-        let pool = rayon::ThreadPoolBuilder::new()
-            .num_threads(threads)
-            .build()
-            .unwrap();
+        let pool = pool(threads);
         for count in [0, 100, 65_536, 600_001] {
             let (mut alone, mut together) = (filter(config), filter(config));
             alone.insert_many(&keys[..count]);
@@ -33,4 +38,46 @@ fn any_number_of_threads_gives_the_bits_and_answers_of_one() {
             assert!(answers == expected);
         }
     }
+}
+
+#[test]
+fn any_number_of_threads_calls_the_same_keys_new() {
+    // A third of the keys are repeats, and the small filters have many false positives.
+    let keys = Vec::from_iter(random_words(6).take(420_001).map(|word| word % 500_000));
+    let configs = [
+        Config::new(30_000_000, 0.01),
+        Config::new(10_000_000, 1e-4),
+        Config::new(100_000, 0.01).layout(Layout::Lines),
+        Config::new(100_000, 0.01),
+        Config::classic(100_000, 0.01),
+    ];
+    for config in configs {
+        let (mut alone, mut expected) = (filter(config), vec![false; keys.len()]);
+        alone.insert_many_new(&keys, &mut expected);
+        for threads in [2, 3] {
+            let (mut together, mut was_new) = (filter(config), vec![false; keys.len()]);
+            pool(threads).install(|| together.par_insert_many_new(&keys, &mut was_new));
+            assert!(was_new == expected, "{threads} threads, {config:?}");
+            assert_eq!(together, alone);
+            assert_eq!(together.item_count(), alone.item_count());
+            assert_eq!(together.key_types(), alone.key_types());
+        }
+    }
+}
+
+#[test]
+#[should_panic(expected = "a bad key")]
+fn a_key_that_panics_leaves_no_thread_waiting() {
+    struct Fragile(u64);
+
+    impl Key for Fragile {
+        fn encode(&self, fields: &mut Encoder<'_>) {
+            assert!(self.0 != 20_000, "a bad key");
+            self.0.encode(fields);
+        }
+    }
+
+    let keys = Vec::from_iter((0..100_000).map(Fragile));
+    let (mut seen, mut was_new) = (filter(Config::default()), vec![false; keys.len()]);
+    pool(2).install(|| seen.par_insert_many_new(&keys, &mut was_new));
 }
