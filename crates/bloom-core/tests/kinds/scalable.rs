@@ -93,6 +93,8 @@ fn a_key_is_hashed_once() {
     }
     let hashes = Cell::new(0);
     let mut filter = ScalableFilter::new(100, 0.01, Counted(&hashes)).unwrap();
+    // Making the filter hashed some samples, to check the strategy.
+    hashes.set(0);
     filter.try_extend(0..5000u64).unwrap();
     filter.insert("alice").unwrap();
     assert!(!filter.contains("bob"));
