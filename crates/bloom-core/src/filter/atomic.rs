@@ -19,6 +19,16 @@ use crate::storage::{Block, Shared, Table};
 
 /// A [`BloomFilter`] that many threads use at once through `&self`, with no locks.
 ///
+/// | Method | Does |
+/// |---|---|
+/// | [`new(capacity, rate, strategy)`](#method.new), [`with_config(config, strategy)`](#method.with_config) | Make an empty filter |
+/// | [`insert(&key)`](#method.insert), [`insert_many(&keys)`](#method.insert_many) | Add keys, from any thread |
+/// | [`contains(&key)`](#method.contains), [`contains_each(&keys)`](#method.contains_each) | Ask for keys |
+/// | [`merge(&other)`](#method.merge) | Adds the keys of a filter with the same settings |
+/// | [`is_full()`](#method.is_full), [`stats()`](#method.stats) | Tell whether it still keeps its rate |
+/// | [`save(path)`](#method.save), [`load(path, strategy)`](#method.load) | Write and read its file |
+/// | [`snapshot()`](#method.snapshot) | Copies it into a plain filter |
+///
 /// It has the same bits and memory ([`Config::shape`]), and [`From`] turns each into the other
 /// without a copy. A finished insert is seen by every later lookup. It does not order any other
 /// memory: finding a key is no proof that what its inserter wrote elsewhere is visible.

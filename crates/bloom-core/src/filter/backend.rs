@@ -8,15 +8,18 @@ use crate::hash::{Digester, Digests, HashStrategy, Keys};
 use crate::key::{Key, KeyTypes};
 use crate::sizing::{Config, Stats};
 
-/// A backend that answers lookups.
+/// A backend that answers lookups. Its filter has `contains`, `stats` and `is_full`.
 pub trait Lookup {
+    /// The kind of filter, as its file names it.
     fn kind(&self) -> Kind;
 
     /// Its settings, without key rules.
     fn config(&self) -> Config;
 
+    /// Whether the digest is probably present.
     fn contains(&self, simd: Simd, digest: u64) -> bool;
 
+    /// Sets one answer for each digest.
     fn contains_many(&self, simd: Simd, digests: &mut dyn Digests, answers: &mut [bool]);
 
     /// [`contains_many`](Self::contains_many), for a backend that gains by inlining `digests`.
@@ -34,10 +37,13 @@ pub trait Lookup {
         SHORT_BATCH
     }
 
+    /// The size and state. This reads every bit.
     fn stats(&self) -> Stats;
 
+    /// [`Stats::item_count`].
     fn item_count(&self) -> u64;
 
+    /// [`Stats::byte_count`].
     fn byte_count(&self) -> u64;
 
     /// [`Filter::room`](crate::Filter::room). By default the backend is never full.
@@ -46,6 +52,7 @@ pub trait Lookup {
         u64::MAX
     }
 
+    /// Whether the backend holds no digest.
     fn is_empty(&self) -> bool {
         self.item_count() == 0
     }
@@ -56,21 +63,41 @@ pub trait Lookup {
     }
 }
 
-/// A backend that can be made empty from a configuration alone.
+/// A backend that can be made empty from a configuration alone. Its filter has `new` and
+/// `with_config`.
+#[diagnostic::on_unimplemented(
+    message = "this kind of filter cannot start empty: use `StaticFilter::from_keys(keys, rate, strategy)` or a `Builder`",
+    label = "a static filter is made from all its keys at once"
+)]
 pub trait Create: Lookup + Sized {
+    /// An empty backend.
+    ///
+    /// # Errors
+    ///
+    /// If this kind cannot take `config`, or the memory is refused.
     fn create(config: &Config) -> Result<Self, Error>;
 }
 
-/// A backend that takes keys through `&mut self`.
+/// A backend that takes keys through `&mut self`. Its filter has `insert` and `clear`.
 pub trait Update: Lookup + Sized {
+    /// Why an insert can fail.
     type Error: core::error::Error + Send + Sync + 'static;
 
+    /// Whether a batch of inserts may stop short.
     const CAN_FAIL: bool = false;
 
     /// Says whether the digest was new.
+    ///
+    /// # Errors
+    ///
+    /// If the backend must grow and cannot.
     fn insert(&mut self, simd: Simd, digest: u64) -> Result<bool, Self::Error>;
 
     /// Acts as a loop of `insert`. `was_new` is empty unless `ANSWERS`.
+    ///
+    /// # Errors
+    ///
+    /// As for `insert`.
     fn insert_many<const ANSWERS: bool>(
         &mut self,
         simd: Simd,
@@ -78,12 +105,17 @@ pub trait Update: Lookup + Sized {
         was_new: &mut [bool],
     ) -> Result<(), Self::Error>;
 
+    /// Removes every digest.
     fn clear(&mut self);
 }
 
-/// A backend that can take in the keys of another.
+/// A backend that can take in the keys of another. Its filter has `merge`.
 pub trait Combine: Lookup {
-    /// Changes nothing if it fails.
+    /// Adds the digests of `other`.
+    ///
+    /// # Errors
+    ///
+    /// If the two differ in shape. Nothing is then changed.
     fn merge(&mut self, simd: Simd, other: &Self) -> Result<(), Error>;
 }
 

@@ -19,6 +19,16 @@ use crate::storage::{Block, Bytes, Memory, Table};
 
 /// A filter that can [`remove`](Filter::remove) keys, in four times the memory of a plain one.
 ///
+/// | Method | Does |
+/// |---|---|
+/// | [`new(capacity, rate, strategy)`](#method.new), [`with_config(config, strategy)`](#method.with_config) | Make an empty filter |
+/// | [`insert(&key)`](#method.insert), [`insert_many(&keys)`](#method.insert_many) | Add keys |
+/// | [`remove(&key)`](#method.remove) | Undoes one insert |
+/// | [`contains(&key)`](#method.contains), [`contains_each(&keys)`](#method.contains_each) | Ask for keys |
+/// | [`merge(&other)`](#method.merge) | Adds the keys of a filter with the same settings |
+/// | [`is_full()`](#method.is_full), [`stats()`](#method.stats) | Tell whether it still keeps its rate |
+/// | [`save(path)`](#method.save), [`load(path, strategy)`](#method.load) | Write and read its file |
+///
 /// Each bit becomes a counter, so a key that was inserted twice must be removed twice. Counts are
 /// exact. Those past 15 take about 30 bytes each, beside the table.
 ///

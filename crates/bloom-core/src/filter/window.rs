@@ -22,6 +22,15 @@ use crate::storage::{Block, Bytes, Memory, Table};
 
 /// A filter of the keys seen lately, such as in the last 24 hours, in fixed memory.
 ///
+/// | Method | Does |
+/// |---|---|
+/// | [`new(capacity, rate, window, strategy)`](#method.new), [`with_config(config, window, strategy)`](#method.with_config) | Make an empty filter |
+/// | [`insert(&key)`](#method.insert), [`insert_many(&keys)`](#method.insert_many) | Add keys, or renew them |
+/// | [`contains(&key)`](#method.contains), [`contains_each(&keys)`](#method.contains_each) | Ask for keys |
+/// | [`set_time(since_epoch)`](#method.set_time) | Takes the time from you, not from a clock |
+/// | [`is_full()`](#method.is_full), [`stats()`](#method.stats) | Tell whether it still keeps its rate |
+/// | [`save(path)`](#method.save), [`load(path, strategy)`](#method.load) | Write and read its file |
+///
 /// A key is present for at least the window after its last insert, and gone within one and a half
 /// windows. The capacity is the distinct keys in any one window, however they are spread over it.
 /// The item count and the statistics are those of what has not expired. Window filters do not merge.

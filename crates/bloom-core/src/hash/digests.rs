@@ -31,6 +31,10 @@ pub trait Digests {
     }
 
     /// Hands the digests to `take` in blocks as long as `buffer`, each with its place in the batch.
+    ///
+    /// # Errors
+    ///
+    /// The first error of `take`, which ends the batch.
     fn for_each_block<E>(
         &mut self,
         buffer: &mut [u64],
