@@ -1,13 +1,13 @@
 //! The filters of a store, by name.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 use std::time::UNIX_EPOCH;
 
 use foldhash::HashMap;
-use parking_lot::RwLock;
+use parking_lot::{Mutex, RwLock};
 
-use crate::{LiveFilter, Memory};
+use crate::{Activity, LiveFilter, Memory};
 
 /// The names listed under one hold of the lock.
 const PAGE_NAMES: usize = 1024;
@@ -25,7 +25,7 @@ pub fn unix_millis() -> u64 {
 pub struct Named {
     /// The filter.
     pub filter: Arc<LiveFilter>,
-    /// When it is deleted, in [Unix milliseconds](unix_millis).
+    /// When the filter is deleted, in [Unix milliseconds](unix_millis).
     pub deadline: Option<u64>,
 }
 
@@ -40,13 +40,15 @@ impl Named {
 pub struct Catalog {
     names: RwLock<Names>,
     pub(crate) memory: Arc<Memory>,
-    pub(crate) failure: OnceLock<String>,
+    pub(crate) failure: Mutex<Option<String>>,
+    pub(crate) activity: Mutex<Activity>,
 }
 
 #[derive(Default)]
 struct Names {
     by_name: HashMap<Name, (u64, Named)>,
-    /// A name keeps its place while it is in use, so a scan that goes by places misses none.
+    /// Each name gets a number, its place, which stays the same until the name is deleted. A scan
+    /// resumes from a place, so it misses no name.
     by_place: BTreeMap<u64, Name>,
     by_deadline: BTreeSet<(u64, Name)>,
     last_place: u64,
@@ -57,7 +59,8 @@ impl Catalog {
         Self {
             names: RwLock::default(),
             memory: Memory::new(memory_limit),
-            failure: OnceLock::new(),
+            failure: Mutex::default(),
+            activity: Mutex::default(),
         }
     }
 
@@ -91,9 +94,14 @@ impl Catalog {
         &self.memory
     }
 
-    /// Why the store takes no more changes, if it does not.
-    pub fn failure(&self) -> Option<&str> {
-        self.failure.get().map(String::as_str)
+    /// Why the store refuses changes, from a failed write until the store has recovered.
+    pub fn failure(&self) -> Option<String> {
+        self.failure.lock().clone()
+    }
+
+    /// Figures on the log and the checkpoints.
+    pub fn activity(&self) -> Activity {
+        *self.activity.lock()
     }
 
     pub(crate) fn get_even_expired(&self, name: &[u8]) -> Option<Named> {
@@ -130,7 +138,7 @@ impl Catalog {
     /// Makes `name` stand for `named`, or for nothing.
     pub(crate) fn bind(&self, name: Name, named: Option<Named>) {
         let old = self.names.write().bind(name, named);
-        // The lock is free by now, as it takes a while to free a large filter.
+        // Freeing a large filter takes a while, so this comes after the lock is released.
         drop(old);
     }
 }

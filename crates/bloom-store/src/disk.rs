@@ -1,39 +1,40 @@
 //! The steps that touch storage, behind traits so that tests can cut the power between any two.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io;
+use std::io::{self, Read, Seek};
 use std::path::PathBuf;
 
 use bloom_strategies::AnyFilter;
 
-use crate::live::Frozen;
-use crate::{Catalog, Name, StorageError};
+use crate::live::Snapshot;
+use crate::{Catalog, Loading, LogFault, Name, StorageError};
 
 /// Where checkpoints are kept: one file, or a folder.
 pub(crate) trait Disk: Send + Sync {
-    /// The last checkpoint.
-    fn load(&self) -> Result<Checkpoint, StorageError>;
+    /// Reads the last checkpoint. If `accepts_loss`, a folder's damaged files are moved aside.
+    fn load(&self, accepts_loss: bool, loading: &Loading) -> Result<Checkpoint, StorageError>;
 
-    /// Durably ties what [`load`](Self::load) found to the log `log_id`. `filters` are those
-    /// that it gave, after any replay.
+    /// Durably writes `log_id` into the checkpoint that [`load`](Self::load) found. `filters` are
+    /// the loaded filters, after any replay.
     fn claim(&self, filters: &Filters, log_id: u64) -> Result<(), StorageError>;
 
     /// Whether [`save`](Self::save) needs even the filters that have not changed.
     fn saves_every_filter(&self) -> bool;
 
-    /// Replaces the checkpoint, atomically and durably. `images` lists every filter.
-    fn save(&self, images: Vec<Image>, log_id: Option<u64>) -> Result<(), StorageError>;
+    /// Replaces the checkpoint, atomically and durably. After a failure, either may be on disk.
+    fn save(&self, update: Update, log_id: Option<u64>) -> Result<(), StorageError>;
 
-    /// Fails if the checkpoint is no longer this store's to extend.
+    /// Fails if someone has put another file or folder in the checkpoint's place.
     fn ensure_owned(&self) -> Result<(), StorageError>;
 
-    /// Whether something is gone that recovery needs, and that a new checkpoint would bring back.
+    /// Whether recovery would fail to find the checkpoint, until a new one is saved.
     fn needs_repair(&self) -> bool {
         false
     }
 
-    /// The filters whose files are no longer as the last checkpoint left them.
-    fn lost_files(&self) -> Vec<Name> {
+    /// The filters whose files someone has replaced or removed. A call checks at most `limit` files,
+    /// and the next call goes on from there.
+    fn lost_files(&self, _limit: usize) -> Vec<Name> {
         Vec::new()
     }
 
@@ -42,49 +43,52 @@ pub(crate) trait Disk: Send + Sync {
     fn rescue(&self, _catalog: &Catalog) -> bool {
         false
     }
-}
 
-/// Has the next checkpoint write again the files that someone else replaced or removed, and says
-/// whether there are any.
-pub(crate) fn mark_lost_files(disk: &dyn Disk, catalog: &Catalog) -> bool {
-    let lost = Vec::from_iter(
-        disk.lost_files()
-            .iter()
-            .filter_map(|name| catalog.get(name)),
-    );
-    lost.iter().for_each(|named| named.filter.mark_dirty());
-    !lost.is_empty()
+    /// The path of an attachment: a filter's file that the log names, rather than hold its bytes.
+    /// Only a folder has attachments.
+    fn attachment(&self, _id: u64) -> Option<PathBuf> {
+        None
+    }
+
+    /// Removes every attachment but the `needed` ones.
+    fn remove_other_attachments(&self, _needed: &[PathBuf]) {}
 }
 
 pub(crate) type Filters = BTreeMap<Name, Stored>;
 
+#[derive(Default)]
 pub(crate) struct Checkpoint {
     pub(crate) filters: Filters,
-    /// `None` if nothing was ever saved, and `Some(None)` if no log belongs to it.
+    /// `None` if nothing was ever saved, and `Some(None)` if the checkpoint names no log.
     pub(crate) log_id: Option<Option<u64>>,
-    /// The filters whose files someone else has added, replaced or removed since.
+    /// The filters whose files someone has added, replaced or removed since the checkpoint.
     pub(crate) changed: BTreeSet<Name>,
-    /// Those of them that were replaced or removed.
+    /// The filters in `changed` whose files were replaced or removed.
     pub(crate) lost: BTreeSet<Name>,
+    /// Whether the checkpoint's list of files differs from the files that were loaded.
+    pub(crate) is_outdated: bool,
 }
 
 pub(crate) struct Stored {
     pub(crate) filter: AnyFilter,
     pub(crate) deadline: Option<u64>,
-    /// Whether it differs from the file of its name.
-    pub(crate) is_dirty: bool,
-    /// Its name in the checkpoint of a folder.
-    pub(crate) saved_as: Option<Name>,
+}
+
+/// How a checkpoint differs from the one before.
+#[derive(Default)]
+pub(crate) struct Update {
+    pub(crate) images: Vec<Image>,
+    pub(crate) deleted: Vec<Name>,
 }
 
 /// A filter at the moment of a checkpoint.
 pub(crate) struct Image {
     pub(crate) name: Name,
     pub(crate) deadline: Option<u64>,
-    /// Its name in the last checkpoint.
-    pub(crate) saved_as: Option<Name>,
-    /// `None` if it is as the last checkpoint left it.
-    pub(crate) filter: Option<Frozen>,
+    /// The filter's name in the last checkpoint, if that was another.
+    pub(crate) renamed_from: Option<Name>,
+    /// `None` if only the deadline has changed.
+    pub(crate) filter: Option<Snapshot>,
 }
 
 /// The names that a log can have.
@@ -94,14 +98,15 @@ pub(crate) enum Slot {
     Current,
     /// The log that follows a checkpoint that is under way.
     Next,
-    /// A log that recovery is writing.
+    /// A log that is being written to replace the current one.
     Draft,
 }
 
 /// Where logs are kept.
 pub(crate) trait Logs: Send + Sync {
     fn path(&self, slot: Slot) -> PathBuf;
-    fn read(&self, slot: Slot) -> io::Result<Option<Vec<u8>>>;
+    /// Opens a log for reading, if it is there.
+    fn open(&self, slot: Slot) -> io::Result<Option<Box<dyn Source>>>;
     /// Starts an empty log, in place of any that is there.
     fn create(&self, slot: Slot) -> io::Result<Box<dyn LogFile>>;
     /// Makes a log the current one.
@@ -112,10 +117,30 @@ pub(crate) trait Logs: Send + Sync {
     fn sync_folder(&self) -> io::Result<()>;
 }
 
+/// A log that is open for reading.
+pub(crate) trait Source: Read + Seek {}
+
+impl<T: Read + Seek> Source for T {}
+
 /// A log that is open for appending.
 pub(crate) trait LogFile: Send {
     fn append(&mut self, bytes: &[u8]) -> io::Result<()>;
     fn sync(&mut self) -> io::Result<()>;
     /// Whether recovery would find all that was appended.
     fn is_in_place(&self) -> io::Result<bool>;
+}
+
+/// Runs `work`, and names the log in its error.
+pub(crate) fn on_log<T, E: Into<LogFault>>(
+    logs: &dyn Logs,
+    work: impl FnOnce() -> Result<T, E>,
+) -> Result<T, StorageError> {
+    work().map_err(|fault| log_error(logs, fault))
+}
+
+pub(crate) fn log_error(logs: &dyn Logs, fault: impl Into<LogFault>) -> StorageError {
+    StorageError::Log {
+        path: logs.path(Slot::Current),
+        fault: fault.into(),
+    }
 }

@@ -1,9 +1,9 @@
 //! Why a store could not be opened or written, or did not make a change.
 
-use std::io;
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use bloom_core::file::FileError;
+use bloom_core::file::{Cause, FileError};
 
 /// Why a store could not be opened, saved or closed.
 #[derive(Debug, thiserror::Error)]
@@ -29,7 +29,20 @@ pub enum StorageError {
     #[error("{}: another server is running on it", .0.display())]
     InUse(PathBuf),
 
-    /// A folder, or something in it, could not be read or written.
+    /// The start was [stopped](crate::Loading::stop).
+    #[error("stopped while the filters were loading")]
+    Stopped,
+
+    /// One of a folder's filters is damaged.
+    #[error("{}: {cause}", path.display())]
+    Damaged {
+        /// The filter's file.
+        path: PathBuf,
+        /// What is wrong with the file.
+        cause: FileError,
+    },
+
+    /// A folder or a file could not be read or written.
     #[error("{}: {cause}", path.display())]
     Folder {
         /// What was being read or written.
@@ -57,8 +70,39 @@ impl StorageError {
             Self::Log {
                 fault: Missing | Damaged(_) | FileChanged(_),
                 ..
-            }
+            } | Self::Damaged { .. }
         )
+    }
+
+    pub(crate) fn is_disk_full(&self) -> bool {
+        let cause = match self {
+            Self::File(error) => match error.cause() {
+                Cause::Io(cause) => cause,
+                _ => return false,
+            },
+            Self::Folder { cause, .. } => cause,
+            Self::Log {
+                fault: LogFault::Io(cause),
+                ..
+            } => cause,
+            _ => return false,
+        };
+        matches!(
+            cause.kind(),
+            ErrorKind::StorageFull | ErrorKind::QuotaExceeded
+        )
+    }
+
+    /// The error for a folder's filter that could not be read from `path`.
+    pub(crate) fn unreadable(path: &Path, cause: FileError) -> Self {
+        let path = path.into();
+        match cause.cause() {
+            Cause::Damaged(_) | Cause::NotAFilter => Self::Damaged { path, cause },
+            _ => Self::Folder {
+                path,
+                cause: io::Error::other(cause),
+            },
+        }
     }
 }
 
@@ -84,7 +128,7 @@ pub enum LogFault {
 
     /// A record that others follow, and so was synced, fails its checksum.
     #[error("the log is damaged at byte {0}, so acknowledged keys are missing from it")]
-    Damaged(usize),
+    Damaged(u64),
 
     /// The file in the log's place is something else, or its header is damaged.
     #[error("the log goes here, but this is not one, or its header is damaged; move it away")]
@@ -121,6 +165,10 @@ pub enum Denial {
     #[error("item exists")]
     Exists,
 
+    /// The name now stands for another filter than the request was made for.
+    #[error("the filter was replaced meanwhile")]
+    Changed,
+
     /// A filter that does not grow has no room for more keys.
     #[error("{0}")]
     Full(String),
@@ -145,4 +193,10 @@ pub enum Denial {
     /// The storage failed. The change may or may not be on disk.
     #[error("{0}")]
     Unavailable(String),
+}
+
+impl Denial {
+    pub(crate) fn unavailable(cause: impl ToString) -> Self {
+        Self::Unavailable(cause.to_string())
+    }
 }

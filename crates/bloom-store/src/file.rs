@@ -1,19 +1,23 @@
 //! One filter in a file, with a write-ahead log beside it.
 
-use std::collections::BTreeSet;
+use std::fs;
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use bloom_core::file::{Cause, Lock, LogOwner};
-use bloom_core::{Digest, Digester, Stats};
+use bloom_core::{Digest, Digester, KeyTypes, Stats};
 use bloom_strategies::{AnyFilter, AnyStrategy};
 
-use crate::disk::{Checkpoint, Disk, Filters, Image, Logs, Stored};
+use crate::disk::{Checkpoint, Disk, Filters, Logs, Stored, Update};
 use crate::engine::Engine;
+use crate::error::at;
 use crate::log::files::LogFiles;
 use crate::plan::Task;
+use crate::recipe::Edition;
 use crate::{
-    Catalog, Denial, LiveFilter, Name, Options, Outcome, Recipe, Refusal, StorageError, Store,
+    Catalog, Denial, LiveFilter, Loading, Name, Options, Outcome, Recipe, Refusal, Request,
+    StorageError, Store,
 };
 
 /// The name of the one filter, in the log and in the catalog.
@@ -50,21 +54,35 @@ impl FileStore {
     ///
     /// As for [`open`](Self::open).
     pub fn with_options(path: impl AsRef<Path>, options: Options) -> Result<Self, StorageError> {
+        Self::load(path, options, &Loading::default())
+    }
+
+    /// Like [`with_options`](Self::with_options), while another thread may watch or stop the `loading`.
+    ///
+    /// # Errors
+    ///
+    /// As for [`open`](Self::open), and [`StorageError::Stopped`].
+    pub fn load(
+        path: impl AsRef<Path>,
+        options: Options,
+        loading: &Loading,
+    ) -> Result<Self, StorageError> {
         let path = path.as_ref();
         let owner = LogOwner::acquire(path).map_err(|error| match error.cause() {
             Cause::Logged => StorageError::InUse(path.into()),
             _ => error.into(),
         })?;
         let logs = LogFiles::beside(owner.path());
-        Self::on(Arc::new(OneFile(owner)), Arc::new(logs), options)
+        Self::on(Arc::new(OneFile(owner)), Arc::new(logs), options, loading)
     }
 
     pub(crate) fn on(
         disk: Arc<dyn Disk>,
         logs: Arc<dyn Logs>,
         options: Options,
+        loading: &Loading,
     ) -> Result<Self, StorageError> {
-        let engine = Engine::start(disk, logs, options)?;
+        let engine = Engine::start(disk, logs, options, loading)?;
         let filter = engine
             .catalog
             .get(NAME)
@@ -82,7 +100,7 @@ impl FileStore {
     ///
     /// # Errors
     ///
-    /// If that or an earlier write fails. The file and its log then hold every acknowledged key. If
+    /// If the file cannot be written. The file and its log then hold every acknowledged key. If
     /// someone replaced the file, its keys are in a new one named like it plus `.rescued`.
     pub fn close(self) -> Result<(), StorageError> {
         self.engine.close()
@@ -94,22 +112,29 @@ impl Store for FileStore {
         self.filter.digester()
     }
 
+    fn key_types(&self) -> KeyTypes {
+        self.filter.key_types()
+    }
+
     fn contains(&self, digests: &[Digest]) -> Result<Vec<bool>, Refusal> {
         Ok(self.filter.contains_each(digests))
     }
 
-    fn add(&self, digests: &[Digest]) -> Result<Vec<bool>, Refusal> {
-        match self.engine.commit_one(Task::AddAll {
+    fn add(&self, digests: &[Digest], types: KeyTypes) -> Result<Vec<bool>, Refusal> {
+        let request = Request::AddDigests {
             name: NAME.into(),
             digests: digests.to_vec(),
-        })? {
+            types,
+            only_if: Box::new(|_| true),
+        };
+        match self.engine.commit_one(Task::Request(request))? {
             Outcome::Added { was_new, .. } => Ok(was_new),
             other => unreachable!("an add gave {other:?}"),
         }
     }
 
     fn stats(&self) -> Result<Stats, Refusal> {
-        Ok(self.filter.stats()?)
+        Ok(self.filter.stats())
     }
 }
 
@@ -128,19 +153,19 @@ pub(crate) fn checkpoint_of(
 ) -> Result<Checkpoint, StorageError> {
     let (filter, log_id) = match file {
         Some((filter, log_id)) => (filter, Some(log_id)),
-        None => (NEW_FILTER.make(AnyStrategy::default())?, None),
+        None => (
+            NEW_FILTER.make(Edition::Log3, AnyStrategy::default())?,
+            None,
+        ),
     };
     let stored = Stored {
         filter,
         deadline: None,
-        is_dirty: false,
-        saved_as: None,
     };
     Ok(Checkpoint {
         filters: [(Name::from(NAME), stored)].into(),
         log_id,
-        changed: BTreeSet::new(),
-        lost: BTreeSet::new(),
+        ..Checkpoint::default()
     })
 }
 
@@ -148,13 +173,20 @@ pub(crate) fn checkpoint_of(
 struct OneFile(LogOwner);
 
 impl Disk for OneFile {
-    fn load(&self) -> Result<Checkpoint, StorageError> {
+    fn load(&self, _: bool, loading: &Loading) -> Result<Checkpoint, StorageError> {
+        let path = self.0.path();
         if !self.0.exists() {
             return checkpoint_of(None);
         }
-        let reader = self.0.open()?;
-        let log_id = reader.header().log_id();
-        checkpoint_of(Some((AnyFilter::from_reader(reader)?, log_id)))
+        checkpoint_of(Some(at(path, || {
+            loading.expect(fs::metadata(path)?.len());
+            let reader = loading.open(path).map_err(io::Error::other)?.accept_log();
+            let log_id = reader.header().log_id();
+            Ok((
+                AnyFilter::from_reader(reader).map_err(io::Error::other)?,
+                log_id,
+            ))
+        })?))
     }
 
     fn claim(&self, filters: &Filters, log_id: u64) -> Result<(), StorageError> {
@@ -165,9 +197,10 @@ impl Disk for OneFile {
         true
     }
 
-    fn save(&self, images: Vec<Image>, log_id: Option<u64>) -> Result<(), StorageError> {
-        let filter = images[0].filter.as_deref().expect("every filter is saved");
-        Ok(self.0.save(filter, log_id)?)
+    fn save(&self, update: Update, log_id: Option<u64>) -> Result<(), StorageError> {
+        let filter = update.images.into_iter().find_map(|image| image.filter);
+        let filter = filter.expect("every filter is saved").wait();
+        Ok(self.0.save(&*filter, log_id)?)
     }
 
     fn ensure_owned(&self) -> Result<(), StorageError> {
@@ -181,7 +214,7 @@ impl Disk for OneFile {
                 .get(NAME)
                 .expect("the filter is never deleted")
                 .filter;
-            Ok::<_, StorageError>(Lock::acquire(&path)?.save_new(&*filter.snapshot()?)?)
+            Ok::<_, StorageError>(Lock::acquire(&path)?.save_new(&*filter.snapshot().wait())?)
         };
         match save() {
             Ok(()) => log::error!("every acknowledged key is now in {}", path.display()),

@@ -25,7 +25,7 @@
 //!
 //! [`net`] has the accept loop, TLS and metrics that the protocols share.
 
-mod backlog;
+mod activity;
 mod catalog;
 mod disk;
 mod engine;
@@ -33,28 +33,37 @@ mod error;
 mod file;
 mod folder;
 mod live;
+mod loading;
 mod log;
 mod memory;
 pub mod net;
 mod plan;
 mod recipe;
 mod request;
+mod saver;
 mod store;
 #[cfg(test)]
 mod tests;
+mod unsaved;
 mod words;
 mod writer;
 
+pub use activity::Activity;
 pub use catalog::{Catalog, Name, Named, unix_millis};
 pub use engine::Options;
 pub use error::{Denial, LogFault, StorageError};
 pub use file::FileStore;
-pub use folder::FolderStore;
+pub use folder::{Backup, FolderStore, Listed, Placement, Upload};
 pub use live::{LiveFilter, Summary};
-
-#[doc(hidden)]
-pub use self::log::fuzz;
+pub use loading::Loading;
 pub use memory::Memory;
 pub use recipe::{Form, Recipe};
 pub use request::{Items, Outcome, Query, Request};
 pub use store::{Refusal, Store};
+
+/// Reads `bytes` as a log, as a record and as a manifest, for the fuzzer.
+#[doc(hidden)]
+pub fn fuzz(bytes: &[u8]) {
+    log::fuzz(bytes);
+    folder::fuzz_manifest(bytes);
+}

@@ -26,7 +26,7 @@ impl Memory {
         self.used.load(Relaxed)
     }
 
-    /// The most that they may take.
+    /// The most bytes that filters may take.
     pub fn limit(&self) -> u64 {
         self.limit
     }
@@ -43,6 +43,7 @@ impl Memory {
         Claim {
             memory: Arc::clone(self),
             bytes,
+            is_counted: true,
         }
     }
 }
@@ -51,15 +52,16 @@ impl Memory {
 pub(crate) struct Claim {
     memory: Arc<Memory>,
     bytes: u64,
+    is_counted: bool,
 }
 
 impl Claim {
-    pub(crate) fn grow_to(&mut self, bytes: u64) -> Result<(), Denial> {
-        self.grow_by(bytes.saturating_sub(self.bytes))
+    pub(crate) fn bytes(&self) -> u64 {
+        self.bytes
     }
 
-    pub(crate) fn grow_by(&mut self, wanted: u64) -> Result<(), Denial> {
-        let limit = self.memory.limit;
+    pub(crate) fn grow_to(&mut self, bytes: u64) -> Result<(), Denial> {
+        let (wanted, limit) = (bytes.saturating_sub(self.bytes), self.memory.limit);
         if wanted > 0 {
             let within_limit = |used: u64| used.checked_add(wanted).filter(|&sum| sum <= limit);
             let updated = self
@@ -72,15 +74,19 @@ impl Claim {
         Ok(())
     }
 
-    pub(crate) fn release(&mut self) {
-        self.memory
-            .used
-            .fetch_sub(std::mem::take(&mut self.bytes), Relaxed);
+    /// Gives the share back early, or takes it again whatever the limit.
+    pub(crate) fn set_counted(&mut self, is_counted: bool) {
+        match (self.is_counted, is_counted) {
+            (true, false) => _ = self.memory.used.fetch_sub(self.bytes, Relaxed),
+            (false, true) => _ = self.memory.used.fetch_add(self.bytes, Relaxed),
+            _ => {}
+        }
+        self.is_counted = is_counted;
     }
 }
 
 impl Drop for Claim {
     fn drop(&mut self) {
-        self.release();
+        self.set_counted(false);
     }
 }

@@ -1,9 +1,8 @@
 //! What can be asked of a folder of filters, and what comes of it.
 
-use bloom_core::{Digest, Digester};
-use bloom_strategies::AnyStrategy;
+use bloom_core::{Digest, KeyTypes};
 
-use crate::{Catalog, Denial, Name, Recipe};
+use crate::{Catalog, Denial, LiveFilter, Name, Recipe};
 
 /// One step of a [commit](crate::FolderStore::commit).
 pub enum Request {
@@ -23,6 +22,26 @@ pub enum Request {
         /// How to make the filter if there is none.
         if_missing: Option<Recipe>,
     },
+    /// Does what one [`Add`](Self::Add) for each item would, far faster. Gives [`Outcome::AddedEach`].
+    AddEach {
+        /// The filter's name.
+        name: Name,
+        /// The keys.
+        items: Items,
+        /// How to make the filter if there is none.
+        if_missing: Option<Recipe>,
+    },
+    /// Adds keys that a client has hashed: all of them, or none. Gives [`Outcome::Added`].
+    AddDigests {
+        /// The filter's name.
+        name: Name,
+        /// The keys' digests. Repeats count as items.
+        digests: Vec<Digest>,
+        /// The types of the keys.
+        types: KeyTypes,
+        /// Says whether the digests suit the filter. If not, the denial is [`Denial::Changed`].
+        only_if: Box<dyn FnOnce(&LiveFilter) -> bool + Send>,
+    },
     /// Deletes filters. Gives the [`Outcome::Count`] of those that were there.
     Delete(Vec<Name>),
     /// Deletes every filter. Gives [`Outcome::Done`].
@@ -31,7 +50,14 @@ pub enum Request {
     Rename {
         /// The present name.
         from: Name,
-        /// The new one.
+        /// The new name.
+        to: Name,
+    },
+    /// Renames a filter unless the new name is taken. Gives an [`Outcome::Count`] of 1 if it did.
+    RenameIfFree {
+        /// The present name.
+        from: Name,
+        /// The new name.
         to: Name,
     },
     /// Sets or clears the time at which a filter is deleted. Gives an [`Outcome::Count`] of 1 if it did.
@@ -64,7 +90,14 @@ pub enum Outcome {
         /// Why the others were not taken, if there are others.
         stopped_by: Option<Denial>,
     },
-    /// What the reader returned.
+    /// Items were added one by one.
+    AddedEach {
+        /// For each item, whether it was certainly new, or `None` if it was refused.
+        was_new: Vec<Option<bool>>,
+        /// Why items were refused, if any were.
+        denial: Option<Denial>,
+    },
+    /// What the [`Query`] returned.
     Read(Vec<u8>),
 }
 
@@ -90,16 +123,31 @@ impl Items {
         }
     }
 
+    /// Appends a string.
+    pub fn push(&mut self, item: &[u8]) {
+        self.bytes.extend_from_slice(item);
+        self.ends.push(self.bytes.len());
+    }
+
+    /// The number of strings.
+    pub fn len(&self) -> usize {
+        self.ends.len()
+    }
+
+    /// Whether there are no strings.
+    pub fn is_empty(&self) -> bool {
+        self.ends.is_empty()
+    }
+
+    /// The memory that the strings take.
+    pub fn byte_count(&self) -> usize {
+        self.bytes.len() + size_of_val(&self.ends[..])
+    }
+
     /// The strings, in order.
     pub fn to_vec(&self) -> Vec<&[u8]> {
         let mut start = 0;
         let item = |&end: &usize| &self.bytes[std::mem::replace(&mut start, end)..end];
         self.ends.iter().map(item).collect()
-    }
-
-    pub(crate) fn digests(&self, digester: &Digester<AnyStrategy>) -> Vec<Digest> {
-        let mut digests = vec![Digest::default(); self.ends.len()];
-        digester.digest_many(&self.to_vec(), &mut digests);
-        digests
     }
 }

@@ -1,6 +1,6 @@
 //! What a server of one filter asks of it.
 
-use bloom_core::{Digest, Digester, Stats};
+use bloom_core::{Digest, Digester, KeyTypes, Stats};
 use bloom_strategies::AnyStrategy;
 
 /// A filter that many connections use at once, each from its own thread.
@@ -9,6 +9,9 @@ pub trait Store: Sync {
     /// never held whole.
     fn digester(&self) -> &Digester<AnyStrategy>;
 
+    /// The types of key that the filter holds, which decide a key's [`Spelling`](bloom_core::Spelling).
+    fn key_types(&self) -> KeyTypes;
+
     /// Says of each digest whether it is probably present.
     ///
     /// # Errors
@@ -16,13 +19,13 @@ pub trait Store: Sync {
     /// If the filter cannot be reached.
     fn contains(&self, digests: &[Digest]) -> Result<Vec<bool>, Refusal>;
 
-    /// Adds the digests and says of each whether it was new. Clients are told that their keys are
-    /// safe as soon as this returns.
+    /// Adds the digests of keys of these `types`, and says of each whether it was new. Clients are
+    /// told that their keys are safe as soon as this returns.
     ///
     /// # Errors
     ///
     /// If there is no room for all of them, or the storage fails.
-    fn add(&self, digests: &[Digest]) -> Result<Vec<bool>, Refusal>;
+    fn add(&self, digests: &[Digest], types: KeyTypes) -> Result<Vec<bool>, Refusal>;
 
     /// The filter's size and state.
     ///

@@ -7,8 +7,7 @@ pub(crate) type Word = [u8; 8];
 /// Appends fields to a buffer that holds whole words.
 pub(crate) trait PutWords {
     fn put(&mut self, number: u64);
-    /// The length in bytes, then what `write` appends, then zeros up to a whole word.
-    fn put_with(&mut self, write: impl FnOnce(&mut Self));
+    /// Appends the length, the bytes, and zeros up to a whole word.
     fn put_bytes(&mut self, bytes: &[u8]);
     fn put_digests(&mut self, digests: &[Digest]);
 }
@@ -18,28 +17,22 @@ impl PutWords for Vec<u8> {
         self.extend(number.to_le_bytes());
     }
 
-    fn put_with(&mut self, write: impl FnOnce(&mut Self)) {
-        self.put(0);
-        let start = self.len();
-        write(self);
-        let length = (self.len() - start) as u64;
-        self[start - size_of::<Word>()..start].copy_from_slice(&length.to_le_bytes());
-        self.resize(self.len().next_multiple_of(size_of::<Word>()), 0);
-    }
-
     fn put_bytes(&mut self, bytes: &[u8]) {
-        self.put_with(|out| out.extend(bytes));
+        self.put(bytes.len() as u64);
+        self.extend(bytes);
+        self.resize(self.len().next_multiple_of(size_of::<Word>()), 0);
     }
 
     fn put_digests(&mut self, digests: &[Digest]) {
         let bytes = digests
             .iter()
             .flat_map(|digest| digest.to_bits().to_le_bytes());
-        self.put_with(|out| out.extend(bytes));
+        self.put((digests.len() * size_of::<Word>()) as u64);
+        self.extend(bytes);
     }
 }
 
-/// Reads fields. Each gives `None` if the words run out.
+/// Reads fields. Each method gives `None` if the words run out.
 pub(crate) struct Fields<'a>(pub(crate) &'a [Word]);
 
 impl<'a> Fields<'a> {

@@ -4,7 +4,7 @@ use std::io::{self, ErrorKind, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
-use bloom_core::{Digest, HashStrategy};
+use bloom_core::{Digested, HashStrategy};
 use bloom_store::net::{Metrics, Stream};
 use thrift::ApplicationErrorKind::{InternalError, ProtocolError, UnknownMethod};
 use thrift::TConfiguration;
@@ -35,7 +35,7 @@ struct Dialect {
 struct Call {
     header: TMessageIdentifier,
     /// An error leaves the rest of the message unread, so it ends the connection.
-    digests: thrift::Result<Option<Vec<Digest>>>,
+    digests: thrift::Result<Option<Digested>>,
 }
 
 pub(crate) struct Connection<'a> {
@@ -142,7 +142,7 @@ impl<'a> Connection<'a> {
             if dialect.frame_bytes > Some(MESSAGE_BYTES) {
                 return Err(MESSAGE_TOO_LONG.into());
             }
-            let arguments = Arguments::new(protocol, &self.inbox, self.store.digester());
+            let arguments = Arguments::new(protocol, &self.inbox, self.store);
             let digests = arguments.read(Method::named(&header.name))?;
             if dialect.frame_bytes.is_some() && self.inbox.allowed() > 0 {
                 return Err("the frame holds more than one message".into());
@@ -198,7 +198,7 @@ fn label(name: &str) -> &'static str {
     }
 }
 
-fn answer<'a>(store: &'a dyn Store, name: &str, digests: Option<Vec<Digest>>) -> Reply<'a> {
+fn answer<'a>(store: &'a dyn Store, name: &str, digests: Option<Digested>) -> Reply<'a> {
     match (Method::named(name), digests) {
         (None, _) => Reply::failed(UnknownMethod, format!("there is no method named {name}")),
         (Some(Method::Stats), _) => {
@@ -210,11 +210,7 @@ fn answer<'a>(store: &'a dyn Store, name: &str, digests: Option<Vec<Digest>>) ->
             Reply::failed(ProtocolError, format!("the argument of {name} is not set"))
         }
         (Some(Method::Keyed(verb, _, form)), Some(digests)) => {
-            let answers = match verb {
-                Verb::Add => store.add(&digests),
-                Verb::Contains => store.contains(&digests),
-            };
-            match (answers, verb, form) {
+            match (run(store, verb, &digests), verb, form) {
                 (Ok(_), Verb::Add, Form::Original) => Reply::Void,
                 (Ok(answers), _, Form::Batch) => Reply::Answers(answers),
                 (Ok(answers), ..) => Reply::Answer(answers[0]),
@@ -225,6 +221,23 @@ fn answer<'a>(store: &'a dyn Store, name: &str, digests: Option<Vec<Digest>>) ->
             }
         }
     }
+}
+
+/// A key that the filter holds in another spelling is present, and is not new.
+fn run(store: &dyn Store, verb: Verb, keys: &Digested) -> Result<Vec<bool>, Refusal> {
+    let (places, others): (Vec<usize>, Vec<_>) = keys.others.iter().copied().unzip();
+    let found = match others.is_empty() {
+        true => Vec::new(),
+        false => store.contains(&others)?,
+    };
+    let mut answers = match verb {
+        Verb::Add => store.add(&keys.digests, keys.types)?,
+        Verb::Contains => store.contains(&keys.digests)?,
+    };
+    for (place, _) in places.into_iter().zip(found).filter(|&(_, found)| found) {
+        answers[place] = matches!(verb, Verb::Contains);
+    }
+    Ok(answers)
 }
 
 /// The error's own words; its `Display` gives only its kind.

@@ -2,11 +2,12 @@
 
 use std::io::Read;
 
-use bloom_core::{Digest, Digester};
+use bloom_core::{Digested, Digester, Key, KeyTypes, Spelling};
 use bloom_strategies::AnyStrategy;
 use thrift::protocol::{TBinaryInputProtocol, TCompactInputProtocol, TInputProtocol, TType};
 use thrift::{ProtocolErrorKind, Result, new_protocol_error};
 
+use crate::Store;
 use crate::inbox::Inbox;
 use crate::limits::{BATCH_KEYS, KEY_BYTES, NESTING};
 
@@ -93,50 +94,90 @@ impl<R: Read> Protocol for TCompactInputProtocol<R> {
     }
 }
 
+/// Hashes each key of a call as it arrives.
+struct Keys<'a> {
+    digester: &'a Digester<AnyStrategy>,
+    /// The types of key that the filter holds.
+    held: KeyTypes,
+    verb: Verb,
+    digested: Digested,
+}
+
+impl Keys<'_> {
+    #[inline(always)]
+    fn push<K: Key + ?Sized>(&mut self, key: &K) {
+        let (all, given) = (&mut self.digested, KeyTypes::of(&[key]));
+        // A Thrift client chooses its key's type, and the library must find the key by that type.
+        // So an add is spelled for the filter as it will be, which never converts the key.
+        let held = match self.verb {
+            Verb::Add => self.held.with(given),
+            Verb::Contains => self.held,
+        };
+        let spelling = Spelling::new(self.digester.rules(), held);
+        if spelling.keeps(key) {
+            all.digests.push(self.digester.digest(key));
+            all.types = all.types.with(given);
+        } else {
+            let (one, place) = (
+                spelling.digest_many(self.digester, &[key]),
+                all.digests.len(),
+            );
+            all.digests.extend(one.digests);
+            all.others
+                .extend(one.others.iter().map(|&(_, other)| (place, other)));
+            all.types = all.types.with(one.types);
+        }
+    }
+}
+
 /// Reads the arguments of one call. `protocol` reads from `inbox`.
 pub(crate) struct Arguments<'a, P, R> {
     protocol: P,
     inbox: &'a Inbox<R>,
-    digester: &'a Digester<AnyStrategy>,
+    keys: Keys<'a>,
     /// The text fields of a `Person`, which may come in any order.
     texts: [Vec<u8>; 3],
 }
 
 impl<'a, P: Protocol, R: Read> Arguments<'a, P, R> {
-    pub(crate) fn new(
-        protocol: P,
-        inbox: &'a Inbox<R>,
-        digester: &'a Digester<AnyStrategy>,
-    ) -> Self {
+    pub(crate) fn new(protocol: P, inbox: &'a Inbox<R>, store: &'a dyn Store) -> Self {
+        let keys = Keys {
+            digester: store.digester(),
+            held: store.key_types(),
+            verb: Verb::Contains,
+            digested: Digested::default(),
+        };
         Self {
             protocol,
             inbox,
-            digester,
+            keys,
             texts: Default::default(),
         }
     }
 
     /// The digests of the keys that `method` takes, or `None` if the call holds no such argument.
-    pub(crate) fn read(mut self, method: Option<Method>) -> Result<Option<Vec<Digest>>> {
+    pub(crate) fn read(mut self, method: Option<Method>) -> Result<Option<Digested>> {
         let mut digests = None;
         self.read_struct(|this, id, found| {
-            let (1, Some(Method::Keyed(_, key_type, form))) = (id, method) else {
+            let (1, Some(Method::Keyed(verb, key_type, form))) = (id, method) else {
                 return this.skip(found);
             };
-            digests = Some(if form == Form::Batch {
+            this.keys.verb = verb;
+            if form == Form::Batch {
                 expect_type("the argument", TType::List, found)?;
-                this.read_batch(key_type)?
+                this.read_batch(key_type)?;
             } else {
                 expect_type("the argument", key_type.on_the_wire(), found)?;
-                vec![this.read_key(key_type)?]
-            });
+                this.read_key(key_type)?;
+            }
+            digests = Some(std::mem::take(&mut this.keys.digested));
             Ok(())
         })?;
         self.protocol.read_message_end()?;
         Ok(digests)
     }
 
-    fn read_batch(&mut self, key_type: KeyType) -> Result<Vec<Digest>> {
+    fn read_batch(&mut self, key_type: KeyType) -> Result<()> {
         let list = self.protocol.read_list_begin()?;
         let count = list.size as usize;
         if count > BATCH_KEYS {
@@ -148,27 +189,27 @@ impl<'a, P: Protocol, R: Read> Arguments<'a, P, R> {
         if count > 0 {
             expect_type("each key", key_type.on_the_wire(), list.element_type)?;
         }
-        let mut digests = Vec::with_capacity(count);
+        self.keys.digested.digests.reserve(count);
         for _ in 0..count {
-            digests.push(self.read_key(key_type)?);
+            self.read_key(key_type)?;
         }
-        self.protocol.read_list_end()?;
-        Ok(digests)
+        self.protocol.read_list_end()
     }
 
     #[inline(always)]
-    fn read_key(&mut self, key_type: KeyType) -> Result<Digest> {
+    fn read_key(&mut self, key_type: KeyType) -> Result<()> {
         match key_type {
             KeyType::Bytes => {
                 let length = self.read_key_length()?;
-                Ok(self.inbox.lend(length, |key| self.digester.digest(key))?)
+                self.inbox.lend(length, |key| self.keys.push(key))?;
             }
-            KeyType::Integer => Ok(self.digester.digest(&self.protocol.read_i64()?)),
-            KeyType::Person => self.read_person(),
+            KeyType::Integer => self.keys.push(&self.protocol.read_i64()?),
+            KeyType::Person => self.read_person()?,
         }
+        Ok(())
     }
 
-    fn read_person(&mut self) -> Result<Digest> {
+    fn read_person(&mut self) -> Result<()> {
         let mut age = 0;
         self.texts.iter_mut().for_each(Vec::clear);
         self.read_struct(|this, id, found| match id {
@@ -183,7 +224,8 @@ impl<'a, P: Protocol, R: Read> Arguments<'a, P, R> {
             _ => this.skip(found),
         })?;
         let [first_name, last_name, email] = &self.texts;
-        Ok(self.digester.digest(&(first_name, last_name, age, email)))
+        self.keys.push(&(first_name, last_name, age, email));
+        Ok(())
     }
 
     fn read_text(&mut self, name: &str, slot: usize, found: TType) -> Result<()> {

@@ -55,6 +55,17 @@ impl Header {
         })
     }
 
+    /// The header that a file of `filter` would have now.
+    ///
+    /// # Errors
+    ///
+    /// If the strategy's name is tens of kilobytes long.
+    #[cfg(feature = "std")]
+    pub fn of(filter: &impl crate::format::Save) -> Result<Self, FileError> {
+        let bytes = filter.contents().header().map_err(Cause::Io)?;
+        Ok(Self::decode(bytes)?)
+    }
+
     /// The header as its file starts with it, versioned and checksummed.
     pub fn to_bytes(&self) -> Vec<u8> {
         self.bytes.clone()

@@ -65,7 +65,7 @@ impl Contents<'_> {
         out.flush()
     }
 
-    fn header(&self) -> io::Result<Vec<u8>> {
+    pub(crate) fn header(&self) -> io::Result<Vec<u8>> {
         let reason = "the strategy's name cannot be stored: a header has at most 64 KiB";
         (self.envelope.encode()).ok_or_else(|| io::Error::new(io::ErrorKind::InvalidInput, reason))
     }

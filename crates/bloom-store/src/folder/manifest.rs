@@ -1,34 +1,32 @@
 //! What a folder's checkpoint holds beside the filters' files, as `docs/log-format.md` specifies it.
 
 use std::collections::BTreeMap;
-use std::fs::File;
-use std::io::{self, ErrorKind, Read, Seek, SeekFrom};
+use std::io::{self, ErrorKind};
 use std::path::Path;
 
-use bloom_core::file::if_found;
 use twox_hash::XxHash3_64;
 
+use super::fingerprint::Fingerprint;
 use crate::Name;
 use crate::words::{Fields, PutWords};
 
 const MAGIC: u64 = u64::from_le_bytes(*b"BLOOMDIR");
-const VERSION: u64 = 1;
-
-/// A filter's file has its header in this many first bytes, and its last checksum in as many last.
-const END_BYTES: u64 = 4096;
+const VERSION: u64 = 2;
 
 #[derive(Default)]
 pub(super) struct Manifest {
     pub(super) log_id: Option<u64>,
     /// Names the folder of files that belong to this checkpoint and may not be in place yet.
     pub(super) staging_id: u64,
+    /// The files of deleted filters. They may still be there for as long as the staging folder is.
+    pub(super) removed: Vec<String>,
     pub(super) rows: BTreeMap<Name, Row>,
 }
 
 #[derive(Clone)]
 pub(super) struct Row {
     pub(super) file: String,
-    pub(super) fingerprint: u64,
+    pub(super) fingerprint: Fingerprint,
     pub(super) deadline: Option<u64>,
 }
 
@@ -38,10 +36,14 @@ impl Manifest {
         for word in [MAGIC, VERSION, self.log_id.unwrap_or(0), self.staging_id] {
             out.put(word);
         }
+        out.put(self.removed.len() as u64);
+        for file in &self.removed {
+            out.put_bytes(file.as_bytes());
+        }
         for (name, row) in &self.rows {
             out.put_bytes(name);
             out.put_bytes(row.file.as_bytes());
-            out.put(row.fingerprint);
+            out.put(row.fingerprint.hash);
             out.put(row.deadline.unwrap_or(0));
         }
         out.put(XxHash3_64::oneshot(&out));
@@ -50,27 +52,27 @@ impl Manifest {
 
     pub(super) fn decode(bytes: &[u8]) -> io::Result<Self> {
         let cause = "the list of filters is damaged, or needs a newer release of this software";
-        Self::read(bytes).ok_or_else(|| io::Error::new(ErrorKind::InvalidData, cause))
+        let sealed = bytes.split_last_chunk();
+        sealed
+            .filter(|(body, check)| u64::from_le_bytes(**check) == XxHash3_64::oneshot(body))
+            .and_then(|(body, _)| Self::read(body))
+            .ok_or_else(|| io::Error::new(ErrorKind::InvalidData, cause))
     }
 
-    fn read(bytes: &[u8]) -> Option<Self> {
-        let (body, check) = bytes.split_last_chunk()?;
+    pub(super) fn read(body: &[u8]) -> Option<Self> {
         let mut fields = Fields(body.as_chunks().0);
-        let start = (
-            fields.number()?,
-            fields.number()?,
-            u64::from_le_bytes(*check),
-        );
-        if start != (MAGIC, VERSION, XxHash3_64::oneshot(body)) {
+        let (MAGIC, version @ 1..=VERSION) = (fields.number()?, fields.number()?) else {
             return None;
-        }
-        let (log_id, staging_id, mut rows) =
-            (fields.optional()?, fields.number()?, BTreeMap::new());
+        };
+        let (log_id, staging_id) = (fields.optional()?, fields.number()?);
+        let removed_count = if version > 1 { fields.number()? } else { 0 };
+        let removed = (0..removed_count).map(|_| file_name(&mut fields));
+        let (removed, mut rows) = (removed.collect::<Option<_>>()?, BTreeMap::new());
         while !fields.is_empty() {
             let name = fields.bytes()?.into();
             let row = Row {
-                file: fields.text()?.into(),
-                fingerprint: fields.number()?,
+                file: file_name(&mut fields)?,
+                fingerprint: Fingerprint::stored(fields.number()?),
                 deadline: fields.optional()?,
             };
             rows.insert(name, row);
@@ -78,22 +80,14 @@ impl Manifest {
         Some(Self {
             log_id,
             staging_id,
+            removed,
             rows,
         })
     }
 }
 
-/// What tells the file at `path` from one with other contents, if there is a file. A copy has the same.
-pub(super) fn fingerprint(path: &Path) -> io::Result<Option<u64>> {
-    let Some(mut file) = if_found(File::open(path))? else {
-        return Ok(None);
-    };
-    let length = file.metadata()?.len();
-    let end_bytes = length.min(END_BYTES);
-    let mut ends = vec![0; 2 * end_bytes as usize];
-    let (first, last) = ends.split_at_mut(end_bytes as usize);
-    file.read_exact(first)?;
-    file.seek(SeekFrom::Start(length - end_bytes))?;
-    file.read_exact(last)?;
-    Ok(Some(XxHash3_64::oneshot_with_seed(length, &ends)))
+/// Refuses a path, so that a manifest from elsewhere cannot have a file outside the folder removed.
+fn file_name(fields: &mut Fields<'_>) -> Option<String> {
+    let file = fields.text()?;
+    (Path::new(file).file_name()? == file).then(|| file.into())
 }

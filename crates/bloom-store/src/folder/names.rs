@@ -1,6 +1,6 @@
 //! From a filter's name to its file's, and back.
 
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 
 use percent_encoding::percent_decode_str;
 use twox_hash::XxHash3_128;
@@ -14,9 +14,9 @@ const MAX_STEM_BYTES: usize = 200;
 
 /// A file name that no other name gives, even where case is ignored, and that is never hidden or a path.
 ///
-/// A name that is empty or too long is summed up by its hash, and then only the manifest has it.
+/// A name that is empty or too long is replaced by its hash, and then only the manifest has the name.
 /// The files that are `taken` are in lower case.
-pub(super) fn file_of(name: &[u8], taken: &BTreeSet<String>) -> String {
+pub(super) fn file_of(name: &[u8], taken: &HashSet<String>) -> String {
     let mut stem = String::new();
     for &byte in name {
         match byte {
@@ -38,7 +38,7 @@ pub(super) fn file_of(name: &[u8], taken: &BTreeSet<String>) -> String {
     {
         file.replace_range(..1, percent_encoding::percent_encode_byte(*letter));
     }
-    // A copy of such a file, restored without the manifest, is served under its hash.
+    // A file that is named by a hash, and was restored without the manifest, may be in the way too.
     while is_taken(&file) {
         file.insert(0, '~');
     }

@@ -3,24 +3,27 @@
 use std::borrow::Cow;
 use std::time::Duration;
 
-use bloom_core::Digest;
-use bloom_strategies::AnyFilter;
+use bloom_core::{Digest, KeyTypes};
 
+use crate::recipe::Edition;
 use crate::words::{Fields, PutWords, Word};
 use crate::{Form, Recipe};
 
-const ADD: u64 = 1;
-const CREATE: u64 = 2;
+const UNTYPED_ADD: u64 = 1;
+const CREATE_2: u64 = 2;
 const PUT: u64 = 3;
 const DELETE: u64 = 4;
 const RENAME: u64 = 5;
 const EXPIRE: u64 = 6;
+const ADD: u64 = 7;
+const CREATE_3: u64 = 8;
+const ATTACH: u64 = 9;
 
 const FIXED: u64 = 0;
 const GROWING: u64 = 1;
 const WINDOW: u64 = 2;
 
-/// A change to the filter `name`. It was decided before it was logged, so replay checks nothing.
+/// A change to the filter `name`. Only admitted changes are logged, so replay refuses none.
 pub(crate) struct Change<'a> {
     pub(crate) name: &'a [u8],
     pub(crate) action: Action<'a>,
@@ -30,18 +33,23 @@ pub(crate) enum Action<'a> {
     Add {
         /// When, in Unix milliseconds.
         time: u64,
+        types: KeyTypes,
         digests: Cow<'a, [Digest]>,
-        /// Keys that seemed present and were not inserted. They may have been false positives, and a
-        /// replay need not set the very same bits, so it inserts those that it finds absent.
+        /// Keys that seemed present and were not inserted. Some may have been false positives, and
+        /// another release may size a new filter differently. So replay inserts any that are absent.
         repeats: Cow<'a, [Digest]>,
     },
     Create {
         recipe: Recipe,
+        edition: Edition,
         strategy: &'a str,
         seed: u64,
     },
-    /// Makes or replaces the filter, and clears its deadline.
-    Put(Box<Cow<'a, AnyFilter>>),
+    /// Makes or replaces the filter from the bytes of its file, and clears its deadline. It comes
+    /// only from logs of version 2.
+    Put(&'a [u8]),
+    /// Like `Put`, from the attachment with this id.
+    Attach(u64),
     Delete,
     Rename {
         to: &'a [u8],
@@ -52,7 +60,7 @@ pub(crate) enum Action<'a> {
 }
 
 impl<'a> Change<'a> {
-    /// The names of the filters that it changes.
+    /// The names that the change affects.
     pub(crate) fn names(&self) -> [&'a [u8]; 2] {
         match self.action {
             Action::Rename { to: other } => [self.name, other],
@@ -65,16 +73,19 @@ impl<'a> Change<'a> {
         match &self.action {
             Action::Add {
                 time,
+                types,
                 digests,
                 repeats,
             } => {
                 out.put(ADD);
+                out.put(types.to_bits().into());
                 out.put(*time);
                 out.put_digests(digests);
                 out.put_digests(repeats);
             }
             Action::Create {
                 recipe,
+                edition,
                 strategy,
                 seed,
             } => {
@@ -84,7 +95,10 @@ impl<'a> Change<'a> {
                     Form::Window(window) => (WINDOW, window.as_nanos() as u64),
                 };
                 for word in [
-                    CREATE,
+                    match edition {
+                        Edition::Log2 => CREATE_2,
+                        Edition::Log3 => CREATE_3,
+                    },
                     recipe.capacity,
                     recipe.rate.to_bits(),
                     form,
@@ -95,9 +109,13 @@ impl<'a> Change<'a> {
                 }
                 out.put_bytes(strategy.as_bytes());
             }
-            Action::Put(filter) => {
+            Action::Put(file) => {
                 out.put(PUT);
-                out.put_with(|out| filter.write_to(out).expect("a buffer takes any bytes"));
+                out.put_bytes(file);
+            }
+            Action::Attach(id) => {
+                out.put(ATTACH);
+                out.put(*id);
             }
             Action::Delete => out.put(DELETE),
             Action::Rename { to } => {
@@ -128,12 +146,20 @@ impl<'a> Change<'a> {
 impl<'a> Action<'a> {
     fn decode(fields: &mut Fields<'a>) -> Option<Self> {
         Some(match fields.number()? {
-            ADD => Self::Add {
+            action @ (UNTYPED_ADD | ADD) => Self::Add {
+                types: match action {
+                    ADD => KeyTypes::from_bits(fields.number()?.try_into().ok()?),
+                    _ => KeyTypes::UNKNOWN,
+                },
                 time: fields.number()?,
                 digests: fields.digests()?.into(),
                 repeats: fields.digests()?.into(),
             },
-            CREATE => Self::Create {
+            action @ (CREATE_2 | CREATE_3) => Self::Create {
+                edition: match action {
+                    CREATE_2 => Edition::Log2,
+                    _ => Edition::Log3,
+                },
                 recipe: Recipe {
                     capacity: fields.number()?,
                     rate: f64::from_bits(fields.number()?),
@@ -147,9 +173,8 @@ impl<'a> Action<'a> {
                 seed: fields.number()?,
                 strategy: fields.text()?,
             },
-            PUT => Self::Put(Box::new(Cow::Owned(
-                AnyFilter::read_from(fields.bytes()?).ok()?,
-            ))),
+            PUT => Self::Put(fields.bytes()?),
+            ATTACH => Self::Attach(fields.number()?),
             DELETE => Self::Delete,
             RENAME => Self::Rename {
                 to: fields.bytes()?,

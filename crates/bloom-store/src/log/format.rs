@@ -1,5 +1,8 @@
 //! The header and the records of a log, as `docs/log-format.md` specifies them.
 
+use std::io::{self, BufReader, ErrorKind, Read, Seek, SeekFrom};
+
+use bloom_core::KeyTypes;
 use twox_hash::XxHash3_64;
 
 use super::change::{Action, Change};
@@ -7,11 +10,12 @@ use crate::LogFault;
 use crate::words::{Word, digests_of};
 
 const MAGIC: Word = *b"BLOOMWAL";
-const VERSION: u64 = 2;
-const HEADER_WORDS: usize = 4;
-const HEAD_WORDS: usize = 3;
+const VERSION: u64 = 3;
+const WORD_BYTES: u64 = size_of::<Word>() as u64;
+const HEADER_BYTES: u64 = 4 * WORD_BYTES;
+const HEAD_BYTES: u64 = 3 * WORD_BYTES;
 
-/// Version 1 has these in place of changes. They belong to the filter with the empty name.
+/// Version 1 has records of digests in place of changes. They go to the filter with the empty name.
 const DIGESTS: u64 = 1;
 const ANNOUNCEMENT: u64 = 2;
 const CHANGES: u64 = 3;
@@ -27,7 +31,7 @@ impl Encoder {
     pub(crate) fn start(id: u64) -> (Self, Vec<u8>) {
         let mut header = [MAGIC, VERSION.to_le_bytes(), id.to_le_bytes()].concat();
         header.extend(XxHash3_64::oneshot(&header).to_le_bytes());
-        let length = header.len() as u64;
+        let length = HEADER_BYTES;
         (Self { id, length }, header)
     }
 
@@ -36,122 +40,160 @@ impl Encoder {
         self.length
     }
 
-    /// The head of a record whose body is these encoded changes.
+    /// The record of these encoded changes.
     pub(crate) fn changes(&mut self, body: &[u8]) -> Vec<u8> {
-        self.head(CHANGES, body)
+        self.record(CHANGES, body)
     }
 
-    /// A whole record, which says that the checkpoint whose log id is `next` holds all of this log.
+    /// A record which says that the checkpoint whose log id is `next` holds all of this log.
     pub(crate) fn announcement(&mut self, next: Option<u64>) -> Vec<u8> {
         let body = Vec::from_iter(next.into_iter().flat_map(u64::to_le_bytes));
-        [self.head(ANNOUNCEMENT, &body), body].concat()
+        self.record(ANNOUNCEMENT, &body)
     }
 
-    fn head(&mut self, kind: u64, body: &[u8]) -> Vec<u8> {
-        let (body, _) = body.as_chunks();
-        let size_and_kind = ((body.len() as u64) << 8 | kind).to_le_bytes();
+    fn record(&mut self, kind: u64, body: &[u8]) -> Vec<u8> {
+        let size_and_kind = ((body.len() as u64 / WORD_BYTES) << 8 | kind).to_le_bytes();
         let body_check = checksum(self.id, body);
-        let check = checksum(
-            self.id,
-            &[self.length.to_le_bytes(), size_and_kind, body_check],
-        );
-        self.length += ((HEAD_WORDS + body.len()) * size_of::<Word>()) as u64;
-        [size_and_kind, body_check, check].concat()
+        let check = head_check(self.id, self.length, size_and_kind, body_check);
+        self.length += HEAD_BYTES + body.len() as u64;
+        [&size_and_kind, &body_check, &check, body].concat()
     }
 }
 
-/// What a log holds.
-#[derive(Default)]
-pub(crate) struct Log<'a> {
+/// What a log says of itself, as far as it has been read.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Outline {
     pub(crate) version: u64,
     pub(crate) id: u64,
-    /// Those of every intact record, in order.
-    pub(crate) changes: Vec<Change<'a>>,
-    /// If the last record announces a checkpoint, the id of the log that follows that.
+    /// The length of the file.
+    pub(crate) length: u64,
+    pub(crate) has_changes: bool,
+    /// If the last record announces a checkpoint, the id of the log that follows the checkpoint.
     pub(crate) announced: Option<Option<u64>>,
-    /// Where the first bad record starts that was not the last one written.
-    pub(crate) damage: Option<usize>,
-    /// The size of a bad last record.
-    pub(crate) torn_bytes: usize,
+    /// The offset of the first bad record that was not the last one written.
+    pub(crate) damage: Option<u64>,
+    /// Whether the last record is bad.
+    pub(crate) is_torn: bool,
 }
 
-impl<'a> Log<'a> {
-    /// A record is written only once the one before it is synced. So a crash can tear the last, in
-    /// any way at all, but a bad record with the head of another after it is damage.
-    pub(crate) fn decode(bytes: &'a [u8]) -> Result<Self, LogFault> {
-        let (words, _) = bytes.as_chunks();
-        let Some(&[MAGIC, version, id, check]) = words.first_chunk::<HEADER_WORDS>() else {
-            return Err(LogFault::NotALog);
-        };
-        if u64::from_le_bytes(check) != XxHash3_64::oneshot(words[..3].as_flattened()) {
+/// Reads a log, holding one record at a time.
+pub(crate) struct Decoder<R> {
+    source: BufReader<R>,
+    /// Where the next record should start.
+    offset: u64,
+    body: Vec<Word>,
+    pub(crate) outline: Outline,
+}
+
+impl<R: Read + Seek> Decoder<R> {
+    /// Reads the header.
+    pub(crate) fn new(mut source: BufReader<R>) -> Result<Self, LogFault> {
+        let length = source.seek(SeekFrom::End(0))?;
+        source.rewind()?;
+        let mut header = [Word::default(); 4];
+        match source.read_exact(header.as_flattened_mut()) {
+            Err(error) if error.kind() == ErrorKind::UnexpectedEof => {
+                return Err(LogFault::NotALog);
+            }
+            read => read?,
+        }
+        let [_, version, id, check] = header.map(u64::from_le_bytes);
+        if header[0] != MAGIC || check != XxHash3_64::oneshot(header[..3].as_flattened()) {
             return Err(LogFault::NotALog);
         }
-        let (version, id) = (u64::from_le_bytes(version), u64::from_le_bytes(id));
         if !(1..=VERSION).contains(&version) {
             return Err(LogFault::Unsupported(version));
         }
-
-        let mut log = Self {
-            version,
-            id,
-            ..Self::default()
-        };
-        let mut at = HEADER_WORDS;
-        loop {
-            if let Some((kind, body)) = log.record(words, at) {
-                // Its checksums hold, so it is no torn write.
-                if log.take(kind, body).is_none() {
-                    log.damage.get_or_insert(at * size_of::<Word>());
-                }
-                at += HEAD_WORDS + body.len();
-            } else if let Some(next) =
-                (at + 1..words.len()).find(|&at| log.head(words, at).is_some())
-            {
-                log.damage.get_or_insert(at * size_of::<Word>());
-                at = next;
-            } else {
-                log.torn_bytes = bytes.len() - at * size_of::<Word>();
-                return Ok(log);
-            }
-        }
+        Ok(Self {
+            source,
+            offset: HEADER_BYTES,
+            body: Vec::new(),
+            outline: Outline {
+                version,
+                id,
+                length,
+                ..Outline::default()
+            },
+        })
     }
 
-    /// Takes in a record, unless it is malformed.
-    fn take(&mut self, kind: u64, body: &'a [Word]) -> Option<()> {
-        self.announced = None;
-        match kind {
-            DIGESTS if body.is_empty() => {}
-            DIGESTS => self.changes.push(Change {
+    /// The changes of the next intact record, which may be none, or `None` at the end of the log.
+    pub(crate) fn next_record(&mut self) -> io::Result<Option<Vec<Change<'_>>>> {
+        let Some((offset, kind)) = self.read_intact_record()? else {
+            return Ok(None);
+        };
+        let (body, outline) = (&self.body[..], &mut self.outline);
+        outline.announced =
+            (kind == ANNOUNCEMENT).then(|| body.first().copied().map(u64::from_le_bytes));
+        let changes = match kind {
+            CHANGES => Change::decode_all(body),
+            DIGESTS if !body.is_empty() => Some(vec![Change {
                 name: b"",
                 action: Action::Add {
                     time: 0,
+                    types: KeyTypes::UNKNOWN,
                     digests: digests_of(body).into(),
                     repeats: Vec::new().into(),
                 },
-            }),
-            CHANGES => self.changes.extend(Change::decode_all(body)?),
-            ANNOUNCEMENT => self.announced = Some(body.first().copied().map(u64::from_le_bytes)),
-            _ => return None,
+            }]),
+            DIGESTS | ANNOUNCEMENT => Some(Vec::new()),
+            _ => None,
+        };
+        let changes = changes.unwrap_or_else(|| {
+            // The record is malformed, but its checksums hold, so it is not a torn write.
+            outline.damage.get_or_insert(offset);
+            Vec::new()
+        });
+        outline.has_changes |= !changes.is_empty();
+        Ok(Some(changes))
+    }
+
+    /// Reads the next intact record into `body`, and returns its offset and kind.
+    ///
+    /// A record is written only once the one before it is synced. So a crash can tear the last record
+    /// in any way at all, but bad bytes that the head of another record follows are damage.
+    fn read_intact_record(&mut self) -> io::Result<Option<(u64, u64)>> {
+        let (id, expected, mut is_padding) = (self.outline.id, self.offset, true);
+        while self.offset + HEAD_BYTES <= self.outline.length {
+            let (offset, mut head) = (self.offset, [Word::default(); 3]);
+            self.source.read_exact(head.as_flattened_mut())?;
+            let [size_and_kind, body_check, check] = head;
+            let is_blank = head == [Word::default(); 3];
+            let mut read_bytes = HEAD_BYTES;
+            if !is_blank && check == head_check(id, offset, size_and_kind, body_check) {
+                if offset != expected {
+                    self.outline.damage.get_or_insert(expected);
+                }
+                let size_and_kind = u64::from_le_bytes(size_and_kind);
+                let body_bytes = (size_and_kind >> 8) * WORD_BYTES;
+                if body_bytes <= self.outline.length - offset - HEAD_BYTES {
+                    self.body = vec![Word::default(); (body_bytes / WORD_BYTES) as usize];
+                    self.source.read_exact(self.body.as_flattened_mut())?;
+                    read_bytes += body_bytes;
+                    if checksum(id, self.body.as_flattened()) == body_check {
+                        self.offset += read_bytes;
+                        return Ok(Some((offset, size_and_kind & 0xff)));
+                    }
+                }
+            }
+            is_padding &= is_blank;
+            self.source
+                .seek_relative(WORD_BYTES as i64 - read_bytes as i64)?;
+            self.offset += WORD_BYTES;
         }
-        Some(())
-    }
-
-    /// The kind and body of the record at word `at`, if it is intact.
-    fn record(&self, words: &'a [Word], at: usize) -> Option<(u64, &'a [Word])> {
-        let (size_and_kind, body_check) = self.head(words, at)?;
-        let body = words[at + HEAD_WORDS..].get(..usize::try_from(size_and_kind >> 8).ok()?)?;
-        (checksum(self.id, body) == body_check).then_some((size_and_kind & 0xff, body))
-    }
-
-    /// A head's checksum covers the log's id and its own place, so nothing else passes for one.
-    fn head(&self, words: &[Word], at: usize) -> Option<(u64, Word)> {
-        let &[size_and_kind, body_check, check] = words[at..].first_chunk()?;
-        let offset = (at * size_of::<Word>()) as u64;
-        (checksum(self.id, &[offset.to_le_bytes(), size_and_kind, body_check]) == check)
-            .then_some((u64::from_le_bytes(size_and_kind), body_check))
+        let mut rest = Vec::new();
+        (&mut self.source).take(HEAD_BYTES).read_to_end(&mut rest)?;
+        self.outline.is_torn |= !is_padding || rest.iter().any(|&byte| byte != 0);
+        Ok(None)
     }
 }
 
-fn checksum(id: u64, words: &[Word]) -> Word {
-    XxHash3_64::oneshot_with_seed(id, words.as_flattened()).to_le_bytes()
+/// A head's checksum covers the log's id and the head's offset, so stale blocks never pass for one.
+fn head_check(id: u64, offset: u64, size_and_kind: Word, body_check: Word) -> Word {
+    let words = [offset.to_le_bytes(), size_and_kind, body_check];
+    checksum(id, words.as_flattened())
+}
+
+fn checksum(id: u64, bytes: &[u8]) -> Word {
+    XxHash3_64::oneshot_with_seed(id, bytes).to_le_bytes()
 }

@@ -6,176 +6,180 @@
 //! | After | The checkpoint is | Recovery replays |
 //! |---|---|---|
 //! | starting the next log | the old one | the current log |
-//! | announcing that in the current log | the old one | the current log, then the next |
+//! | announcing the next log in the current one | the old one | the current log, then the next |
 //! | saving the filters | the new one | the next log |
 //! | making the next log the current one | the new one | the current log |
 //!
 //! Closing announces and saves a checkpoint that names no log.
+//!
+//! After a failed write, the system may have dropped pages that a later sync would report as written.
+//! So a repair never writes to the old logs. It saves a checkpoint from memory, and starts a new log.
 
-use std::io;
+use std::fs;
+use std::io::{self, BufReader};
+use std::mem;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use bloom_core::file::if_found;
 
-use super::change::Change;
-use super::format::Encoder;
-use super::recovery;
-use crate::disk::{Disk, Filters, Image, LogFile, Logs, Slot};
+use super::appender::Appender;
+use super::chain::id_after;
+use super::format::Decoder;
+use crate::disk::{Disk, Logs, Slot, Update, on_log};
 use crate::{LogFault, StorageError};
 
-/// The size at which recovery starts another record, so that damage costs little.
-const RECORD_BYTES: usize = 32 << 10;
-
-/// After any method fails, what is on disk is unknown, and the journal must not be written again.
+/// After any method fails, only [`repair`](Self::repair) may be called until that succeeds.
 pub(crate) struct Journal {
     pub(crate) disk: Arc<dyn Disk>,
     logs: Arc<dyn Logs>,
-    log: Appender,
+    /// `None` if the log could not be started.
+    log: Option<Appender>,
+    /// The attachments that the open log names, and their size.
+    attachments: Vec<PathBuf>,
+    attached_bytes: u64,
+    /// The attachments of the log before. They are needed until the latest checkpoint is complete.
+    older_attachments: Vec<PathBuf>,
 }
 
 impl Journal {
-    /// Returns the filters with every change that was ever acknowledged, all of them durable.
-    pub(crate) fn open(
-        disk: Arc<dyn Disk>,
-        logs: Arc<dyn Logs>,
-        accepts_loss: bool,
-    ) -> Result<(Self, Filters), StorageError> {
-        let mut checkpoint = disk.load()?;
-        let current = on_log(&*logs, || logs.read(Slot::Current))?;
-        let next = on_log(&*logs, || logs.read(Slot::Next))?;
-        let found = [current.as_deref(), next.as_deref()];
-        let changes = on_log(&*logs, || {
-            recovery::changes_since(&checkpoint, found, accepts_loss)
-        })?;
-        recovery::replay(&changes, &mut checkpoint.filters)?;
-
-        // The log is written afresh even if it is whole: what was read may be only in the page cache.
-        let named_id = checkpoint.log_id.flatten();
-        let id = on_log(&*logs, || named_id.map_or_else(new_id, Ok))?;
-        let log = on_log(&*logs, || rewrite(&*logs, id, &changes))?;
-        if named_id.is_none() || !checkpoint.changed.is_empty() {
-            disk.claim(&checkpoint.filters, id)?;
+    pub(super) fn new(disk: Arc<dyn Disk>, logs: Arc<dyn Logs>, log: Option<Appender>) -> Self {
+        Self {
+            disk,
+            logs,
+            log,
+            attachments: Vec::new(),
+            attached_bytes: 0,
+            older_attachments: Vec::new(),
         }
-        Ok((Self { disk, logs, log }, checkpoint.filters))
     }
 
     /// Makes encoded changes durable, all or none.
     pub(crate) fn commit(&mut self, changes: &[u8]) -> Result<(), StorageError> {
-        on_log(&*self.logs, || {
-            self.log.append_changes(changes)?;
-            self.log.file.sync()
+        self.write(|log, _| {
+            log.append_changes(changes)?;
+            log.file.sync()
         })
     }
 
-    pub(crate) fn log_bytes(&self) -> u64 {
-        self.log.encoder.length()
+    /// Takes over attachments that the log names, to remove them after the next checkpoint.
+    pub(crate) fn adopt(&mut self, attachments: Vec<PathBuf>, bytes: u64) {
+        self.attachments.extend(attachments);
+        self.attached_bytes += bytes;
     }
 
-    pub(crate) fn is_log_in_place(&self) -> Result<bool, StorageError> {
-        on_log(&*self.logs, || self.log.file.is_in_place())
+    pub(crate) fn record_bytes(&self) -> u64 {
+        self.log.as_ref().map_or(0, |log| log.encoder.length())
+    }
+
+    pub(crate) fn attached_bytes(&self) -> u64 {
+        self.attached_bytes
+    }
+
+    pub(crate) fn is_log_in_place(&mut self) -> Result<bool, StorageError> {
+        self.write(|log, _| log.file.is_in_place())
     }
 
     /// Starts the next log, and returns the rest of the checkpoint, which must end before another
-    /// starts. `images` must hold exactly the changes committed so far.
+    /// starts. `update` must hold exactly the changes committed so far.
     pub(crate) fn start_checkpoint(
         &mut self,
-        images: Vec<Image>,
+        update: Update,
     ) -> Result<impl FnOnce() -> Result<(), StorageError> + Send + use<>, StorageError> {
-        let id = on_log(&*self.logs, || {
+        let id = self.write(|log, logs| {
             let id = new_id()?;
-            let mut next = Appender::start(&*self.logs, Slot::Next, id)?;
+            let mut next = Appender::start(logs, Slot::Next, id)?;
             next.file.sync()?;
-            self.logs.sync_folder()?;
+            logs.sync_folder()?;
             // Twice, so that damage to the first is not taken for a torn write, and the next log ignored.
-            self.log.announce(Some(id))?;
-            self.log.announce(Some(id))?;
-            self.log = next;
-            io::Result::Ok(id)
+            log.announce(Some(id))?;
+            log.announce(Some(id))?;
+            *log = next;
+            Ok(id)
         })?;
+        (self.older_attachments, self.attached_bytes) = (mem::take(&mut self.attachments), 0);
+        let spent = self.older_attachments.clone();
         let (disk, logs) = (Arc::clone(&self.disk), Arc::clone(&self.logs));
         Ok(move || {
-            disk.save(images, Some(id))?;
+            disk.save(update, Some(id))?;
             on_log(&*logs, || {
-                // If the log was deleted meanwhile, the writer finds that out and starts again.
+                // If the log was deleted meanwhile, the writer finds that out and makes a repair.
                 if_found(logs.promote(Slot::Next))?;
                 logs.sync_folder()
-            })
+            })?;
+            remove_all(spent);
+            Ok(())
         })
     }
 
+    /// Saves a checkpoint and starts a new log, whatever state a failure has left the logs in.
+    /// `update` must hold all that has changed since the last checkpoint known to be complete.
+    pub(crate) fn repair(&mut self, update: Update) -> Result<(), StorageError> {
+        self.disk.ensure_owned()?;
+        let logs = &*self.logs;
+        let start = |id| Appender::start(logs, Slot::Draft, id)?.promote(logs);
+        let broken_id = on_log(logs, || {
+            // The id that is read here must still be the current log's after a power cut.
+            logs.sync_folder()?;
+            let current = logs.open(Slot::Current)?.map(BufReader::new);
+            match current.map(Decoder::new) {
+                Some(Ok(current)) => Ok(current.outline.id),
+                Some(Err(LogFault::Io(error))) => Err(error),
+                Some(Err(_)) | None => new_id().and_then(|id| start(id).map(|_| id)),
+            }
+        })?;
+        let id = id_after(broken_id);
+        self.disk.save(update, Some(id))?;
+        self.remove_attachments();
+        let logs = &*self.logs;
+        self.log = Some(on_log(logs, || {
+            logs.remove(Slot::Next)?;
+            logs.sync_folder()?;
+            Appender::start(logs, Slot::Draft, id)?.promote(logs)
+        })?);
+        Ok(())
+    }
+
     /// Saves a checkpoint that needs no log, and removes the log.
-    pub(crate) fn close(&mut self, images: Vec<Image>) -> Result<(), StorageError> {
+    pub(crate) fn close(&mut self, update: Update) -> Result<(), StorageError> {
         // After the announcement, any ordinary file in the checkpoint's place would pass for it.
         self.disk.ensure_owned()?;
-        on_log(&*self.logs, || self.log.announce(None))?;
-        self.disk.save(images, None)?;
-        // The files may now change hands, so their old log must not come back after a power cut.
+        self.write(|log, _| log.announce(None))?;
+        self.disk.save(update, None)?;
+        self.remove_attachments();
+        // Other programs may now change the files, so the log must not come back after a power cut.
         on_log(&*self.logs, || {
             self.logs.remove(Slot::Current)?;
             self.logs.sync_folder()
         })
     }
-}
 
-struct Appender {
-    file: Box<dyn LogFile>,
-    encoder: Encoder,
-}
-
-impl Appender {
-    fn start(logs: &dyn Logs, slot: Slot, id: u64) -> io::Result<Self> {
-        let (encoder, header) = Encoder::start(id);
-        let mut file = logs.create(slot)?;
-        file.append(&header)?;
-        Ok(Self { file, encoder })
+    fn write<T>(
+        &mut self,
+        work: impl FnOnce(&mut Appender, &dyn Logs) -> io::Result<T>,
+    ) -> Result<T, StorageError> {
+        let log = self.log.as_mut().expect("a repair has started the log");
+        on_log(&*self.logs, || work(log, &*self.logs))
     }
 
-    fn append_changes(&mut self, body: &[u8]) -> io::Result<()> {
-        self.file.append(&self.encoder.changes(body))?;
-        self.file.append(body)
-    }
-
-    fn announce(&mut self, next: Option<u64>) -> io::Result<()> {
-        self.file.append(&self.encoder.announcement(next))?;
-        self.file.sync()
+    fn remove_attachments(&mut self) {
+        remove_all(
+            self.attachments
+                .drain(..)
+                .chain(self.older_attachments.drain(..)),
+        );
+        self.attached_bytes = 0;
     }
 }
 
-/// Atomically and durably replaces the logs by one that holds `changes`.
-fn rewrite(logs: &dyn Logs, id: u64, changes: &[Change<'_>]) -> io::Result<Appender> {
-    let mut log = Appender::start(logs, Slot::Draft, id)?;
-    let mut body = Vec::new();
-    for (index, change) in changes.iter().enumerate() {
-        change.encode(&mut body);
-        if body.len() >= RECORD_BYTES || index + 1 == changes.len() {
-            log.append_changes(&body)?;
-            body.clear();
-        }
+/// An attachment that stays only takes up room, until the next start removes it.
+fn remove_all(attachments: impl IntoIterator<Item = PathBuf>) {
+    for path in attachments {
+        let _ = fs::remove_file(path);
     }
-    // An empty record comes last, so that damage to the others is not taken for a torn write.
-    log.append_changes(&[])?;
-    log.file.sync()?;
-    // A killed server may have put a checkpoint in place and not synced that. It must come first.
-    logs.sync_folder()?;
-    logs.promote(Slot::Draft)?;
-    logs.sync_folder()?;
-    logs.remove(Slot::Next)?;
-    logs.sync_folder()?;
-    Ok(log)
 }
 
 /// A random number that is not 0, which stands for none.
 pub(crate) fn new_id() -> io::Result<u64> {
     Ok(getrandom::u64().map_err(io::Error::other)?.max(1))
-}
-
-/// Runs `work`, and names the log in its error.
-fn on_log<T, E: Into<LogFault>>(
-    logs: &dyn Logs,
-    work: impl FnOnce() -> Result<T, E>,
-) -> Result<T, StorageError> {
-    work().map_err(|fault| StorageError::Log {
-        path: logs.path(Slot::Current),
-        fault: fault.into(),
-    })
 }

@@ -1,13 +1,13 @@
 use std::sync::mpsc::{self, Receiver};
 
-use bloom_core::{BloomFilter, Digest, ScalableFilter};
+use bloom_core::{BloomFilter, Digest, KeyTypes, ScalableFilter};
 use bloom_strategies::AnyStrategy;
 
 use super::volatile::{Step, Volatile};
-use super::{EAGER, digests};
+use super::{EAGER, add, digests};
 use crate::plan::Task;
-use crate::writer::{Commit, Job, Outcomes};
-use crate::{FileStore, Options, Outcome, Refusal, Store};
+use crate::writer::Outcomes;
+use crate::{FileStore, Options, Outcome, Refusal, Request, Store};
 
 fn open(capacity: u64, options: Options) -> (Volatile, FileStore) {
     let disk = Volatile::holding(BloomFilter::new(capacity, 1e-6, AnyStrategy::default()).unwrap());
@@ -17,18 +17,13 @@ fn open(capacity: u64, options: Options) -> (Volatile, FileStore) {
 /// Queues an add as `Store::add` does, without waiting for it.
 fn queue(store: &FileStore, digests: Vec<Digest>) -> Queued {
     let (reply, outcomes) = mpsc::sync_channel(1);
-    let tasks = vec![Task::AddAll {
+    let tasks = vec![Task::Request(Request::AddDigests {
         name: b""[..].into(),
         digests,
-    }];
-    store
-        .engine
-        .jobs
-        .send(Job::Commit(Commit {
-            tasks,
-            reply: Some(reply),
-        }))
-        .unwrap();
+        types: KeyTypes::UNKNOWN,
+        only_if: Box::new(|_| true),
+    })];
+    (store.engine).submit(tasks, move |outcomes| _ = reply.send(outcomes));
     Queued(outcomes)
 }
 
@@ -62,24 +57,34 @@ fn adds_that_come_during_a_sync_wait_and_share_the_next() {
     for (index, other) in others.iter().enumerate() {
         assert_eq!(other.wait(), Ok(vec![index == 0, true]));
     }
-    assert_eq!(store.add(&digests(0..50)), Ok(vec![false; 50]));
+    assert_eq!(add(&store, &digests(0..50)), Ok(vec![false; 50]));
     assert_eq!(disk.count(Step::SyncLog), syncs + 2);
 }
 
 #[test]
 fn a_failed_sync_fails_a_waiting_repeat_and_every_later_add() {
     let (disk, store) = open(1000, Options::default());
-    store.add(&digests(0..1)).unwrap();
-    disk.fail_after(2);
+    add(&store, &digests(0..1)).unwrap();
+    disk.fail_after(1);
     let adds = [1..2, 1..2, 2..3, 0..1].map(|keys| queue(&store, digests(keys)));
     for add in adds {
         assert!(matches!(add.wait(), Err(Refusal::Unavailable(_))));
     }
-    let refusal = store.add(&digests(0..1)).unwrap_err();
+    let refusal = add(&store, &digests(0..1)).unwrap_err();
     assert!(matches!(refusal, Refusal::Unavailable(why) if why.contains("the disk failed")));
     assert_eq!(store.contains(&digests(0..2)), Ok(vec![true, false]));
     assert!(store.close().is_err());
-    assert_eq!(disk.state().steps.last(), Some(&Step::SyncLog));
+    let steps = disk.state().steps.clone();
+    let failed = steps
+        .iter()
+        .rposition(|&step| step == Step::SyncLog)
+        .unwrap();
+    assert_eq!(
+        disk.state().failing,
+        Some(failed),
+        "the broken log is never synced again"
+    );
+    assert!(!steps[failed..].contains(&Step::Append));
 }
 
 #[test]
@@ -87,13 +92,13 @@ fn lookups_and_adds_go_on_during_a_checkpoint_even_if_the_filter_must_grow() {
     let disk = Volatile::holding(ScalableFilter::new(200, 1e-9, AnyStrategy::default()).unwrap());
     let store = disk.open(EAGER).unwrap();
     disk.stall(Some(Step::RenameFilter));
-    store.add(&digests(0..200)).unwrap();
+    add(&store, &digests(0..200)).unwrap();
     disk.wait_until_stalled();
     assert_eq!(
-        store.add(&digests(199..5000)).unwrap()[..3],
+        add(&store, &digests(199..5000)).unwrap()[..3],
         [false, true, true]
     );
-    assert_eq!(store.add(&digests(4999..5001)), Ok(vec![false, true]));
+    assert_eq!(add(&store, &digests(4999..5001)), Ok(vec![false, true]));
     assert_eq!(store.contains(&digests(5000..5002)), Ok(vec![true, false]));
 
     disk.stall(None);
@@ -107,9 +112,9 @@ fn lookups_and_adds_go_on_during_a_checkpoint_even_if_the_filter_must_grow() {
 fn keys_that_wait_for_a_checkpoint_take_up_room() {
     let (disk, store) = open(1000, EAGER);
     disk.stall(Some(Step::RenameFilter));
-    store.add(&digests(0..300)).unwrap();
+    add(&store, &digests(0..300)).unwrap();
     disk.wait_until_stalled();
-    let adds = [1000..1600, 2000..2600].map(|keys| store.add(&digests(keys)).is_ok());
+    let adds = [1000..1600, 2000..2600].map(|keys| add(&store, &digests(keys)).is_ok());
     disk.stall(None);
     assert_eq!(adds, [true, false]);
 }

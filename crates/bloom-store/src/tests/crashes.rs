@@ -7,19 +7,19 @@ use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 use super::volatile::{Step, Volatile};
-use super::{EAGER, digests};
+use super::{EAGER, add, digests};
 use crate::Store;
 use crate::disk::{Logs, Slot};
 
 /// A filter that grows during a test, at a rate that would not hide a lost key.
-fn small_disk() -> Volatile {
+pub(super) fn small_disk() -> Volatile {
     static EMPTY: LazyLock<ScalableFilter<AnyStrategy>> =
         LazyLock::new(|| ScalableFilter::new(16, 1e-9, AnyStrategy::default()).unwrap());
     Volatile::holding(EMPTY.clone())
 }
 
 /// Opens, adds overlapping batches and closes, as far as the disk allows. Returns what was
-/// acknowledged. A failure ends all writing, so it leaves what a kill at that step would.
+/// acknowledged. Every step after a failure fails too, which leaves what a kill at that step would.
 fn live(disk: &Volatile, batches: u64) -> Vec<Digest> {
     let Ok(store) = disk.open(EAGER) else {
         return Vec::new();
@@ -27,7 +27,7 @@ fn live(disk: &Volatile, batches: u64) -> Vec<Digest> {
     let mut acknowledged = Vec::new();
     for batch in 0..batches {
         let keys = digests(batch * 5..batch * 5 + 8);
-        if store.add(&keys).is_ok() {
+        if add(&store, &keys).is_ok() {
             acknowledged.extend(keys);
         }
         if batch % 4 == 1 {
@@ -39,7 +39,7 @@ fn live(disk: &Volatile, batches: u64) -> Vec<Digest> {
 }
 
 #[track_caller]
-fn assert_recovers(disk: &Volatile, acknowledged: &[Digest]) {
+pub(super) fn assert_recovers(disk: &Volatile, acknowledged: &[Digest]) {
     disk.state().failing = None;
     // Whatever is not flagged is read without its log.
     if let Some((filter, None)) = disk.file() {
@@ -101,12 +101,12 @@ fn power_cuts_among_racing_adds_of_the_same_keys_lose_none() {
         // A checkpoint and a commit take fewer steps, so every round acknowledges something.
         disk.fail_after(random.random_range(20..80));
         let before = acknowledged.len();
-        let add = || {
+        let client = || {
             let keys = digests(round * 20..round * 20 + 40).into_iter();
-            Vec::from_iter(keys.take_while(|&key| store.add(&[key]).is_ok()))
+            Vec::from_iter(keys.take_while(|&key| add(&store, &[key]).is_ok()))
         };
         thread::scope(|scope| {
-            let clients = [(); 4].map(|()| scope.spawn(add));
+            let clients = [(); 4].map(|()| scope.spawn(client));
             acknowledged.extend(
                 clients
                     .into_iter()
@@ -127,7 +127,7 @@ fn the_log_of_a_closed_file_never_comes_back() {
         let disk = small_disk();
         live(&disk, 1);
         disk.cut_power(&mut random);
-        assert_eq!(disk.read(Slot::Current).unwrap(), None);
+        assert!(Logs::open(&disk, Slot::Current).unwrap().is_none());
     }
 }
 
@@ -139,9 +139,9 @@ fn keys_added_during_a_checkpoint_survive_a_crash_at_any_later_step() {
             let disk = small_disk();
             let store = disk.open(EAGER).unwrap();
             disk.stall(Some(step));
-            store.add(&digests(0..200)).unwrap();
+            add(&store, &digests(0..200)).unwrap();
             disk.wait_until_stalled();
-            store.add(&digests(200..210)).unwrap();
+            add(&store, &digests(200..210)).unwrap();
             // The stalled step has its place already, so a crash before it is a copy of the disk.
             let before = disk.copy();
             disk.fail_after(later);

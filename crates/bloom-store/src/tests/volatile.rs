@@ -9,9 +9,9 @@ use bloom_core::file::{Cause, FileError};
 use bloom_strategies::AnyFilter;
 use rand::{Rng, RngExt};
 
-use crate::disk::{Checkpoint, Disk, Filters, Image, LogFile, Logs, Slot};
+use crate::disk::{Checkpoint, Disk, Filters, LogFile, Logs, Slot, Source, Update};
 use crate::file::checkpoint_of;
-use crate::{FileStore, Options, StorageError};
+use crate::{FileStore, Loading, Options, StorageError};
 
 type Stored = (AnyFilter, Option<u64>);
 
@@ -48,6 +48,8 @@ pub(super) struct State {
     pub(super) steps: Vec<Step>,
     /// The place in `steps` from which all fail, on every thread, as if the server were killed there.
     pub(super) failing: Option<usize>,
+    /// The kind of error that a failing step gives.
+    pub(super) error: Option<io::ErrorKind>,
     /// A kind of step that waits until this is cleared.
     stalling: Option<Step>,
     is_stalled: bool,
@@ -67,7 +69,8 @@ impl Volatile {
     }
 
     pub(super) fn open(&self, options: Options) -> Result<FileStore, StorageError> {
-        FileStore::on(Arc::new(self.clone()), Arc::new(self.clone()), options)
+        let (disk, logs) = (Arc::new(self.clone()), Arc::new(self.clone()));
+        FileStore::on(disk, logs, options, &Loading::default())
     }
 
     /// What a kill at this moment would leave.
@@ -99,6 +102,15 @@ impl Volatile {
     pub(super) fn fail_after(&self, later: usize) {
         let mut state = self.state();
         state.failing = Some(state.steps.len() + later);
+    }
+
+    /// Puts a log in place, as if it had long been there.
+    pub(super) fn plant(&self, slot: Slot, bytes: Vec<u8>) {
+        let state = &mut *self.state();
+        state.seen.logs[slot as usize] = Some(state.inodes.len());
+        state.durable = state.seen.clone();
+        let synced = bytes.len();
+        state.inodes.push(Inode { bytes, synced });
     }
 
     pub(super) fn stall(&self, kind: Option<Step>) {
@@ -145,7 +157,8 @@ impl Volatile {
         self.0.1.notify_all();
         let mut state = self.wait_while(state, |state| state.stalling == Some(kind));
         if fails {
-            return Err(io::Error::other("the disk failed"));
+            let kind = state.error.unwrap_or(io::ErrorKind::Other);
+            return Err(io::Error::new(kind, "the disk failed"));
         }
         effect(&mut state);
         Ok(())
@@ -167,7 +180,11 @@ impl Volatile {
 }
 
 impl Volatile {
-    fn save_filter(&self, filter: &AnyFilter, log_id: Option<u64>) -> Result<(), StorageError> {
+    pub(super) fn save_filter(
+        &self,
+        filter: &AnyFilter,
+        log_id: Option<u64>,
+    ) -> Result<(), StorageError> {
         let stored = Some((filter.clone(), log_id));
         self.step(Step::RenameFilter, |state| state.seen.filter = stored)
             .and_then(|()| self.sync_folder())
@@ -176,7 +193,7 @@ impl Volatile {
 }
 
 impl Disk for Volatile {
-    fn load(&self) -> Result<Checkpoint, StorageError> {
+    fn load(&self, _: bool, _: &Loading) -> Result<Checkpoint, StorageError> {
         checkpoint_of(self.file())
     }
 
@@ -188,8 +205,8 @@ impl Disk for Volatile {
         true
     }
 
-    fn save(&self, images: Vec<Image>, log_id: Option<u64>) -> Result<(), StorageError> {
-        self.save_filter(images[0].filter.as_ref().unwrap(), log_id)
+    fn save(&self, mut update: Update, log_id: Option<u64>) -> Result<(), StorageError> {
+        self.save_filter(&update.images.remove(0).filter.unwrap().wait(), log_id)
     }
 
     fn ensure_owned(&self) -> Result<(), StorageError> {
@@ -202,9 +219,10 @@ impl Logs for Volatile {
         "volatile.wal".into()
     }
 
-    fn read(&self, slot: Slot) -> io::Result<Option<Vec<u8>>> {
+    fn open(&self, slot: Slot) -> io::Result<Option<Box<dyn Source>>> {
         let state = self.state();
-        Ok(state.seen.logs[slot as usize].map(|log| state.inodes[log].bytes.clone()))
+        let bytes = state.seen.logs[slot as usize].map(|log| state.inodes[log].bytes.clone());
+        Ok(bytes.map(|bytes| Box::new(io::Cursor::new(bytes)) as _))
     }
 
     fn create(&self, slot: Slot) -> io::Result<Box<dyn LogFile>> {

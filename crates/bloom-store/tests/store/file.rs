@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use bloom_core::file::{Cause, Header};
-use bloom_core::{BloomFilter, Config, Digest, ScalableFilter, StaticFilter};
+use bloom_core::{BloomFilter, Config, Digest, KeyTypes, ScalableFilter, StaticFilter};
 use bloom_store::{FileStore, LogFault, Options, Refusal, StorageError, Store};
 use bloom_strategies::{AnyFilter, AnyStrategy};
 use tempfile::TempDir;
@@ -78,7 +78,7 @@ fn digests(store: &FileStore, keys: Range<u64>) -> Vec<Digest> {
 }
 
 fn add(store: &FileStore, keys: Range<u64>) -> Result<Vec<bool>, Refusal> {
-    store.add(&digests(store, keys))
+    store.add(&digests(store, keys), KeyTypes::of(&[0]))
 }
 
 fn count(store: &FileStore, keys: Range<u64>) -> usize {
@@ -143,7 +143,7 @@ fn a_link_to_the_file_finds_its_log() {
 #[test]
 fn a_torn_last_record_is_dropped_and_the_log_goes_on() {
     let folder = Folder::after_a_crash();
-    folder.edit_log(|bytes| bytes.truncate(bytes.len() - 3));
+    folder.edit_log(|bytes| bytes.truncate(32 + 24 + 3 * 152 - 11));
     add(&folder.open(), 30..40).unwrap();
     let store = folder.open();
     assert_eq!(
@@ -156,7 +156,7 @@ fn a_torn_last_record_is_dropped_and_the_log_goes_on() {
 fn a_damaged_log_is_refused_unless_it_is_to_be_salvaged() {
     let folder = Folder::after_a_crash();
     folder.edit_log(|bytes| bytes[280] ^= 1);
-    assert!(matches!(folder.fault(), LogFault::Damaged(200)));
+    assert!(matches!(folder.fault(), LogFault::Damaged(208)));
     let store = folder.salvage();
     assert_eq!(
         [0..10, 10..20, 20..30].map(|keys| count(&store, keys)),
@@ -241,7 +241,9 @@ fn a_batch_that_would_overfill_adds_nothing() {
     let refusal = add(&store, 0..1200).unwrap_err().to_string();
     assert!(refusal.contains("room for about 1000 more"), "{refusal}");
     assert_eq!(count(&store, 0..1200), 0);
-    store.add(&digests(&store, 0..1000).repeat(3)).unwrap();
+    store
+        .add(&digests(&store, 0..1000).repeat(3), KeyTypes::of(&[0]))
+        .unwrap();
 }
 
 #[test]

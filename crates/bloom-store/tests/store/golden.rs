@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use bloom_core::KeyTypes;
 use bloom_store::{FileStore, Store};
 use bloom_strategies::AnyFilter;
 use tempfile::TempDir;
@@ -17,7 +18,9 @@ fn copy(file: &str, log: &str) -> (TempDir, PathBuf) {
 }
 
 fn add(store: &FileStore, key: &str) {
-    store.add(&[store.digester().digest(key)]).unwrap();
+    store
+        .add(&[store.digester().digest(key)], KeyTypes::of(&[key]))
+        .unwrap();
 }
 
 fn missing(filter: &AnyFilter, count: u64) -> Vec<u64> {

@@ -9,7 +9,7 @@ use std::net::SocketAddr;
 use std::sync::Mutex;
 use std::thread;
 
-use bloom_core::{BloomFilter, Config, Digest, Digester, Stats};
+use bloom_core::{BloomFilter, Config, Digest, Digester, KeyTypes, Stats, TypedDigest};
 use bloom_strategies::AnyStrategy;
 use bloom_thrift::{Refusal, Server, Stopper, Store};
 
@@ -39,15 +39,20 @@ impl Store for Memory {
         &self.digester
     }
 
+    fn key_types(&self) -> KeyTypes {
+        self.filter.lock().unwrap().key_types()
+    }
+
     fn contains(&self, digests: &[Digest]) -> Result<Vec<bool>, Refusal> {
         let filter = self.filter.lock().unwrap();
         Ok(digests.iter().map(|key| filter.contains(key)).collect())
     }
 
-    fn add(&self, digests: &[Digest]) -> Result<Vec<bool>, Refusal> {
+    fn add(&self, digests: &[Digest], types: KeyTypes) -> Result<Vec<bool>, Refusal> {
         self.refusal.clone().map_or(Ok(()), Err)?;
         let mut filter = self.filter.lock().unwrap();
-        Ok(digests.iter().map(|key| filter.insert(key)).collect())
+        let insert = |&digest| filter.insert(&TypedDigest { digest, types });
+        Ok(digests.iter().map(insert).collect())
     }
 
     fn stats(&self) -> Result<Stats, Refusal> {

@@ -1,6 +1,6 @@
 //! A filter in Redis, as the Thrift service uses it.
 
-use bloom_core::{Digest, Digester, Stats};
+use bloom_core::{Digest, Digester, KeyTypes, Stats};
 use bloom_redis::{Error, RedisFilter};
 use bloom_store::{Refusal, Store};
 use bloom_strategies::AnyStrategy;
@@ -12,13 +12,17 @@ impl Store for Served {
         self.0.digester()
     }
 
+    fn key_types(&self) -> KeyTypes {
+        self.0.key_types()
+    }
+
     fn contains(&self, digests: &[Digest]) -> Result<Vec<bool>, Refusal> {
         let mut answers = vec![false; digests.len()];
         let outcome = self.0.contains_many(digests, &mut answers);
         outcome.map(|()| answers).map_err(refusal)
     }
 
-    fn add(&self, digests: &[Digest]) -> Result<Vec<bool>, Refusal> {
+    fn add(&self, digests: &[Digest], _: KeyTypes) -> Result<Vec<bool>, Refusal> {
         let mut was_new = vec![false; digests.len()];
         let outcome = self.0.insert_many_new(digests, &mut was_new);
         outcome.map(|()| was_new).map_err(refusal)

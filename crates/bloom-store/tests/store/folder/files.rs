@@ -20,7 +20,7 @@ fn salvage_after_refusal(folder: &TempDir, changed: &str) {
 }
 
 #[test]
-fn the_files_after_a_save_are_ordinary_and_are_a_backup_by_themselves() {
+fn the_files_after_a_save_are_ordinary_and_can_be_served_without_the_manifest() {
     let (folder, backup, long) = (
         TempDir::new().unwrap(),
         TempDir::new().unwrap(),
@@ -31,16 +31,14 @@ fn the_files_after_a_save_are_ordinary_and_are_a_backup_by_themselves() {
         commit(&store, adding(name, "alice"));
     }
     store.save().unwrap();
-    assert!(
-        AnyFilter::load(folder.path().join("users.bloom"))
-            .unwrap()
-            .contains("alice")
-    );
     for file in &files(&folder)[..] {
         if file.ends_with(".bloom") {
             fs::copy(folder.path().join(file), backup.path().join(file)).unwrap();
         }
     }
+
+    let copy = AnyFilter::load(backup.path().join("users.bloom")).unwrap();
+    assert!(copy.contains("alice"));
 
     let restored = open(&backup);
     assert!(holds(&restored, "users", "alice") && holds(&restored, "User:1", "alice"));

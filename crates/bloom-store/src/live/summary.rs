@@ -1,0 +1,93 @@
+//! A filter's settings and counts, for clients and metrics.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use bloom_core::Config;
+use bloom_core::file::{Header, Kind};
+
+use super::LiveFilter;
+
+/// A count of distinct keys that took longer than this is reused, for [`REUSE_FACTOR`] times as long.
+const QUICK_CENSUS: Duration = Duration::from_millis(10);
+const REUSE_FACTOR: u32 = 100;
+
+/// What is known of a filter without reading its bits.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Summary {
+    /// The kind of filter.
+    pub kind: Kind,
+    /// The filter's settings.
+    pub config: Config,
+    /// The new keys that fit before the filter grows or is full, unless it was given an exact size.
+    pub capacity: Option<u64>,
+    /// The capacity before any growth.
+    pub reserved_capacity: Option<u64>,
+    /// The keys that the filter counts as inserted.
+    pub item_count: u64,
+    /// The memory that the bits take.
+    pub byte_count: u64,
+    /// The number of stages or generations, or 1.
+    pub table_count: usize,
+}
+
+/// An estimate of a filter's distinct keys, from its bits.
+pub(super) struct Census {
+    distinct: f64,
+    reuse_until: Instant,
+}
+
+impl LiveFilter {
+    /// The filter's settings and counts.
+    pub fn summary(&self) -> Summary {
+        let state = self.state.read();
+        let (capacity, reserved_capacity) = match self.kind {
+            Kind::Plain => (self.config.new_key_limit(), self.config.new_key_limit()),
+            _ => (state.filter.current_capacity(), self.config.capacity()),
+        };
+        Summary {
+            kind: self.kind,
+            config: self.config,
+            capacity,
+            reserved_capacity,
+            item_count: (state.filter.item_count()).saturating_add(state.backlog.key_count),
+            byte_count: state.filter.byte_count(),
+            table_count: state.filter.table_count(),
+        }
+    }
+
+    /// The header of the filter's file. During a checkpoint its item count and key types may lag.
+    pub fn header(&self) -> Header {
+        Header::of(&*self.state.read().filter).expect("the name of a known strategy is short")
+    }
+
+    /// The distinct keys as a share of the present capacity, if there is a capacity.
+    ///
+    /// If the item count includes repeats, this reads every bit, though seldom in a large filter.
+    pub fn fill(self: &Arc<Self>) -> Option<f64> {
+        let summary = self.summary();
+        let (capacity, mut keys) = (summary.capacity?, summary.item_count as f64);
+        if summary.item_count > capacity || self.state.read().counts_repeats {
+            keys = keys.min(self.distinct_keys().round());
+        }
+        Some(keys / capacity.max(1) as f64)
+    }
+
+    fn distinct_keys(self: &Arc<Self>) -> f64 {
+        let (mut census, started) = (self.census.lock(), Instant::now());
+        if let Some(census) = census.as_ref().filter(|it| it.reuse_until > started) {
+            return census.distinct;
+        }
+        let state = self.state.read();
+        let (frozen, waiting) = (self.freeze(&state), state.backlog.new_count);
+        drop(state);
+        let distinct = frozen.stats().estimated_distinct + waiting as f64;
+        let took = started.elapsed();
+        *census = (took > QUICK_CENSUS).then(|| Census {
+            distinct,
+            reuse_until: started + took * REUSE_FACTOR,
+        });
+        distinct
+    }
+}
