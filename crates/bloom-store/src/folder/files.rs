@@ -188,10 +188,11 @@ impl Files {
             None => path.try_exists()?,
         };
         if is_stranger {
+            let aside = self.place.displace(file)?;
             log::warn!(
                 "{} was changed while it was served, and is now {}",
                 path.display(),
-                self.place.displace(file)?.display()
+                aside.display()
             );
         }
         Ok(())
