@@ -15,7 +15,7 @@
 //! let listener = Listener::bind("127.0.0.1:0".parse()?)?;
 //! let (address, stopper) = (listener.address(), listener.stopper());
 //! let serving = std::thread::spawn(move || {
-//!     listener.run(&Service::new(&store, &Metrics::default()));
+//!     Service::new(&store, &Metrics::default()).run(listener).unwrap();
 //!     store.close()
 //! });
 //!
@@ -30,14 +30,18 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod budget;
+mod client;
 mod commands;
-mod connection;
 mod glob;
 pub mod limits;
+mod net;
 mod parser;
 mod reply;
 mod service;
 mod session;
+mod transaction;
+mod transfers;
 
 #[doc(hidden)]
 pub use parser::fuzz;

@@ -1,6 +1,8 @@
 //! What a client may ask for. A command past a limit on its size gets an error that names the limit,
 //! and its connection is closed.
 
+use std::time::Duration;
+
 pub use bloom_store::net::{CONNECTIONS, STALL};
 
 /// The size of one command.
@@ -27,6 +29,20 @@ pub const QUEUED_COMMAND_BYTES: usize = 256;
 /// Once a transaction's reply has this size, `KEYS`, `SCAN`, `COMMAND`, `CLIENT` and `INFO` give errors.
 pub const REPLY_BYTES: usize = 64 << 20;
 
-/// The dumps and loads that may be under way at once. A further one ends the least recently used,
-/// or is refused if all are in the middle of a command.
+/// What the buffers of all connections may take together, unless
+/// [`Service::max_buffers`](crate::Service::max_buffers) says otherwise. They hold unanswered commands,
+/// transactions and unread replies. If they run out, the connection that holds the most is closed.
+pub const BUFFER_BYTES: usize = 512 << 20;
+
+/// What each connection may hold beside [`BUFFER_BYTES`], so that ordinary calls never wait for room.
+pub const OWN_BUFFER_BYTES: usize = 32 << 10;
+
+/// The size of each chunk of a filter's file but the last.
+pub const CHUNK_BYTES: u64 = 4 << 20;
+
+/// How long a dump, a load or a backup may pause between two chunks.
+pub const TRANSFER_PAUSE: Duration = Duration::from_secs(600);
+
+/// The dumps and backups that may be under way at once, and as many loads. A further one ends the dump
+/// or load that was least recently used, or is refused if none is between two commands.
 pub const TRANSFERS: usize = 16;

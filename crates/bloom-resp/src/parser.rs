@@ -10,6 +10,9 @@ use crate::limits::{ARGUMENTS, INLINE_BYTES};
 /// No length within the limits has more digits.
 const MAX_DIGITS: usize = 10;
 
+/// The room for words that is kept from one command to the next.
+const KEPT_WORDS: usize = 1024;
+
 /// Why the input is not a command. Nothing after it can be trusted, so the connection ends.
 #[derive(Debug, PartialEq)]
 pub(crate) enum Malformed {
@@ -28,6 +31,16 @@ impl std::fmt::Display for Malformed {
     }
 }
 
+/// What the input starts with.
+pub(crate) enum Parsed {
+    /// A command of this length, whose words lie in the input.
+    Borrowed(usize),
+    /// A line of this length that has quotes, and its words without them.
+    Unquoted(usize, Vec<Vec<u8>>),
+    /// Only part of a command. The next call must be given the same input, with more at its end.
+    Incomplete,
+}
+
 /// How far the command at the start of the input has been read.
 #[derive(Default)]
 pub(crate) struct Parser {
@@ -39,21 +52,24 @@ pub(crate) struct Parser {
 }
 
 impl Parser {
-    /// If `input` starts with a whole command, puts its words in `words` and returns its length.
-    /// Otherwise the next call must be given the same input, with more at its end.
+    pub(crate) fn held_bytes(&self) -> usize {
+        self.words.capacity() * size_of::<Range<usize>>()
+    }
+
+    /// Reads the command at the start of `input`. Words that can be borrowed are put in `words`.
     pub(crate) fn parse<'a>(
         &mut self,
         input: &'a [u8],
         max_bytes: usize,
         words: &mut Vec<&'a [u8]>,
-    ) -> Result<Option<usize>, Malformed> {
+    ) -> Result<Parsed, Malformed> {
         words.clear();
         if self.position == 0 {
             if input.first() != Some(&b'*') {
                 return parse_inline(input, max_bytes.min(INLINE_BYTES), words);
             }
             let Some((declared, end)) = length_at(input, 0)? else {
-                return Ok(None);
+                return Ok(Parsed::Incomplete);
             };
             if declared > ARGUMENTS {
                 return Err(Malformed::PastLimit {
@@ -62,16 +78,15 @@ impl Parser {
                 });
             }
             (self.declared, self.position) = (declared, end);
-            self.words.clear();
         }
         while self.words.len() < self.declared {
             match input.get(self.position) {
                 Some(b'$') => {}
                 Some(_) => return Err(Malformed::Syntax("expected '$'")),
-                None => return Ok(None),
+                None => return Ok(Parsed::Incomplete),
             }
             let Some((length, start)) = length_at(input, self.position)? else {
-                return Ok(None);
+                return Ok(Parsed::Incomplete);
             };
             let end = start.saturating_add(length);
             if end > max_bytes {
@@ -83,12 +98,14 @@ impl Parser {
             match input.get(end..end + 2) {
                 Some(b"\r\n") => self.words.push(start..end),
                 Some(_) => return Err(Malformed::Syntax("a string is longer than its length")),
-                None => return Ok(None),
+                None => return Ok(Parsed::Incomplete),
             }
             self.position = end + 2;
         }
         words.extend(self.words.iter().map(|word| &input[word.clone()]));
-        Ok(Some(std::mem::take(&mut self.position)))
+        self.words.clear();
+        self.words.shrink_to(KEPT_WORDS);
+        Ok(Parsed::Borrowed(std::mem::take(&mut self.position)))
     }
 }
 
@@ -119,10 +136,10 @@ fn parse_inline<'a>(
     input: &'a [u8],
     max_bytes: usize,
     words: &mut Vec<&'a [u8]>,
-) -> Result<Option<usize>, Malformed> {
+) -> Result<Parsed, Malformed> {
     let Some(end) = input.iter().take(max_bytes).position(|&byte| byte == b'\n') else {
         return match input.len() < max_bytes {
-            true => Ok(None),
+            true => Ok(Parsed::Incomplete),
             false => Err(Malformed::PastLimit {
                 what: "bytes in a line",
                 limit: max_bytes,
@@ -145,24 +162,72 @@ fn parse_inline<'a>(
         ));
     }
     if line.contains(&b'"') || line.contains(&b'\'') {
-        return Err(Malformed::Syntax(
-            "quotes are not supported in an inline command; send an array",
-        ));
+        let words = unquote(line).ok_or(Malformed::Syntax("unbalanced quotes in request"))?;
+        return Ok(Parsed::Unquoted(end + 1, words));
     }
-    Ok(Some(end + 1))
+    Ok(Parsed::Borrowed(end + 1))
+}
+
+/// Splits a line by Redis's rules. A quote may open anywhere in a word, and must close at its end.
+fn unquote(mut line: &[u8]) -> Option<Vec<Vec<u8>>> {
+    let mut words = Vec::new();
+    loop {
+        line = line.trim_ascii_start();
+        if line.is_empty() {
+            return Some(words);
+        }
+        let is_bare = |byte: &&u8| !(byte.is_ascii_whitespace() || matches!(byte, b'"' | b'\''));
+        let mut word = Vec::from_iter(line.iter().take_while(is_bare).copied());
+        line = &line[word.len()..];
+        if let [quote @ (b'"' | b'\''), rest @ ..] = line {
+            line = read_quoted(*quote, rest, &mut word)?;
+            line.first()
+                .is_none_or(u8::is_ascii_whitespace)
+                .then_some(())?;
+        }
+        words.push(word);
+    }
+}
+
+/// Appends the text up to the closing `quote` to `word`, and returns what follows that quote.
+fn read_quoted<'a>(quote: u8, mut text: &'a [u8], word: &mut Vec<u8>) -> Option<&'a [u8]> {
+    let hex = |digit: &u8| char::from(*digit).to_digit(16).map(|value| value as u8);
+    loop {
+        let byte;
+        (byte, text) = match (quote, text) {
+            (b'"', [b'\\', b'x', high, low, rest @ ..]) if hex(high).and(hex(low)).is_some() => {
+                (hex(high)? << 4 | hex(low)?, rest)
+            }
+            (b'"', [b'\\', escaped, rest @ ..]) => {
+                match b"nrtba".iter().position(|known| known == escaped) {
+                    Some(place) => (b"\n\r\t\x08\x07"[place], rest),
+                    None => (*escaped, rest),
+                }
+            }
+            (_, [b'\\', escaped, rest @ ..]) if *escaped == quote => (quote, rest),
+            (_, [closing, rest @ ..]) if *closing == quote => return Some(rest),
+            (_, [byte, rest @ ..]) => (*byte, rest),
+            (_, []) => return None,
+        };
+        word.push(byte);
+    }
 }
 
 /// The commands in `input` when it arrives `step` bytes at a time, and the error that ends them.
-fn parse_all(input: &[u8], step: usize) -> (Vec<Vec<&[u8]>>, Option<Malformed>) {
+fn parse_all(input: &[u8], step: usize) -> (Vec<Vec<Vec<u8>>>, Option<Malformed>) {
     let (mut parser, mut commands, mut start, mut end) = (Parser::default(), Vec::new(), 0, 0);
     loop {
         let mut words = Vec::new();
         match parser.parse(&input[start..end], 1000, &mut words) {
-            Ok(Some(length)) => {
+            Ok(Parsed::Borrowed(length)) => {
+                start += length;
+                commands.push(words.into_iter().map(Vec::from).collect());
+            }
+            Ok(Parsed::Unquoted(length, words)) => {
                 start += length;
                 commands.push(words);
             }
-            Ok(None) if end < input.len() => end = input.len().min(end + step),
+            Ok(Parsed::Incomplete) if end < input.len() => end = input.len().min(end + step),
             ended => return (commands, ended.err()),
         }
     }
@@ -173,7 +238,7 @@ pub fn fuzz(input: &[u8]) {
     let whole = parse_all(input, input.len());
     assert_eq!(whole, parse_all(input, 1));
     for words in whole.0 {
-        if let [pattern, name, ..] = words[..] {
+        if let [pattern, name, ..] = &words[..] {
             crate::glob::matches(pattern, name);
         }
     }
@@ -194,8 +259,24 @@ mod tests {
             vec![b""],
         ];
         for step in 1..=input.len() {
-            assert_eq!(parse_all(input, step), (expected.clone(), None));
+            let (commands, error) = parse_all(input, step);
+            assert!(commands == expected && error.is_none(), "{commands:?}");
         }
+    }
+
+    #[test]
+    fn a_line_is_unquoted_as_redis_does_it() {
+        let line = br#"ECHO "a b" 'it\'s \n' x"\x41\xfF\xzz\n\"\\" "" end"#;
+        let (commands, _) = parse_all(&[&line[..], b"\r\n"].concat(), 1);
+        let expected: [&[u8]; 6] = [
+            b"ECHO",
+            b"a b",
+            b"it's \\n",
+            b"xA\xffxzz\n\"\\",
+            b"",
+            b"end",
+        ];
+        assert_eq!(commands, [expected]);
     }
 
     #[test]
@@ -210,7 +291,8 @@ mod tests {
             ("*1\r\n$999\r\n", "limit of 1000 bytes"),
             ("*1048577\r\n", "limit of 1048576 arguments"),
             (&"a".repeat(1000), "limit of 1000 bytes in a line"),
-            ("ECHO \"a b\"\r\n", "quotes"),
+            ("ECHO \"a b\r\n", "unbalanced quotes"),
+            ("ECHO 'a'b\r\n", "unbalanced quotes"),
         ] {
             let (commands, error) = parse_all(input.as_bytes(), 1);
             assert!(

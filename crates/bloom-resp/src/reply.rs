@@ -2,42 +2,58 @@
 
 use std::borrow::Cow;
 
-use bloom_store::Denial;
+use bloom_store::net::{Fault, Metrics};
+use bloom_store::{Denial, Outcome};
 
-/// An error reply, with its code such as `ERR`.
+/// An error reply.
 #[derive(Debug)]
-pub(crate) struct Error(Cow<'static, str>);
+pub(crate) struct Error {
+    /// What it counts as in the metrics.
+    fault: Fault,
+    /// It starts with a code, such as `ERR`.
+    text: Cow<'static, str>,
+}
 
 pub(crate) type Result<T = ()> = std::result::Result<T, Error>;
 
 pub(crate) const SYNTAX: &str = "ERR syntax error";
 
+impl Error {
+    pub(crate) fn new(fault: Fault, text: impl Into<Cow<'static, str>>) -> Self {
+        let text = text.into();
+        Self { fault, text }
+    }
+}
+
 impl From<&'static str> for Error {
     fn from(text: &'static str) -> Self {
-        Self(text.into())
+        Self::new(Fault::Request, text)
     }
 }
 
 impl From<String> for Error {
     fn from(text: String) -> Self {
-        Self(text.into())
+        Self::new(Fault::Request, text)
     }
 }
 
 impl From<Denial> for Error {
     fn from(denial: Denial) -> Self {
-        let code = match denial {
-            Denial::Memory { .. } => "OOM",
-            Denial::Unavailable(_) => "MISCONF",
-            _ => "ERR",
+        let (fault, code) = match denial {
+            Denial::NotFound => (Fault::Missing, "ERR"),
+            Denial::Changed => (Fault::Request, "CHANGED"),
+            Denial::Full(_) => (Fault::Full, "ERR"),
+            Denial::Memory { .. } => (Fault::Memory, "OOM"),
+            Denial::Unavailable(_) => (Fault::Storage, "MISCONF"),
+            _ => (Fault::Request, "ERR"),
         };
-        format!("{code} {denial}").into()
+        Self::new(fault, format!("{code} {denial}"))
     }
 }
 
 impl From<std::io::Error> for Error {
     fn from(error: std::io::Error) -> Self {
-        format!("ERR {error}").into()
+        Self::new(Fault::Storage, format!("ERR {error}"))
     }
 }
 
@@ -45,13 +61,24 @@ impl From<std::io::Error> for Error {
 pub(crate) struct Replies {
     pub(crate) bytes: Vec<u8>,
     pub(crate) is_resp3: bool,
+    /// Where errors are counted.
+    metrics: Metrics,
 }
 
 impl Replies {
-    pub(crate) fn new(is_resp3: bool) -> Self {
+    pub(crate) fn new(metrics: Metrics) -> Self {
         Self {
             bytes: Vec::new(),
-            is_resp3,
+            is_resp3: false,
+            metrics,
+        }
+    }
+
+    /// A place for replies to the same client that are written on another thread.
+    pub(crate) fn empty_like(&self) -> Self {
+        Self {
+            is_resp3: self.is_resp3,
+            ..Self::new(self.metrics.clone())
         }
     }
 
@@ -65,7 +92,9 @@ impl Replies {
 
     /// A line break in the text would let what follows pass for another reply.
     pub(crate) fn error(&mut self, error: impl Into<Error>) {
-        self.line(b'-', error.into().0.replace(['\r', '\n'], " ").as_bytes());
+        let Error { fault, text } = error.into();
+        self.metrics.record_error(fault);
+        self.line(b'-', text.replace(['\r', '\n'], " ").as_bytes());
     }
 
     pub(crate) fn or_error(&mut self, result: Result) {
@@ -74,6 +103,20 @@ impl Replies {
 
     pub(crate) fn integer(&mut self, number: impl TryInto<i64>) {
         self.number(b':', number.try_into().unwrap_or(i64::MAX));
+    }
+
+    pub(crate) fn integer_or_null(&mut self, number: Option<u64>) {
+        match number {
+            Some(number) => self.integer(number),
+            None => self.null(),
+        }
+    }
+
+    /// Answers as one string, with a byte of 0 or 1 for each.
+    pub(crate) fn flags(&mut self, answers: &[bool]) {
+        self.bulk(Vec::from_iter(
+            answers.iter().map(|&answer| u8::from(answer)),
+        ));
     }
 
     pub(crate) fn booleans(&mut self, answers: &[bool]) {
@@ -120,5 +163,63 @@ impl Replies {
         self.bytes.push(mark);
         self.bytes.extend_from_slice(text);
         self.bytes.extend_from_slice(b"\r\n");
+    }
+}
+
+/// How to reply with a request's outcome.
+#[derive(Clone, Copy)]
+pub(crate) enum Render {
+    Plain,
+    /// The request stands for this many commands of one item, and each has a reply.
+    Each(usize),
+    /// The answers are [one string](Replies::flags), and a full filter has an error code of its own.
+    Flags,
+    /// Redis has other words than RedisBloom for a missing name.
+    Rename,
+}
+
+impl Render {
+    pub(crate) fn write(
+        self,
+        outcome: std::result::Result<Outcome, Denial>,
+        replies: &mut Replies,
+    ) {
+        match (self, outcome) {
+            (_, Ok(Outcome::Done)) => replies.ok(),
+            (_, Ok(Outcome::Count(count))) => replies.integer(count),
+            (_, Ok(Outcome::Read(reply))) => replies.bytes.extend(reply),
+            (Self::Flags, Ok(Outcome::Added { was_new, .. })) => replies.flags(&was_new),
+            (
+                _,
+                Ok(Outcome::Added {
+                    was_new,
+                    stopped_by,
+                }),
+            ) => {
+                replies.array(was_new.len() + usize::from(stopped_by.is_some()));
+                replies.booleans(&was_new);
+                stopped_by
+                    .into_iter()
+                    .for_each(|denial| replies.error(denial));
+            }
+            (_, Ok(Outcome::AddedEach { was_new, denial })) => {
+                for was_new in was_new {
+                    match was_new {
+                        Some(was_new) => replies.booleans(&[was_new]),
+                        None => replies.error(denial.clone().expect("a refusal has a cause")),
+                    }
+                }
+            }
+            (Self::Each(count), Err(denial)) => {
+                (0..count).for_each(|_| replies.error(denial.clone()))
+            }
+            (Self::Flags, Err(Denial::Full(cause))) => {
+                replies.error(Error::new(Fault::Full, format!("FULL {cause}")));
+            }
+            (Self::Rename, Err(Denial::NotFound)) => {
+                replies.error(Error::new(Fault::Missing, "ERR no such key"));
+            }
+            (_, Err(denial)) => replies.error(denial),
+        }
     }
 }

@@ -1,141 +1,238 @@
-//! One client's state, and the order in which its commands take effect.
+//! The order in which one client's commands take effect.
 //!
-//! Lookups are answered at once, on the connection's own thread. The first change starts a batch, which
-//! every later command of the round joins so that it sees that change. The batch is committed as one.
+//! Lookups are answered at once. The first change starts a batch, which every later command of the round
+//! joins so that it sees that change. The batch is committed as one.
 
 use std::mem;
-use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
-use bloom_store::{Items, Request};
+use bloom_store::net::Fault;
+use bloom_store::{Denial, Items, Outcome, Request};
 
-use crate::Service;
-use crate::commands::{self, Command, Handler, Render, Words};
-use crate::limits::{
-    COMMAND_BYTES, QUEUED_BYTES, QUEUED_COMMAND_BYTES, REPLY_BYTES, UNAUTHENTICATED_BYTES,
-};
-use crate::reply::{Replies, Result};
+use crate::client::Client;
+use crate::commands::{self, Command, Handler, Step, Words};
+use crate::limits::{COMMAND_BYTES, NAME_BYTES, REPLY_BYTES, UNAUTHENTICATED_BYTES};
+use crate::reply::{Error, Render, Result};
+use crate::service::Access;
+use crate::transaction::Transaction;
+
+/// The most input that an event loop takes in one go, which is about half a millisecond of lookups.
+const QUICK_BYTES: usize = 128 << 10;
 
 pub(crate) struct Session<'a> {
-    pub(crate) service: &'a Service<'a>,
-    pub(crate) id: u64,
-    pub(crate) port: u16,
-    pub(crate) name: Option<Vec<u8>>,
-    pub(crate) is_authenticated: bool,
+    pub(crate) client: Client<'a>,
     pub(crate) is_ending: bool,
-    pub(crate) replies: Replies,
     batch: Vec<Request>,
     /// For each request of the batch, where among the replies its own goes, and how to write it.
     gaps: Vec<(usize, Render)>,
     transaction: Option<Transaction>,
-    /// The commands of this round, by name.
+    /// When this round started, and its commands by name.
+    started: Option<Instant>,
     calls: Vec<(&'static str, u64)>,
 }
 
-#[derive(Default)]
-struct Transaction {
-    queued: Vec<(&'static Command, Items)>,
-    bytes: usize,
-    is_aborted: bool,
+/// How long commands may take on the present thread.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Pace {
+    /// It is an event loop's, so other clients are waiting.
+    Quick,
+    /// It serves only this client.
+    Patient,
 }
 
-/// A run of `BF.EXISTS` on one filter. As one batch, their cache misses overlap.
+/// The work is not for an event loop. None of it was done.
+#[derive(Debug)]
+pub(crate) struct TooSlow;
+
+impl Pace {
+    pub(crate) fn allow_bytes(self, count: usize) -> std::result::Result<(), TooSlow> {
+        match self == Self::Patient || count <= QUICK_BYTES {
+            true => Ok(()),
+            false => Err(TooSlow),
+        }
+    }
+}
+
+/// A run of `BF.EXISTS`, or of `BF.ADD`, on one filter. As one batch, their cache misses overlap.
 #[derive(Default)]
-pub(crate) struct Lookups<'a> {
+pub(crate) struct Run<'a> {
+    is_adds: bool,
     name: &'a [u8],
     items: Vec<&'a [u8]>,
 }
 
 impl<'a> Session<'a> {
-    pub(crate) fn new(service: &'a Service<'a>, port: u16) -> Self {
-        service.connections_open.fetch_add(1, Relaxed);
+    pub(crate) fn new(client: Client<'a>) -> Self {
         Self {
-            service,
-            id: service.connections_made.fetch_add(1, Relaxed) + 1,
-            port,
-            name: None,
-            is_authenticated: service.password.is_none(),
+            client,
             is_ending: false,
-            replies: Replies::new(false),
             batch: Vec::new(),
             gaps: Vec::new(),
             transaction: None,
+            started: None,
             calls: Vec::new(),
         }
     }
 
     pub(crate) fn max_command_bytes(&self) -> usize {
-        if self.is_authenticated {
+        if self.client.is_authenticated() {
             COMMAND_BYTES
         } else {
             UNAUTHENTICATED_BYTES
         }
     }
 
-    pub(crate) fn receive<'w>(&mut self, words: &[&'w [u8]], lookups: &mut Lookups<'w>) {
+    /// The memory that is kept from one round to the next.
+    pub(crate) fn held_bytes(&self) -> usize {
+        self.transaction.as_ref().map_or(0, Transaction::bytes)
+            + self.client.name.as_ref().map_or(0, Vec::len)
+    }
+
+    /// Makes `error` the last reply.
+    pub(crate) fn end_with(&mut self, error: Error) {
+        self.client.replies.error(error);
+        (self.is_ending, self.transaction, self.client.name) = (true, None, None);
+    }
+
+    pub(crate) fn start_round(&mut self) {
+        self.started.get_or_insert_with(Instant::now);
+    }
+
+    /// Counts the round's commands, once their replies are complete.
+    pub(crate) fn end_round(&mut self) {
+        if let Some(started) = self.started.take() {
+            self.client
+                .service
+                .metrics
+                .record(self.calls.drain(..), started.elapsed());
+        }
+    }
+
+    /// Takes a command, which may wait in `run` until [`end_run`](Self::end_run).
+    pub(crate) fn receive<'w>(
+        &mut self,
+        words: &[&'w [u8]],
+        run: &mut Run<'w>,
+        pace: Pace,
+    ) -> std::result::Result<(), TooSlow> {
         if let &[command, name, item] = words
-            && command.eq_ignore_ascii_case(commands::EXISTS.as_bytes())
-            && self.is_authenticated
-            && self.transaction.is_none()
-            && self.batch.is_empty()
+            && let is_add = commands::is(command, commands::ADD)
+            && (is_add || commands::is(command, commands::EXISTS))
         {
-            if name != lookups.name {
-                self.answer_lookups(lookups);
-                lookups.name = name;
+            if (is_add, name) != (run.is_adds, run.name) || run.items.is_empty() {
+                self.end_run(run);
+                if !self.may_start_run(is_add, name) {
+                    return self.receive_alone(words, pace);
+                }
+                (run.is_adds, run.name) = (is_add, name);
             }
-            return lookups.items.push(item);
+            run.items.push(item);
+            return Ok(());
         }
-        self.answer_lookups(lookups);
-        if !words.is_empty()
-            && let Err(error) = self.accept(words)
-        {
-            self.replies.error(error);
-            self.transaction
-                .iter_mut()
-                .for_each(|transaction| transaction.is_aborted = true);
-        }
+        self.end_run(run);
+        self.receive_alone(words, pace)
     }
 
-    pub(crate) fn answer_lookups(&mut self, lookups: &mut Lookups<'_>) {
-        if !lookups.items.is_empty() {
-            let catalog = self.service.store.catalog();
-            self.replies
-                .booleans(&commands::look_up(catalog, lookups.name, &lookups.items));
-            self.count(commands::EXISTS, lookups.items.len() as u64);
-            lookups.items.clear();
+    fn may_start_run(&self, is_adds: bool, name: &[u8]) -> bool {
+        let is_allowed = match is_adds {
+            true => self.client.access == Access::Change && name.len() <= NAME_BYTES,
+            false => self.client.is_authenticated() && !self.has_batch(),
+        };
+        is_allowed && self.transaction.is_none() && self.client.service.store().is_ok()
+    }
+
+    pub(crate) fn end_run(&mut self, run: &mut Run<'_>) {
+        let (count @ 1.., Ok(store)) = (run.items.len(), self.client.service.store()) else {
+            return;
+        };
+        if run.is_adds {
+            self.defer(
+                commands::add_each(run.name.into(), &run.items),
+                Render::Each(count),
+            );
+            self.count(commands::ADD, count as u64);
+        } else {
+            let answers = commands::look_up(store.catalog(), run.name, &run.items);
+            self.client.replies.booleans(&answers);
+            self.count(commands::EXISTS, count as u64);
         }
+        run.items.clear();
     }
 
-    /// Completes the replies to the commands that were read at `started`.
-    pub(crate) fn end_round(&mut self, started: Instant) {
-        self.commit();
-        self.service
-            .metrics
-            .record(self.calls.drain(..), started.elapsed());
+    /// Takes a command that is no part of a run.
+    pub(crate) fn receive_alone(
+        &mut self,
+        words: Words<'_>,
+        pace: Pace,
+    ) -> std::result::Result<(), TooSlow> {
+        if words.is_empty() {
+            return Ok(());
+        }
+        let accepted = match self.permitted(words) {
+            Ok(command) if pace == Pace::Quick && !self.is_quick(command) => return Err(TooSlow),
+            permitted => permitted.and_then(|command| self.accept(command, words)),
+        };
+        // An error from here spoils a transaction, unlike one from running a command.
+        if let Err(error) = accepted {
+            self.client.replies.error(error);
+            self.transaction.iter_mut().for_each(Transaction::abort);
+        }
+        Ok(())
     }
 
-    /// Runs or queues a command. An error from here spoils a transaction, unlike one from running it.
-    fn accept(&mut self, words: Words<'_>) -> Result {
+    fn permitted(&self, words: Words<'_>) -> Result<&'static Command> {
         let command = commands::find(words)?;
-        if !(self.is_authenticated || matches!(command.name, "auth" | "hello" | "quit")) {
-            return Err("NOAUTH Authentication required.".into());
+        if self.client.access < command.access {
+            let text = match self.client.is_authenticated() {
+                true => format!(
+                    "NOPERM this user has no permissions to run the '{}' command: its password may only read",
+                    command.name
+                ),
+                false => "NOAUTH Authentication required.".into(),
+            };
+            return Err(Error::new(Fault::Denied, text));
         }
+        if let Handler::Read(_) | Handler::List(_) | Handler::Write(..) = command.handler {
+            self.client.service.store()?;
+        }
+        Ok(command)
+    }
+
+    /// Whether taking `command` now needs little time, and no commit first.
+    fn is_quick(&self, command: &Command) -> bool {
+        match (&self.transaction, command.handler) {
+            (Some(transaction), Handler::Control(Step::Exec)) => {
+                transaction.bytes() <= QUICK_BYTES
+                    && !transaction
+                        .has(|handler| matches!(handler, Handler::List(_) | Handler::Local(_)))
+                    && (transaction.has_changes() || !self.has_batch())
+            }
+            (Some(_), _) | (None, Handler::Read(_) | Handler::Write(..) | Handler::Control(_)) => {
+                true
+            }
+            (None, Handler::Local(_) | Handler::Alone(_)) => !self.has_batch(),
+            (None, Handler::List(_) | Handler::Slow(_)) => false,
+        }
+    }
+
+    /// Runs or queues a command.
+    fn accept(&mut self, command: &'static Command, words: Words<'_>) -> Result {
         self.count(command.name, 1);
         match (&mut self.transaction, command.handler) {
-            (None, Handler::List(_) | Handler::Local(_) | Handler::Alone(_)) => self.commit(),
-            (None, _) | (_, Handler::Control(_)) => {}
-            (Some(_), Handler::Alone(_)) => {
+            (None, Handler::Read(_) | Handler::Write(..)) | (_, Handler::Control(_)) => {}
+            (None, _) => self.commit(),
+            (Some(_), Handler::Alone(_) | Handler::Slow(_)) => {
                 return Err(
                     format!("ERR '{}' is not allowed inside a transaction", command.name).into(),
                 );
             }
             (Some(transaction), _) => {
                 transaction.queue(command, words)?;
-                self.replies.simple("QUEUED");
+                self.client.replies.simple("QUEUED");
                 return Ok(());
             }
         }
-        self.run(command, words, !self.batch.is_empty());
+        self.run(command, words, self.has_batch());
         Ok(())
     }
 
@@ -144,7 +241,7 @@ impl<'a> Session<'a> {
         let result = match command.handler {
             Handler::Read(read) if joins_batch => {
                 let (arguments, mut replies) =
-                    (Items::new(arguments), Replies::new(self.replies.is_resp3));
+                    (Items::new(arguments), self.client.replies.empty_like());
                 let request = Request::Read(Box::new(move |catalog| {
                     let result = read(catalog, &arguments.to_vec(), &mut replies);
                     replies.or_error(result);
@@ -153,42 +250,68 @@ impl<'a> Session<'a> {
                 self.defer(request, Render::Plain);
                 Ok(())
             }
-            Handler::List(_) | Handler::Local(_) if self.replies.bytes.len() > REPLY_BYTES => {
+            Handler::List(_) | Handler::Local(_)
+                if self.client.replies.bytes.len() > REPLY_BYTES =>
+            {
                 Err(format!("ERR the reply is past the limit of {REPLY_BYTES} bytes").into())
             }
             Handler::Read(read) | Handler::List(read) => {
-                read(self.service.store.catalog(), arguments, &mut self.replies)
+                let store = self.client.service.store();
+                store.and_then(|store| read(store.catalog(), arguments, &mut self.client.replies))
             }
             Handler::Write(request, render) => {
                 request(arguments).map(|request| self.defer(request, render))
             }
-            Handler::Local(run) | Handler::Alone(run) | Handler::Control(run) => {
-                run(self, arguments)
+            Handler::Local(run) | Handler::Alone(run) | Handler::Slow(run) => {
+                run(&mut self.client, arguments)
             }
+            Handler::Control(step) => self.control(step),
         };
-        self.replies.or_error(result);
+        self.client.replies.or_error(result);
     }
 
     fn defer(&mut self, request: Request, render: Render) {
         self.batch.push(request);
-        self.gaps.push((self.replies.bytes.len(), render));
+        self.gaps.push((self.client.replies.bytes.len(), render));
     }
 
-    /// Commits the batch, and fills in its replies.
-    fn commit(&mut self) {
-        let Some(&(first_gap, _)) = self.gaps.first() else {
-            return;
-        };
-        let outcomes = self.service.store.commit(mem::take(&mut self.batch));
-        let (others, mut copied) = (self.replies.bytes.split_off(first_gap), 0);
-        for ((gap, render), outcome) in self.gaps.drain(..).zip(outcomes) {
-            self.replies
+    pub(crate) fn has_batch(&self) -> bool {
+        !self.gaps.is_empty()
+    }
+
+    /// Hands over the batch, whose outcomes are to be given to [`settle`](Self::settle).
+    pub(crate) fn move_batch_to(&mut self, requests: &mut Vec<Request>) {
+        requests.extend(mem::take(&mut self.batch));
+    }
+
+    /// Commits the batch and waits for it, which an event loop must never do.
+    pub(crate) fn commit(&mut self) {
+        if let (true, Ok(store)) = (self.has_batch(), self.client.service.store()) {
+            let outcomes = store.commit(mem::take(&mut self.batch));
+            self.settle(outcomes.into_iter());
+        }
+    }
+
+    /// Fills in the batch's replies. It takes one outcome for each request, and leaves the others.
+    pub(crate) fn settle(
+        &mut self,
+        outcomes: impl Iterator<Item = std::result::Result<Outcome, Denial>>,
+    ) {
+        let first_gap = self.gaps.first().map_or(0, |&(gap, _)| gap);
+        let (others, mut copied) = (self.client.replies.bytes[first_gap..].to_vec(), 0);
+        self.client.replies.bytes.truncate(first_gap);
+        for ((gap, render), outcome) in mem::take(&mut self.gaps).into_iter().zip(outcomes) {
+            self.client
+                .replies
                 .bytes
                 .extend_from_slice(&others[copied..gap - first_gap]);
             copied = gap - first_gap;
-            render.write(outcome, &mut self.replies);
+            render.write(outcome, &mut self.client.replies);
         }
-        self.replies.bytes.extend_from_slice(&others[copied..]);
+        self.client
+            .replies
+            .bytes
+            .extend_from_slice(&others[copied..]);
     }
 
     fn count(&mut self, name: &'static str, calls: u64) {
@@ -198,67 +321,31 @@ impl<'a> Session<'a> {
         }
     }
 
-    pub(crate) fn multi(&mut self) -> Result {
-        if self.transaction.is_some() {
-            return Err("ERR MULTI calls can not be nested".into());
+    fn control(&mut self, step: Step) -> Result {
+        match step {
+            Step::Multi if self.transaction.is_some() => {
+                return Err("ERR MULTI calls can not be nested".into());
+            }
+            Step::Multi => self.transaction = Some(Transaction::default()),
+            Step::Exec => return self.exec(),
+            Step::Discard => _ = self.transaction.take().ok_or("ERR DISCARD without MULTI")?,
+            Step::Quit => self.is_ending = true,
         }
-        self.transaction = Some(Transaction::default());
-        self.replies.ok();
+        self.client.replies.ok();
         Ok(())
     }
 
-    pub(crate) fn discard(&mut self) -> Result {
-        self.transaction.take().ok_or("ERR DISCARD without MULTI")?;
-        self.replies.ok();
-        Ok(())
-    }
-
-    pub(crate) fn exec(&mut self) -> Result {
-        let Transaction {
-            queued, is_aborted, ..
-        } = self.transaction.take().ok_or("ERR EXEC without MULTI")?;
-        if is_aborted {
-            return Err("EXECABORT Transaction discarded because of previous errors.".into());
-        }
-        let handlers = || queued.iter().map(|(command, _)| command.handler);
-        let has_changes = handlers().any(|handler| matches!(handler, Handler::Write(..)));
+    fn exec(&mut self) -> Result {
+        let transaction = self.transaction.take().ok_or("ERR EXEC without MULTI")?;
+        let (has_changes, commands) = (transaction.has_changes(), transaction.into_commands()?);
         if !has_changes {
             self.commit();
-        } else if handlers().any(|handler| matches!(handler, Handler::List(_))) {
-            return Err(
-                "EXECABORT KEYS and SCAN are not allowed in a transaction that has a change".into(),
-            );
         }
-        self.replies.array(queued.len());
-        for (command, words) in queued {
+        self.client.replies.array(commands.len());
+        for (command, words) in commands {
             // Lookups join even before the first change, so that no other client's comes between them.
             self.run(command, &words.to_vec(), has_changes);
         }
         Ok(())
-    }
-}
-
-impl Transaction {
-    fn queue(&mut self, command: &'static Command, words: Words<'_>) -> Result {
-        // Each word counts as about what it took to send, so that empty ones are not free.
-        self.bytes += QUEUED_COMMAND_BYTES
-            + words
-                .iter()
-                .map(|word| word.len() + size_of::<usize>())
-                .sum::<usize>();
-        if self.bytes > QUEUED_BYTES {
-            self.queued = Vec::new();
-            return Err(
-                format!("ERR the transaction is past the limit of {QUEUED_BYTES} bytes").into(),
-            );
-        }
-        self.queued.push((command, Items::new(words)));
-        Ok(())
-    }
-}
-
-impl Drop for Session<'_> {
-    fn drop(&mut self) {
-        self.service.connections_open.fetch_sub(1, Relaxed);
     }
 }

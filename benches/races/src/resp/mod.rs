@@ -3,12 +3,12 @@
 //! No packaged Redis has RedisBloom's commands. Its stand-in for lookups is Redis asked about a set that
 //! does not exist, which does all that RedisBloom does but hash and probe.
 
+mod adds;
 mod checkpoint;
 mod server;
 
 use std::fs;
 use std::path::Path;
-use std::process::Command;
 
 use anyhow::{Result, ensure};
 use bench_kit::thousands;
@@ -16,8 +16,8 @@ use bloom_core::ScalableFilter;
 use bloom_strategies::AnyStrategy;
 use redis::cmd;
 
-use self::server::{Load, Server};
-use crate::{Race, Row, process};
+use self::server::{Load, Server, Servers};
+use crate::{Race, Row};
 
 const RATE: f64 = 0.01;
 const OURS: &str = "`bloom serve`";
@@ -26,12 +26,6 @@ const ROUNDS: usize = 3;
 /// Kvrocks reads and writes a filter whole, so it gets only the small one.
 const SMALL: u64 = 1_000_000;
 
-struct Servers {
-    ours: Server,
-    redis: Server,
-    kvrocks: Option<Server>,
-}
-
 pub(crate) fn run(race: &mut Race) -> Result<()> {
     let scratch = race.scratch()?;
     let (small, large) = (race.size(SMALL, 1000), race.size(100_000_000, 10_000));
@@ -39,6 +33,7 @@ pub(crate) fn run(race: &mut Race) -> Result<()> {
     let lookups = [
         (title(small), small, 100, 1),
         (title(large), large, 100, 1),
+        ("`BF.EXISTS`, 8 clients".into(), small, 1, 1),
         ("`BF.EXISTS`, 100 in a pipeline".into(), small, 1, 100),
         (
             "`BF.MEXISTS` of 100, 16 in a pipeline".into(),
@@ -71,45 +66,9 @@ pub(crate) fn run(race: &mut Race) -> Result<()> {
             look_up(race, title, &servers, keys, load)?;
         }
     }
-    add(
-        race,
-        &servers,
-        Load {
-            items: 100,
-            item_range: 2_000_000_000,
-            clients: 50,
-            pipelined: 1,
-            least_seconds,
-        },
-    )?;
+    adds::time(race, &servers, least_seconds)?;
+    adds::weigh(race, &servers.ours)?;
     checkpoint::run(race, &servers.ours)
-}
-
-impl Servers {
-    fn start(folder: &Path, is_quick: bool) -> Result<Self> {
-        let start = |program: &Path, options: &str, prefix| {
-            Server::start(
-                Command::new(program)
-                    .current_dir(folder)
-                    .args(options.split(' ')),
-                prefix,
-            )
-        };
-        let redis = "--bind 127.0.0.1 --appendonly yes --appendfsync always --auto-aof-rewrite-percentage 0 --port";
-        let kvrocks =
-            "--bind 127.0.0.1 --dir kvrocks --workers 2 --rocksdb.write_options.sync yes --port";
-        Ok(Self {
-            ours: start(
-                &process::ours("bloom")?,
-                "serve --dir ours --listen",
-                "127.0.0.1:",
-            )?,
-            redis: start("redis-server".as_ref(), redis, "")?,
-            kvrocks: (!is_quick)
-                .then(|| start(&process::peer("KVROCKS")?, kvrocks, ""))
-                .transpose()?,
-        })
-    }
 }
 
 /// As `redis-benchmark` spells a number.
@@ -165,32 +124,6 @@ fn look_up(race: &mut Race, title: String, servers: &Servers, keys: u64, load: L
     );
     if let Some(kvrocks) = kvrocks {
         row = row.peer("Kvrocks", cpu(kvrocks, command));
-    }
-    race.time(row)
-}
-
-fn add(race: &mut Race, servers: &Servers, load: Load) -> Result<()> {
-    let capacity = race.size(20 * SMALL, 10_000);
-    cmd("BF.RESERVE")
-        .arg(("added", RATE, capacity))
-        .exec(&mut servers.ours.connect()?)?;
-    let elapsed = |server, command| {
-        let mut turn = Server::turns(server, command, "added", load);
-        move || Ok(turn()?.elapsed)
-    };
-    let mut row = Row::new("Durable `BF.MADD` of 100, 50 clients", "ns an item")
-        .rounds(ROUNDS)
-        .headline(true);
-    row = row.ours(OURS, elapsed(&servers.ours, "BF.MADD"));
-    row = row.peer(
-        "Redis, `SADD` with `appendfsync always`",
-        elapsed(&servers.redis, "SADD"),
-    );
-    if let Some(kvrocks) = &servers.kvrocks {
-        cmd("BF.RESERVE")
-            .arg(("added", RATE, SMALL / 10))
-            .exec(&mut kvrocks.connect()?)?;
-        row = row.peer("Kvrocks", elapsed(kvrocks, "BF.MADD"));
     }
     race.time(row)
 }

@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::net::TcpListener;
+use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::thread;
 use std::time::Duration;
@@ -10,12 +11,20 @@ use anyhow::{Context, Result, bail, ensure};
 use bench_kit::seconds;
 use redis::Connection;
 
+use crate::process;
+
 /// Linux reports CPU time in hundredths of a second.
 const TICKS_A_SECOND: f64 = 100.0;
 
 pub(super) struct Server {
     child: Child,
     port: u16,
+}
+
+pub(super) struct Servers {
+    pub(super) ours: Server,
+    pub(super) redis: Server,
+    pub(super) kvrocks: Option<Server>,
 }
 
 /// What each of `clients` sends over and over, `pipelined` commands at a time.
@@ -35,13 +44,41 @@ pub(super) struct Cost {
     pub(super) elapsed: f64,
 }
 
+impl Servers {
+    pub(super) fn start(folder: &Path, is_quick: bool) -> Result<Self> {
+        let start = |program: &Path, options: &str, prefix| {
+            Server::start(
+                Command::new(program)
+                    .current_dir(folder)
+                    .args(options.split(' ')),
+                prefix,
+            )
+        };
+        let redis = "--bind 127.0.0.1 --appendonly yes --appendfsync always --auto-aof-rewrite-percentage 0 --port";
+        let kvrocks =
+            "--bind 127.0.0.1 --dir kvrocks --workers 2 --rocksdb.write_options.sync yes --port";
+        Ok(Self {
+            ours: start(
+                &process::ours("bloom")?,
+                "serve --dir ours --listen",
+                "127.0.0.1:",
+            )?,
+            redis: start("redis-server".as_ref(), redis, "")?,
+            kvrocks: (!is_quick)
+                .then(|| start(&process::peer("KVROCKS")?, kvrocks, ""))
+                .transpose()?,
+        })
+    }
+}
+
 impl Server {
     /// Starts `command`, whose last argument is to be `address_prefix` and a free port on loopback.
-    pub(super) fn start(command: &mut Command, address_prefix: &str) -> Result<Self> {
+    fn start(command: &mut Command, address_prefix: &str) -> Result<Self> {
         let port = TcpListener::bind("127.0.0.1:0")?.local_addr()?.port();
         command
             .arg(format!("{address_prefix}{port}"))
-            .env_remove("BLOOM_PASSWORD");
+            .env_remove("BLOOM_PASSWORD")
+            .env_remove("BLOOM_READ_PASSWORD");
         let child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn();
         let mut server = Self {
             child: child.with_context(|| format!("cannot run {command:?}"))?,
@@ -49,7 +86,9 @@ impl Server {
         };
         while server.child.try_wait()?.is_none() {
             thread::sleep(Duration::from_millis(50));
-            if server.connect().is_ok() {
+            // A server that is still loading takes connections, but refuses this.
+            let ping = |mut connection| Ok(redis::cmd("PING").exec(&mut connection)?);
+            if server.connect().and_then(ping).is_ok() {
                 return Ok(server);
             }
         }

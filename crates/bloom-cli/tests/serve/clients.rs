@@ -4,14 +4,20 @@ use crate::process::{BLOOM, Folder, Served, client_file, run_manuals_program, su
 
 fn serve_securely(folder: &Folder) -> Served {
     let mut bloom = folder.command(BLOOM);
-    bloom.env("BLOOM_PASSWORD", "hunter2");
+    bloom.envs([
+        ("BLOOM_PASSWORD", "hunter2"),
+        ("BLOOM_READ_PASSWORD", "gatherer"),
+    ]);
     Served::start(bloom, &format!("--dir secure {}", folder.certify()))
 }
 
 /// Runs a client with the ports of an open server and of one with TLS and a password.
 fn exercise(program: &str, script: &str) {
     let folder = Folder::new();
-    let (open, secure) = (folder.serve("--dir open"), serve_securely(&folder));
+    let (open, secure) = (
+        folder.serve("--dir open --max-connections 20"),
+        serve_securely(&folder),
+    );
     succeed(
         folder
             .command(program)

@@ -32,7 +32,8 @@ fn filters_of_every_kind_pass_between_the_folder_and_the_other_commands() {
         );
     }
     call::<()>(&mut server.redis(), "SAVE").unwrap();
-    assert_eq!(folder.bloom("check d/plain.bloom -k bob -k carol"), "bob\n");
+    let error = folder.bloom_error("check d/plain.bloom -k bob");
+    assert!(error.contains("being served"), "{error}");
     assert!(
         folder
             .bloom_error("serve --dir d --listen 127.0.0.1:0")
@@ -42,6 +43,7 @@ fn filters_of_every_kind_pass_between_the_folder_and_the_other_commands() {
     assert_eq!(call(&mut server.redis(), "BF.ADD grow Carol"), Ok(true));
     server.stop("HUP", 0);
     assert_eq!(folder.bloom("check d/grow.bloom -k carol"), "carol\n");
+    assert_eq!(folder.bloom("check d/plain.bloom -k bob -k carol"), "bob\n");
 }
 
 #[test]

@@ -1,9 +1,6 @@
 use std::fs;
 use std::io::{Read, Write};
 use std::net::TcpStream;
-use std::process::Stdio;
-use std::thread;
-use std::time::Duration;
 
 use bloom_thrift::{ClientError, Refusal};
 
@@ -176,13 +173,22 @@ fn a_missing_file_is_made_only_on_request() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn a_server_under_nohup_outlives_a_hangup() {
     let folder = Folder::new();
     let mut nohup = folder.command("nohup");
-    nohup.arg(BLOOM).stdout(Stdio::null());
+    nohup.arg(BLOOM).stdout(std::process::Stdio::null());
     let server = Served::start(nohup, "f --create");
+    let status = fs::read_to_string(format!("/proc/{}/status", server.pid())).unwrap();
+    let ignored = status
+        .lines()
+        .find_map(|line| line.strip_prefix("SigIgn:"))
+        .unwrap();
+    assert_eq!(
+        u64::from_str_radix(ignored.trim(), 16).unwrap() >> (libc::SIGHUP - 1) & 1,
+        1
+    );
     server.signal("HUP");
-    thread::sleep(Duration::from_millis(200));
     assert_eq!(server.client().add("alice"), Ok(true));
 }
 

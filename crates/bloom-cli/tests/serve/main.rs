@@ -6,6 +6,7 @@ mod clients;
 mod folder;
 mod kills;
 mod lifecycle;
+mod operations;
 mod process;
 mod redis;
 mod released;

@@ -27,7 +27,8 @@ impl Folder {
         command
             .current_dir(&self.0)
             .stdin(Stdio::null())
-            .env_remove("BLOOM_PASSWORD");
+            .env_remove("BLOOM_PASSWORD")
+            .env_remove("BLOOM_READ_PASSWORD");
         command
     }
 
@@ -177,14 +178,20 @@ pub(crate) fn client_file(name: &str) -> PathBuf {
     in_workspace("crates/bloom-cli/tests/serve/clients").join(name)
 }
 
-/// Runs the manual's Python program that has `word` in it, and checks what its comments say it prints.
-pub(crate) fn run_manuals_program(folder: &Folder, python: &str, word: &str, server: &Served) {
+/// The manual's first block in `language` that has `word` in it.
+pub(crate) fn manuals_block(language: &str, word: &str) -> String {
     let manual = fs::read_to_string(in_workspace("docs/service.md")).unwrap();
-    let mut programs = manual
-        .split("```python\n")
+    let fence = format!("```{language}\n");
+    let mut blocks = manual
+        .split(&fence)
         .skip(1)
         .map(|rest| rest.split_once("```").unwrap().0);
-    let program = programs.find(|program| program.contains(word)).unwrap();
+    blocks.find(|block| block.contains(word)).unwrap().into()
+}
+
+/// Runs the manual's Python program that has `word` in it, and checks what its comments say it prints.
+pub(crate) fn run_manuals_program(folder: &Folder, python: &str, word: &str, server: &Served) {
+    let program = manuals_block("python", word);
     let prints = program.lines().filter(|line| line.starts_with("print("));
     let promised = Vec::from_iter(prints.map(|line| line.split_once("# ").unwrap().1));
 

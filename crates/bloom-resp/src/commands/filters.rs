@@ -3,11 +3,11 @@
 use std::time::Duration;
 
 use bloom_core::file::Kind;
-use bloom_store::{Catalog, Denial, Form, Items, Recipe, Request};
+use bloom_store::{Catalog, Denial, Form, Items, Name, Recipe, Request};
 
-use super::{Words, is, new_name, number, shown, wrong_arity};
+use super::words::{Words, filter_named, is, new_name, number, shown, wrong_arity};
+use crate::client::Client;
 use crate::reply::{Replies, Result};
-use crate::session::Session;
 
 const DEFAULT: Recipe = Recipe::growing(100, 0.01);
 const MAX_EXPANSION: u32 = 32768;
@@ -30,7 +30,20 @@ pub(super) fn mexists(catalog: &Catalog, words: Words<'_>, replies: &mut Replies
     exists(catalog, words, replies)
 }
 
+/// What a `BF.ADD` of each item asks for.
+pub(crate) fn add_each(name: Name, items: Words<'_>) -> Request {
+    Request::AddEach {
+        name,
+        items: Items::new(items),
+        if_missing: Some(DEFAULT),
+    }
+}
+
 pub(super) fn add(words: Words<'_>) -> Result<Request> {
+    Ok(add_each(new_name(words[0])?, &words[1..]))
+}
+
+pub(super) fn madd(words: Words<'_>) -> Result<Request> {
     Ok(Request::Add {
         name: new_name(words[0])?,
         items: Items::new(&words[1..]),
@@ -101,11 +114,7 @@ pub(super) fn info(catalog: &Catalog, words: Words<'_>, replies: &mut Replies) -
     if words.len() > 2 {
         return Err(wrong_arity("bf.info"));
     }
-    let filter = catalog
-        .get(words[0])
-        .ok_or(Denial::NotFound)?
-        .filter
-        .summary();
+    let filter = filter_named(catalog, words[0])?.summary();
     let expansion =
         (filter.kind == Kind::Scalable).then(|| filter.config.growth_factor().map_or(2, u64::from));
     let mut fields = vec![
@@ -132,17 +141,31 @@ pub(super) fn info(catalog: &Catalog, words: Words<'_>, replies: &mut Replies) -
         if has_titles {
             replies.simple(title);
         }
-        match value {
-            Some(value) => replies.integer(value),
-            None => replies.null(),
-        }
+        replies.integer_or_null(value);
     }
     Ok(())
 }
 
-pub(super) fn merge(session: &mut Session<'_>, words: Words<'_>) -> Result {
+/// RedisBloom gives a line for each stage. Here one line describes them all together.
+pub(super) fn debug(client: &mut Client<'_>, words: Words<'_>) -> Result {
+    let stats = filter_named(client.service.store()?.catalog(), words[0])?.stats();
+    client.replies.array(2);
+    client.replies.bulk(format!("size:{}", stats.item_count));
+    client.replies.bulk(format!(
+        "bytes:{} bits:{} hashes:{} hashwidth:64 capacity:{} size:{} ratio:{}",
+        stats.byte_count,
+        stats.bit_count,
+        stats.hash_count,
+        stats.capacity.unwrap_or(0),
+        stats.item_count,
+        stats.rate.unwrap_or(stats.estimated_rate),
+    ));
+    Ok(())
+}
+
+pub(super) fn merge(client: &mut Client<'_>, words: Words<'_>) -> Result {
     let sources = words[1..].iter().map(|&source| source.into()).collect();
-    match session.service.store.merge(new_name(words[0])?, sources) {
+    match client.service.store()?.merge(new_name(words[0])?, sources) {
         Err(denial @ Denial::Filter(_)) => {
             return Err(format!(
                 "ERR {denial}; filters merge if they have the same rate, capacity and options, and room for all the keys"
@@ -151,7 +174,7 @@ pub(super) fn merge(session: &mut Session<'_>, words: Words<'_>) -> Result {
         }
         merged => merged?,
     }
-    session.replies.ok();
+    client.replies.ok();
     Ok(())
 }
 

@@ -1,13 +1,18 @@
 //! Redis's commands on keys, which here are the names of filters.
 
-use bloom_store::{Catalog, Name, Request, unix_millis};
+use bloom_store::{Catalog, Denial, Name, Request, unix_millis};
 
-use super::{Words, integer, is, new_name, number, shown};
+use super::words::{Words, database, integer, is, new_name, number, shown, unknown_subcommand};
+use crate::client::Client;
 use crate::glob;
 use crate::reply::{Replies, Result, SYNTAX};
 
 /// What RedisBloom's filters are to `TYPE`.
 const TYPE: &str = "MBbloom--";
+
+/// The units of times, in milliseconds.
+pub(super) const SECONDS: u32 = 1000;
+pub(super) const MILLIS: u32 = 1;
 
 pub(super) fn delete(words: Words<'_>) -> Result<Request> {
     Ok(Request::Delete(
@@ -30,11 +35,56 @@ pub(super) fn rename(words: Words<'_>) -> Result<Request> {
     })
 }
 
-pub(super) fn expire(words: Words<'_>) -> Result<Request> {
-    let millis = integer(words[1])?.checked_mul(1000);
-    let deadline = millis.and_then(|millis| millis.checked_add_unsigned(unix_millis()));
+pub(super) fn rename_if_free(words: Words<'_>) -> Result<Request> {
+    Ok(Request::RenameIfFree {
+        from: words[0].into(),
+        to: new_name(words[1])?,
+    })
+}
+
+pub(super) fn copy(client: &mut Client<'_>, words: Words<'_>) -> Result {
+    let (mut replace, mut options) = (false, &words[2..]);
+    loop {
+        options = match options {
+            [] => break,
+            [option, rest @ ..] if is(option, "replace") => {
+                replace = true;
+                rest
+            }
+            [option, number, rest @ ..] if is(option, "db") => database(number).map(|()| rest)?,
+            _ => return Err(SYNTAX.into()),
+        };
+    }
+    if words[0] == words[1] {
+        return Err("ERR source and destination objects are the same".into());
+    }
+    let is_copied =
+        match client
+            .service
+            .store()?
+            .copy(words[0].into(), new_name(words[1])?, replace)
+        {
+            Err(Denial::NotFound | Denial::Exists) => false,
+            copied => copied.map(|()| true)?,
+        };
+    client.replies.integer(is_copied);
+    Ok(())
+}
+
+pub(super) fn expire_in<const UNIT: u32>(words: Words<'_>) -> Result<Request> {
+    expire(words, UNIT, unix_millis())
+}
+
+pub(super) fn expire_at<const UNIT: u32>(words: Words<'_>) -> Result<Request> {
+    expire(words, UNIT, 0)
+}
+
+/// The time among `words` is in `unit`s after `origin`.
+fn expire(words: Words<'_>, unit: u32, origin: u64) -> Result<Request> {
+    let millis = integer(words[1])?.checked_mul(unit.into());
+    let deadline = millis.and_then(|millis| millis.checked_add_unsigned(origin));
     let deadline = deadline
-        .ok_or("ERR invalid expire time in 'expire' command")?
+        .ok_or("ERR invalid expire time")?
         .max(0)
         .unsigned_abs();
 
@@ -70,10 +120,15 @@ pub(super) fn persist(words: Words<'_>) -> Result<Request> {
     })
 }
 
-pub(super) fn ttl(catalog: &Catalog, words: Words<'_>, replies: &mut Replies) -> Result {
+pub(super) fn ttl<const UNIT: u32>(
+    catalog: &Catalog,
+    words: Words<'_>,
+    replies: &mut Replies,
+) -> Result {
     match catalog.get(words[0]).map(|named| named.deadline) {
         Some(Some(deadline)) => {
-            replies.integer((deadline.saturating_sub(unix_millis()) + 500) / 1000);
+            let unit = u64::from(UNIT);
+            replies.integer((deadline.saturating_sub(unix_millis()) + unit / 2) / unit);
         }
         Some(None) => replies.integer(-1),
         None => replies.integer(-2),
@@ -89,6 +144,17 @@ pub(super) fn exists(catalog: &Catalog, words: Words<'_>, replies: &mut Replies)
 pub(super) fn type_of(catalog: &Catalog, words: Words<'_>, replies: &mut Replies) -> Result {
     replies.simple(catalog.get(words[0]).map_or("none", |_| TYPE));
     Ok(())
+}
+
+pub(super) fn memory(catalog: &Catalog, words: Words<'_>, replies: &mut Replies) -> Result {
+    match words {
+        // The count is exact, so the option to take samples changes nothing.
+        [verb, name] | [verb, name, _, _] if is(verb, "usage") => {
+            replies.integer_or_null(catalog.get(name).map(|named| named.filter.memory_bytes()));
+            Ok(())
+        }
+        _ => Err(unknown_subcommand(words[0], "MEMORY has USAGE")),
+    }
 }
 
 pub(super) fn dbsize(catalog: &Catalog, _: Words<'_>, replies: &mut Replies) -> Result {

@@ -1,11 +1,13 @@
 use std::collections::BTreeSet;
 use std::thread;
-use std::time::Duration;
 
 use bloom_core::{CountingFilter, StaticFilter};
-use bloom_strategies::AnyStrategy;
+use bloom_resp::Service;
+use bloom_store::net::Metrics;
+use bloom_store::unix_millis;
+use bloom_strategies::{AnyFilter, AnyStrategy};
 
-use crate::{Client, converse, serving, serving_folder};
+use crate::{Client, converse, open, run, serving, serving_folder};
 
 #[test]
 fn adds_and_lookups_in_both_versions() {
@@ -195,29 +197,105 @@ fn names() {
 }
 
 #[test]
-fn filters_and_keys_expire_and_a_full_window_takes_keys_again() {
+fn a_full_window_refuses_keys_until_its_own_expire() {
     serving(|address| {
         let mut client = Client::connect(address);
-        let batch =
-            |from: u32| Vec::from_iter((from..from + 900).map(|item| item.to_string())).join(" ");
-        client.converse(
-            "BF.ADD f a => :1\nEXPIRE f 1 => :1\nBF.RESERVE w 1e-6 1000 WINDOW 0.7 => +OK",
-            true,
-        );
-        let adds = [0, 1000].map(|from| format!("BF.MADD w {}", batch(from)));
-        client.converse(
-            &format!("{} => [:1 :1...\n{} => [-ERR ...", adds[0], adds[1]),
-            true,
-        );
-        thread::sleep(Duration::from_millis(1100));
-        client.converse(
-            &format!(
-                "KEYS * => ['w']\nBF.EXISTS w 0 => :0\n{} => [:1 :1...",
-                adds[1]
-            ),
-            false,
-        );
+        let add = |name: &str, from: u32| {
+            let items = Vec::from_iter((from..from + 900).map(|item| item.to_string()));
+            format!("BF.MADD {name} {}", items.join(" "))
+        };
+        for (name, seconds) in [("long", 1e6), ("short", 0.05)] {
+            client.call(&format!("BF.RESERVE {name} 1e-6 1000 WINDOW {seconds}"));
+            assert!(client.call(&add(name, 0)).starts_with("[:1 :1"));
+        }
+        assert!(client.call(&add("long", 1000)).starts_with("[-ERR"));
+        client.await_reply("BF.EXISTS short 0", ":0");
+        client.await_reply(&add("short", 1000), "[:1 :1");
     });
+}
+
+#[test]
+fn deadlines_may_be_relative_or_absolute_in_seconds_or_milliseconds() {
+    serving(|address| {
+        let mut client = Client::connect(address);
+        client.call("BF.ADD f a");
+        let (before, day) = (unix_millis() / 1000 * 1000, 86_400_000);
+        for (command, time, left) in [
+            ("EXPIRE", day / 1000, day),
+            ("PEXPIRE", 2 * day, 2 * day),
+            ("EXPIREAT", (before + 3 * day) / 1000, 3 * day),
+            ("PEXPIREAT", before + 4 * day, 4 * day),
+        ] {
+            assert_eq!(client.call(&format!("{command} f {time}")), ":1");
+            let [millis, seconds] =
+                ["PTTL f", "TTL f"].map(|line| client.call(line)[1..].parse::<u64>().unwrap());
+            let least = left - (unix_millis() - before);
+            assert!((least..=left).contains(&millis), "{command}: {millis}");
+            assert!(
+                (least / 1000..=left / 1000).contains(&seconds),
+                "{command}: {seconds}"
+            );
+        }
+        client.converse("PEXPIREAT f 5 GT => :0\nPEXPIRE f 1 => :1", true);
+        client.await_reply("KEYS *", "[]");
+    });
+}
+
+#[test]
+fn copying_and_renaming_to_a_free_name() {
+    converse(
+        "
+        BF.ADD a x => :1
+        BF.ADD b y => :1
+        EXPIRE a 1000000 => :1
+        COPY a b => :0
+        COPY none c => :0
+        COPY a a => -ERR source and destination objects are the same
+        COPY a c DB 1 => -ERR DB index is out of range...
+        COPY a c DB 0 => :1
+        BF.ADD c z => :1
+        BF.MEXISTS a x z => [:1 :0]
+        PERSIST c => :1
+        COPY c b REPLACE => :1
+        BF.MEXISTS b x y z => [:1 :0 :1]
+        RENAMENX a b => :0
+        RENAMENX none d => -ERR no such key
+        RENAMENX a d => :1
+        EXISTS a d => :1
+    ",
+    );
+}
+
+#[test]
+fn a_run_of_adds_is_answered_as_if_each_came_alone() {
+    converse(
+        "
+        BF.RESERVE f 1e-6 2 NONSCALING => +OK
+        BF.ADD f a => :1
+        BF.ADD f a => :0
+        BF.ADD g a => :1
+        BF.ADD f b => :1
+        BF.ADD f c => -ERR non scaling filter is full
+        BF.ADD f a => :0
+        BF.ADD f c => -ERR non scaling filter is full
+        BF.EXISTS f b => :1
+        BF.EXISTS f c => :0
+    ",
+    );
+}
+
+#[test]
+fn a_filter_that_the_server_makes_takes_a_number_and_its_text_as_one_key() {
+    let folder = tempfile::tempdir().unwrap();
+    let store = open(folder.path());
+    run(&Service::new(&store, &Metrics::default()), |address| {
+        let script = "BF.RESERVE f 1e-9 9 => +OK\nBF.MADD f 42 007 => [:1 :1]\nBF.ADD g 42 => :1";
+        Client::connect(address).converse(script, true);
+    });
+    store.close().unwrap();
+    let [f, g] =
+        ["f.bloom", "g.bloom"].map(|name| AnyFilter::load(folder.path().join(name)).unwrap());
+    assert!(f.contains(&42) && f.contains("42") && !f.contains(&7) && g.contains(&42));
 }
 
 #[test]
@@ -259,8 +337,9 @@ fn transactions() {
         CLIENT GETNAME => +QUEUED
         BF.EXISTS f a => +QUEUED
         RENAME g h => +QUEUED
+        PEXPIRE f 1000000 => +QUEUED
         PING => +QUEUED
-        EXEC => [:0 :1 -ERR bad error rate $-1 :1 -ERR no such key +PONG]
+        EXEC => [:0 :1 -ERR bad error rate $-1 :1 -ERR no such key :1 +PONG]
         MULTI => +OK
         DEL f => +QUEUED
         DISCARD => +OK
@@ -315,12 +394,20 @@ fn the_commands_round_them() {
         CLIENT GETNAME => 'me'
         CLIENT MAINT_NOTIFICATIONS ON => -ERR unknown subcommand...
         COMMAND INFO bf.add set => [['bf.add' :3 [+write] :1 :1 :1 [] [] [] []] $-1]
-        COMMAND COUNT => :37
-        AUTH x => -ERR AUTH <password> called without...
+        COMMAND COUNT => :53
+        CLIENT TRACKING ON OPTIN => -ERR this server has no CLIENT TRACKING...
+        CLIENT TRACKING OFF => +OK
+        UNWATCH => +OK
+        AUTH x => -ERR AUTH <password> called without any password configured for the default user. Are you sure your configuration is correct?
         SET a b => -ERR unknown command 'SET'...
         BF.ADD f a => :1
         INFO keyspace => '# Keyspace...
+        MEMORY USAGE f SAMPLES 0 => :...
+        MEMORY USAGE g => $-1
+        BF.DEBUG f => ['size:1' 'bytes:...
+        BGSAVE => +Background saving started
         SAVE => +OK
+        LASTSAVE => :1...
         QUIT => +OK
     ",
     );
@@ -337,7 +424,7 @@ fn static_and_counting_files_are_served_and_a_static_one_takes_no_keys() {
         .unwrap()
         .save(folder.path().join("c.bloom"))
         .unwrap();
-    serving_folder(folder.path(), None, |address| {
+    serving_folder(folder.path(), |address| {
         let mut client = Client::connect(address);
         for change in [
             "BF.ADD s b",
@@ -353,7 +440,7 @@ fn static_and_counting_files_are_served_and_a_static_one_takes_no_keys() {
         }
         client.converse("BF.MADD c a a => [:1 :0]\nRENAME s t => +OK", false);
     });
-    serving_folder(folder.path(), None, |address| {
+    serving_folder(folder.path(), |address| {
         let script = "BF.MEXISTS t a b => [:1 :0]\nBF.CARD t => :1\nBF.EXISTS c a => :1";
         Client::connect(address).converse(script, false);
     });

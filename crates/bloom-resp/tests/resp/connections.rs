@@ -1,14 +1,18 @@
+use std::io::{ErrorKind, Write};
+use std::net::Shutdown;
+use std::sync::OnceLock;
 use std::thread;
 
+use bloom_resp::Service;
 use bloom_resp::limits::{COMMAND_BYTES, NAME_BYTES};
+use bloom_store::net::Metrics;
 
-use crate::{Client, MAX_CONNECTIONS, encode, encode_line, serving, serving_folder};
+use crate::{Client, MAX_CONNECTIONS, encode, encode_line, open, run, serving, serving_with};
 
 #[test]
 fn nothing_but_authentication_works_without_the_password() {
-    serving_folder(
-        tempfile::tempdir().unwrap().path(),
-        Some("secret"),
+    serving_with(
+        |service| service.password("secret"),
         |address| {
             let script = "
             BF.EXISTS f a => -NOAUTH ...
@@ -31,6 +35,138 @@ fn nothing_but_authentication_works_without_the_password() {
             let mut stranger = Client::connect(address);
             stranger.send(b"*2\r\n$4\r\nAUTH\r\n$1000000\r\n");
             assert!(stranger.reply().contains("limit of 16384 bytes") && stranger.is_closed());
+        },
+    );
+}
+
+#[test]
+fn the_second_password_may_look_and_download_but_change_nothing() {
+    serving_with(
+        |service| service.password("write").read_password("read"),
+        |address| {
+            let mut client = Client::connect(address);
+            let script = "
+                AUTH write => +OK
+                BF.ADD f a => :1
+                AUTH read => +OK
+                BF.EXISTS f a => :1
+                BF.HEADER f => [...
+                BF.SCANDUMP f 0 => [:...
+                BF.BACKUP START => :1
+                MULTI => +OK
+                BF.ADD f b => -NOPERM ...
+                EXEC => -EXECABORT ...
+            ";
+            client.converse(script, true);
+            for change in [
+                "BF.ADD f b",
+                "BF.MADD f b",
+                "BF.INSERT f ITEMS b",
+                "BF.RESERVE g 0.1 9",
+                "BF.DADD f t 1 12345678",
+                "BF.MERGE g f",
+                "BF.LOADCHUNK g 1 x",
+                "DEL f",
+                "UNLINK f",
+                "RENAME f g",
+                "RENAMENX f g",
+                "COPY f g",
+                "EXPIRE f 0",
+                "PEXPIRE f 0",
+                "EXPIREAT f 0",
+                "PEXPIREAT f 0",
+                "PERSIST f",
+                "FLUSHDB",
+                "FLUSHALL",
+                "SAVE",
+                "BGSAVE",
+            ] {
+                assert!(client.call(change).starts_with("-NOPERM"), "{change}");
+            }
+            client.converse("KEYS * => ['f']\nBF.CARD f => :1", true);
+        },
+    );
+}
+
+#[test]
+fn clients_hear_that_the_filters_are_loading_and_never_that_a_key_is_absent() {
+    let (folder, store) = (tempfile::tempdir().unwrap(), OnceLock::new());
+    run(&Service::loading(&store, &Metrics::default()), |address| {
+        let mut client = Client::connect(address);
+        let script = "
+            HELLO 2 => [...
+            SELECT 0 => +OK
+            INFO persistence => '# Persistence...
+            BF.EXISTS f a => -LOADING Redis is loading the dataset in memory
+            BF.ADD f a => -LOADING ...
+            BF.SCANDUMP f 0 => -LOADING ...
+            PING => -LOADING ...
+            MULTI => +OK
+            BF.ADD f a => -LOADING ...
+        ";
+        client.converse(script, true);
+        store.get_or_init(|| open(folder.path()));
+        client.converse("EXEC => -EXECABORT ...\nBF.ADD f a => :1", true);
+    });
+}
+
+#[test]
+fn a_line_may_have_quotes_and_a_client_that_has_finished_writing_is_answered() {
+    serving(|address| {
+        let mut client = Client::connect(address);
+        client.send(b"BF.ADD f a\r\nBF.ADD f \"a b\"\r\nKEYS '*'\r\nBF.EXISTS f 'a b'\r\n");
+        client.0.get_ref().shutdown(Shutdown::Write).unwrap();
+        assert_eq!(
+            [(); 4].map(|()| client.reply()),
+            [":1", ":1", "['f']", ":1"]
+        );
+        assert!(client.is_closed());
+    });
+}
+
+#[test]
+fn a_slow_command_holds_up_no_other_client() {
+    serving(|address| {
+        let [mut slow, mut other] = [(); 2].map(|()| Client::connect(address));
+        slow.call(&format!("BF.ADD {} a", "n".repeat(NAME_BYTES)));
+        // Matching this takes as long as thousands of lookups.
+        slow.send(&encode_line(&format!("KEYS *{}x", "n".repeat(1000))));
+        (0..5).for_each(|_| assert_eq!(other.call("BF.EXISTS f a"), ":0"));
+        let socket = slow.0.get_ref();
+        socket.set_nonblocking(true).unwrap();
+        assert_eq!(
+            socket.peek(&mut [0]).unwrap_err().kind(),
+            ErrorKind::WouldBlock
+        );
+        socket.set_nonblocking(false).unwrap();
+        assert_eq!(slow.reply(), "[]");
+    });
+}
+
+#[test]
+fn clients_that_never_read_are_closed_when_the_buffers_run_out_and_others_are_served() {
+    const BUDGET: usize = 8 << 20;
+    serving_with(
+        |service| service.max_buffers(BUDGET),
+        |address| {
+            let echoes = &encode_line(&format!("ECHO {}", "m".repeat(1000))).repeat(1000);
+            thread::scope(|scope| {
+                for mut hoarder in [(); 2].map(|()| Client::connect(address)) {
+                    // The system's own socket buffers hold some megabytes more.
+                    let is_closed = move |_| hoarder.0.get_mut().write_all(echoes).is_err();
+                    scope.spawn(|| assert!((0..100).any(is_closed)));
+                }
+                assert_eq!(Client::connect(address).call("BF.ADD f a"), ":1");
+            });
+            let mut client = Client::connect(address);
+            client.send(echoes);
+            assert!((0..1000).all(|_| client.reply().len() == 1002));
+
+            client.call("MULTI");
+            let refusal =
+                (0..100).map(|_| client.call(&format!("ECHO {}", "m".repeat(BUDGET / 50))));
+            let refusal = { refusal }.find(|reply| reply != "+QUEUED").unwrap();
+            assert!(refusal.contains(&format!("limit of {BUDGET} bytes")) && client.is_closed());
         },
     );
 }
@@ -110,11 +246,8 @@ fn stalled_clients_hold_up_nobody_and_one_past_the_limit_is_told_so() {
         let mut clients = Vec::from_iter((0..MAX_CONNECTIONS).map(|_| Client::connect(address)));
         clients[0].send(b"*3\r\n$6\r\nBF.ADD\r\n$1\r\nf\r\n$1");
         assert_eq!(clients[1].call("BF.ADD f a"), ":1");
-        assert!(
-            Client::connect(address)
-                .call("PING")
-                .starts_with("-ERR max number of clients reached")
-        );
+        let refusal = Client::connect(address).call("PING");
+        assert_eq!(refusal, "-ERR max number of clients reached");
         clients[0].send(b"\r\na\r\n");
         assert_eq!(clients[0].reply(), ":0");
     });

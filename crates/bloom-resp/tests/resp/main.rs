@@ -3,6 +3,7 @@
 mod bounds;
 mod commands;
 mod connections;
+mod digests;
 mod transfers;
 
 use std::io::{BufRead, BufReader, Read, Write};
@@ -19,33 +20,42 @@ const MAX_MEMORY: u64 = 100_000_000;
 const MAX_CONNECTIONS: usize = 8;
 
 fn serving(test: impl FnOnce(SocketAddr)) {
-    serving_folder(tempfile::tempdir().unwrap().path(), None, test);
+    serving_with(|service| service, test);
 }
 
-fn serving_folder(folder: &Path, password: Option<&str>, test: impl FnOnce(SocketAddr)) {
+fn serving_with(configure: impl FnOnce(Service) -> Service, test: impl FnOnce(SocketAddr)) {
+    let folder = tempfile::tempdir().unwrap();
+    run(
+        &configure(Service::new(&open(folder.path()), &Metrics::default())),
+        test,
+    );
+}
+
+fn serving_folder(folder: &Path, test: impl FnOnce(SocketAddr)) {
+    run(&Service::new(&open(folder), &Metrics::default()), test);
+}
+
+fn open(folder: &Path) -> FolderStore {
+    let options = Options {
+        max_memory: MAX_MEMORY,
+        ..Options::default()
+    };
+    FolderStore::open(folder, options).unwrap()
+}
+
+fn run(service: &Service, test: impl FnOnce(SocketAddr)) {
     struct StopOnDrop(Stopper);
     impl Drop for StopOnDrop {
         fn drop(&mut self) {
             self.0.stop();
         }
     }
-    let options = Options {
-        max_memory: MAX_MEMORY,
-        ..Options::default()
-    };
-    let (store, metrics) = (
-        FolderStore::open(folder, options).unwrap(),
-        Metrics::default(),
-    );
-    let service = password
-        .into_iter()
-        .fold(Service::new(&store, &metrics), Service::password);
     let listener = Listener::bind(([127, 0, 0, 1], 0).into())
         .unwrap()
         .max_connections(MAX_CONNECTIONS);
     thread::scope(|scope| {
         let (address, _stop) = (listener.address(), StopOnDrop(listener.stopper()));
-        scope.spawn(|| listener.run(&service));
+        scope.spawn(|| service.run(listener).unwrap());
         test(address);
     });
 }
@@ -108,6 +118,22 @@ impl Client {
     fn call(&mut self, line: &str) -> String {
         self.send(&encode_line(line));
         self.reply()
+    }
+
+    /// The next reply, which must be a string.
+    fn bytes(&mut self) -> Vec<u8> {
+        let head = self.line();
+        self.bulk(&head)
+    }
+
+    /// Repeats the call until its reply starts with `expected`, however slow the machine is.
+    #[track_caller]
+    fn await_reply(&mut self, line: &str, expected: &str) {
+        let is_expected = |_| {
+            thread::sleep(Duration::from_millis(5));
+            self.call(line).starts_with(expected)
+        };
+        assert!((0..10_000).any(is_expected), "never {expected}");
     }
 
     /// Holds a conversation of lines `COMMAND => REPLY`. A reply that ends in `...` is only its start.

@@ -1,19 +1,32 @@
-//! Accepting connections, and ending them.
+//! Accepting connections.
 
-use std::collections::HashMap;
 use std::io;
-use std::net::{Ipv4Addr, Ipv6Addr, Shutdown, SocketAddr, TcpListener, TcpStream};
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener, TcpStream};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
-use std::thread::{self, Scope};
+use std::thread;
 use std::time::Duration;
 
-use socket2::SockRef;
+use socket2::{SockRef, TcpKeepalive};
 
-use super::{Stream, Tls};
+use super::tls::{Tls, Transport};
 
 /// The connections open at once, unless [`Listener::max_connections`] says otherwise.
 pub const CONNECTIONS: usize = 2048;
+
+/// How long a client may pause inside a message, or leave a reply unread. Between calls it may be
+/// idle for ever.
+pub const STALL: Duration = Duration::from_secs(30);
+
+/// How long input is discarded after a last reply. Closing a socket with input unread resets it, and
+/// a client that is still writing would never see that reply.
+pub const FAREWELL: Duration = Duration::from_secs(5);
+
+/// How long calls that are under way have to finish when the server stops.
+pub const GRACE: Duration = Duration::from_secs(2);
+
+/// How long a connection is idle before the system checks that the client's machine is still there.
+const KEEPALIVE: Duration = Duration::from_secs(60);
 
 /// Room for a whole pool of clients that reconnect at once. The system may cap it.
 const BACKLOG: i32 = 4096;
@@ -21,44 +34,40 @@ const BACKLOG: i32 = 4096;
 /// How many clients past the limit can be waiting to hear so. Any more are just disconnected.
 const MAX_TURNED_AWAY: usize = 64;
 
-/// How long calls that are under way have to finish when the server stops.
-const GRACE: Duration = Duration::from_secs(2);
-
-/// How to converse with a client.
-pub trait Protocol: Sync {
-    /// Answers calls until the client leaves or breaks the protocol, or the server is `stopping`.
-    ///
-    /// # Errors
-    ///
-    /// If the connection breaks.
-    fn serve(&self, stream: &Stream, stopping: &AtomicBool) -> io::Result<()>;
-
-    /// Tells a client why it is not served.
-    ///
-    /// # Errors
-    ///
-    /// If the connection breaks.
-    fn turn_away(&self, stream: &Stream, reason: &str) -> io::Result<()>;
-}
-
-/// A listening socket. Each connection has a thread, so an idle or slow client holds up nobody.
-#[derive(Debug)]
+/// A listening socket.
 pub struct Listener {
     listener: TcpListener,
-    stopper: Stopper,
-    max_connections: usize,
+    pub(super) stopper: Stopper,
+    pub(super) max_connections: usize,
     tls: Option<Tls>,
 }
 
-/// Ends [`Listener::run`] from another thread.
+/// Stops a [`Listener`] from another thread.
 #[derive(Clone, Debug)]
 pub struct Stopper {
-    stopping: Arc<AtomicBool>,
+    pub(super) stopping: Arc<AtomicBool>,
     address: SocketAddr,
 }
 
+/// A client that has just connected.
+pub struct Arrival {
+    /// Its socket.
+    pub socket: TcpStream,
+    /// How to read and write the socket.
+    pub transport: Transport,
+    /// To be kept for as long as the socket is open.
+    pub seat: Seat,
+}
+
+/// Counts one connection against the limit, until it is dropped.
+pub struct Seat {
+    /// Whether the client is within the limit. If not, it is only to be told so.
+    pub is_served: bool,
+    _counted: Arc<()>,
+}
+
 impl Listener {
-    /// Listens on `address`; port 0 picks a free one. Clients wait until [`run`](Self::run).
+    /// Listens on `address`; port 0 picks a free one. Clients wait until they are accepted.
     ///
     /// # Errors
     ///
@@ -102,30 +111,45 @@ impl Listener {
         self.stopper.clone()
     }
 
-    /// Serves clients until it is [stopped](Stopper::stop) and every connection has ended.
-    pub fn run(self, protocol: &dyn Protocol) {
-        let service = Service {
-            protocol,
-            tls: self.tls.as_ref(),
-            stopping: &self.stopper.stopping,
-            max_connections: self.max_connections,
-            clients: Mutex::default(),
-            client_left: Condvar::new(),
-        };
-        thread::scope(|scope| {
-            for (id, accepted) in (0..).zip(self.listener.incoming()) {
-                if service.stopping.load(Ordering::SeqCst) {
-                    break;
-                }
-                if let Err(error) = accepted.and_then(|stream| service.admit(scope, id, stream)) {
-                    log::warn!("could not take a connection: {error}");
-                    // Out of files or threads, most likely. Trying again at once would only spin.
-                    thread::sleep(Duration::from_millis(100));
-                }
+    /// Gives each new client to `admit`, until the listener is [stopped](Stopper::stop).
+    pub fn accept(mut self, mut admit: impl FnMut(Arrival) -> io::Result<()>) {
+        let (served, turned_away) = (Arc::new(()), Arc::new(()));
+        for accepted in self.listener.incoming() {
+            if self.stopper.stopping.load(Ordering::SeqCst) {
+                break;
             }
-            drop(self.listener);
-            service.dismiss_clients();
-        });
+            let is_served = Arc::strong_count(&served) <= self.max_connections;
+            if !is_served && Arc::strong_count(&turned_away) > MAX_TURNED_AWAY {
+                continue;
+            }
+            let seat = Seat {
+                is_served,
+                _counted: Arc::clone(if is_served { &served } else { &turned_away }),
+            };
+            let admitted = accepted.and_then(|socket| {
+                let keepalive = TcpKeepalive::new().with_time(KEEPALIVE);
+                // Some systems refuse options for a client that has left already. Reading will tell.
+                let _ = socket.set_nodelay(true);
+                let _ = SockRef::from(&socket).set_tcp_keepalive(&keepalive);
+                let transport = self.tls.as_mut().map(Tls::transport).transpose()?;
+                admit(Arrival {
+                    socket,
+                    transport: transport.unwrap_or_default(),
+                    seat,
+                })
+            });
+            if let Err(error) = admitted {
+                log::warn!("could not take a connection: {error}");
+                // Out of files or threads, most likely. Trying again at once would only spin.
+                thread::sleep(Duration::from_millis(100));
+            }
+        }
+    }
+}
+
+impl std::fmt::Debug for Listener {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("Listener").field(&self.address()).finish()
     }
 }
 
@@ -143,92 +167,5 @@ impl Stopper {
         }
         // It fails only if the server has stopped already, or is awake with a queue to work through.
         let _ = TcpStream::connect_timeout(&own, GRACE);
-    }
-}
-
-/// What the threads of a running server share.
-struct Service<'a> {
-    protocol: &'a dyn Protocol,
-    tls: Option<&'a Tls>,
-    stopping: &'a AtomicBool,
-    max_connections: usize,
-    clients: Mutex<Clients>,
-    client_left: Condvar,
-}
-
-#[derive(Default)]
-struct Clients {
-    served: HashMap<u64, Arc<TcpStream>>,
-    turned_away: HashMap<u64, Arc<TcpStream>>,
-}
-
-/// Gives a client's place back when its thread ends, or fails to start.
-struct Place<'a>(&'a Service<'a>, u64);
-
-impl Service<'_> {
-    fn admit<'s>(&'s self, scope: &'s Scope<'s, '_>, id: u64, stream: TcpStream) -> io::Result<()> {
-        let stream = Arc::new(stream);
-        let mut clients = self.clients();
-        let limit = self.max_connections;
-        let has_room = clients.served.len() < limit;
-        if has_room {
-            clients.served.insert(id, Arc::clone(&stream));
-        } else if clients.turned_away.len() < MAX_TURNED_AWAY {
-            clients.turned_away.insert(id, Arc::clone(&stream));
-        } else {
-            return Ok(());
-        }
-        drop(clients);
-
-        let place = Place(self, id);
-        let converse = move || {
-            let _place = place;
-            let ended = Stream::new(stream, self.tls).and_then(|stream| {
-                if has_room {
-                    return self.protocol.serve(&stream, self.stopping);
-                }
-                stream.hurry()?;
-                let reason = format!("the server is at its limit of {limit} connections");
-                self.protocol.turn_away(&stream, &reason)
-            });
-            if let Err(error) = ended {
-                log::debug!("a connection ended: {error}");
-            }
-        };
-        thread::Builder::new().spawn_scoped(scope, converse)?;
-        Ok(())
-    }
-
-    /// Wakes the idle connections, lets the busy ones reply, and cuts off those that will not.
-    fn dismiss_clients(&self) {
-        let clients = self.clients();
-        clients.shut_down(Shutdown::Read);
-        let is_busy = |clients: &mut Clients| !clients.served.is_empty();
-        let waited = self.client_left.wait_timeout_while(clients, GRACE, is_busy);
-        let (clients, _) = waited.unwrap_or_else(PoisonError::into_inner);
-        clients.shut_down(Shutdown::Both);
-    }
-
-    fn clients(&self) -> MutexGuard<'_, Clients> {
-        self.clients.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
-impl Clients {
-    fn shut_down(&self, how: Shutdown) {
-        for stream in self.served.values().chain(self.turned_away.values()) {
-            // It fails only for a client that has left already.
-            let _ = stream.shutdown(how);
-        }
-    }
-}
-
-impl Drop for Place<'_> {
-    fn drop(&mut self) {
-        let Self(service, id) = self;
-        let mut clients = service.clients();
-        clients.served.remove(id);
-        clients.turned_away.remove(id);
-        service.client_left.notify_one();
     }
 }

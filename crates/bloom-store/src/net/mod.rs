@@ -2,8 +2,14 @@
 
 mod listener;
 mod metrics;
+mod monitor;
 mod stream;
+mod threads;
+mod tls;
 
-pub use listener::{CONNECTIONS, Listener, Protocol, Stopper};
-pub use metrics::{Metrics, Monitor};
-pub use stream::{STALL, Stream, Tls};
+pub use listener::{Arrival, CONNECTIONS, FAREWELL, GRACE, Listener, STALL, Seat, Stopper};
+pub use metrics::{Fault, Metrics};
+pub use monitor::Monitor;
+pub use stream::Stream;
+pub use threads::Protocol;
+pub use tls::{Tls, Transport};

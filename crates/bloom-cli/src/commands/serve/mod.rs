@@ -1,22 +1,28 @@
+mod memory;
 mod network;
 mod redis;
 
 use std::env;
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
-use bloom_store::net::Metrics;
-use bloom_store::{Catalog, FileStore, FolderStore, Options, StorageError, Store};
-use sysinfo::{MemoryRefreshKind, RefreshKind, System};
+use anyhow::{Context, Result, bail, ensure};
+use bloom_resp::Service;
+use bloom_store::net::{Listener, Metrics};
+use bloom_store::{FileStore, FolderStore, Loading, Options, Store};
 
-use self::network::{Network, Sockets};
+use self::network::Network;
 use crate::store::Location;
 use crate::{shared, units};
 
 const PASSWORD: &str = "BLOOM_PASSWORD";
+const READ_PASSWORD: &str = "BLOOM_READ_PASSWORD";
 const REDIS_PORT: u16 = 6379;
 const THRIFT_PORT: u16 = 9090;
+
+/// Enough for the largest command that a client may send.
+const LEAST_DEFAULT_BUFFERS: u64 = 2 * bloom_resp::limits::COMMAND_BYTES as u64;
 
 const NOT_SAVED: &str = "could not save and stop cleanly; serve it again to recover its keys";
 
@@ -26,7 +32,8 @@ const NOT_SAVED: &str = "could not save and stop cleanly; serve it again to reco
 /// After a crash, serve the folder or the file again.
 ///
 /// With --dir, clients use RedisBloom's BF.* commands. They must give the password in BLOOM_PASSWORD
-/// if that is set, and it must be set for an address other than loopback.
+/// if that is set, and it must be set for an address other than loopback. The password in
+/// BLOOM_READ_PASSWORD allows only lookups, downloads and backups.
 ///
 /// While FILTER is served, its newest keys are in FILTER.wal and other commands refuse it. A filter
 /// in Redis must exist, is as durable as Redis makes it, and may have many servers.
@@ -53,7 +60,11 @@ pub(crate) struct Args {
     #[arg(long, value_name = "SIZE", value_parser = units::parse_bytes)]
     max_memory: Option<u64>,
 
-    /// Start even if the log is missing or damaged, losing the changes that cannot be read
+    /// The memory for all Redis clients' buffers [default: a quarter of --max-memory, at least 128MiB]
+    #[arg(long, value_name = "SIZE", value_parser = units::parse_bytes, requires = "dir", conflicts_with = "filter")]
+    max_buffers: Option<u64>,
+
+    /// Start even if the log or a filter is missing or damaged, losing what cannot be read
     #[arg(long)]
     salvage: bool,
 
@@ -73,36 +84,61 @@ pub(crate) fn run(args: &Args) -> Result<()> {
 }
 
 fn serve_folder(args: &Args, folder: &Path) -> Result<()> {
-    let (address, password) = (args.network.address(REDIS_PORT), password()?);
+    let address = args.network.address(REDIS_PORT);
+    let (password, read_password) = (password(PASSWORD)?, password(READ_PASSWORD)?);
     ensure!(
         password.is_some() || network::is_loopback(address),
         "{address} is not a loopback address, so clients must give a password: set {PASSWORD}"
     );
+    ensure!(
+        read_password.is_none() || (password.is_some() && password != read_password),
+        "{READ_PASSWORD} needs another password for the clients that may write: set {PASSWORD}"
+    );
     // Binding comes first, so that a bad address leaves the filters untouched.
     let sockets = args.network.bind(address)?;
-    let store = FolderStore::open(folder, args.options()).map_err(with_advice)?;
-    let metrics = Metrics::default();
-    let mut service = bloom_resp::Service::new(&store, &metrics);
-    if let Some(password) = password {
-        service = service.password(password);
-    }
-    sockets.serve_until_signalled(&service, &metrics, Some(store.catalog()))?;
-    store.close().context(NOT_SAVED)
+    let (options, store, metrics) = (args.options(), OnceLock::new(), Metrics::default());
+    let buffers = args
+        .max_buffers
+        .unwrap_or(LEAST_DEFAULT_BUFFERS.max(options.max_memory / 4));
+    let mut service =
+        Service::loading(&store, &metrics).max_buffers(buffers.try_into().unwrap_or(usize::MAX));
+    service = password.into_iter().fold(service, Service::password);
+    service = read_password
+        .into_iter()
+        .fold(service, Service::read_password);
+    let load = |loading: &Loading| {
+        let loaded = FolderStore::load(folder, options, loading)?;
+        Ok(Some(store.get_or_init(|| loaded).catalog()))
+    };
+    let served = sockets.serve_until_signalled(&metrics, load, |clients| service.run(clients));
+    let closed = store.into_inner().map_or(Ok(()), FolderStore::close);
+    served.and(closed.context(NOT_SAVED))
 }
 
 fn serve_filter(args: &Args, filter: &Location) -> Result<()> {
     let address = args.network.address(THRIFT_PORT);
     args.network
         .allow_without_password(address, "query and fill the filter")?;
-    if env::var_os(PASSWORD).is_some() {
-        log::warn!("{PASSWORD} does not protect this server: Thrift has no authentication");
+    for variable in [PASSWORD, READ_PASSWORD] {
+        if env::var_os(variable).is_some() {
+            log::warn!("{variable} does not protect this server: Thrift has no authentication");
+        }
     }
-    let sockets = args.network.bind(address)?;
+    let (sockets, metrics) = (args.network.bind(address)?, &Metrics::default());
+    let serve = |clients: Listener, store: &dyn Store| {
+        clients.run(&bloom_thrift::Service { store, metrics });
+        Ok(())
+    };
     if let Some(address) = filter.address()? {
         ensure!(!args.salvage, "a filter in Redis has no log to salvage");
         // The connections to Redis need files too.
         rlimit::increase_nofile_limit(u64::MAX)?;
-        return serve_thrift(sockets, &redis::Served(shared::open(address)?), None);
+        let store = redis::Served(shared::open(address)?);
+        return sockets.serve_until_signalled(
+            metrics,
+            |_| Ok(None),
+            |clients| serve(clients, &store),
+        );
     }
     let path = filter.path()?;
     ensure!(
@@ -114,20 +150,33 @@ fn serve_filter(args: &Args, filter: &Location) -> Result<()> {
         args.create || path.try_exists().with_context(|| filter.to_string())?,
         "{filter}: there is no such file; --create makes an empty filter"
     );
-    let store = FileStore::with_options(path, args.options()).map_err(with_advice)?;
-    serve_thrift(sockets, &store, Some(store.catalog()))?;
-    store.close().context(NOT_SAVED)
-}
-
-fn serve_thrift(sockets: Sockets, store: &dyn Store, catalog: Option<&Catalog>) -> Result<()> {
-    let metrics = &Metrics::default();
-    sockets.serve_until_signalled(&bloom_thrift::Service { store, metrics }, metrics, catalog)
+    // It is set to nothing if the load fails. Thrift cannot say "loading", so its clients wait.
+    let store = OnceLock::<Option<FileStore>>::new();
+    let load = |loading: &Loading| {
+        let loaded = FileStore::load(path, args.options(), loading);
+        let loaded = loaded.inspect_err(|_| _ = store.set(None))?;
+        Ok(store
+            .get_or_init(|| Some(loaded))
+            .as_ref()
+            .map(FileStore::catalog))
+    };
+    let served = sockets.serve_until_signalled(metrics, load, |clients| {
+        store
+            .wait()
+            .as_ref()
+            .map_or(Ok(()), |store| serve(clients, store))
+    });
+    let closed = store
+        .into_inner()
+        .flatten()
+        .map_or(Ok(()), FileStore::close);
+    served.and(closed.context(NOT_SAVED))
 }
 
 impl Args {
     fn options(&self) -> Options {
         // The other half is for checkpoints, connections and the rest of the machine.
-        let max_memory = self.max_memory.unwrap_or_else(|| machine_memory() / 2);
+        let max_memory = self.max_memory.unwrap_or_else(|| memory::available() / 2);
         Options {
             salvage: self.salvage,
             max_memory,
@@ -136,27 +185,11 @@ impl Args {
     }
 }
 
-/// The memory of the machine, or of the container if that is less.
-fn machine_memory() -> u64 {
-    let memory = MemoryRefreshKind::nothing().with_ram();
-    let system = System::new_with_specifics(RefreshKind::nothing().with_memory(memory));
-    system
-        .cgroup_limits()
-        .map_or(system.total_memory(), |limits| limits.total_memory)
-}
-
-fn password() -> Result<Option<Vec<u8>>> {
-    match env::var_os(PASSWORD) {
+fn password(variable: &str) -> Result<Option<Vec<u8>>> {
+    match env::var_os(variable) {
         Some(password) if password.is_empty() => {
-            bail!("{PASSWORD} is empty; give it a value, or unset it")
+            bail!("{variable} is empty; give it a value, or unset it")
         }
         password => Ok(password.map(|password| password.into_encoded_bytes())),
-    }
-}
-
-fn with_advice(error: StorageError) -> anyhow::Error {
-    match error.is_salvageable() {
-        true => anyhow!("{error}. If it cannot be put right, --salvage goes on without those keys"),
-        false => error.into(),
     }
 }

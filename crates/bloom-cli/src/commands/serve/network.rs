@@ -4,18 +4,22 @@ use std::io;
 use std::net::{Ipv4Addr, SocketAddr, ToSocketAddrs};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock, mpsc};
 use std::thread;
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
-use bloom_store::Catalog;
-use bloom_store::net::{CONNECTIONS, Listener, Metrics, Monitor, Protocol, Tls};
+use anyhow::{Context, Result, bail, ensure};
+use bloom_store::net::{CONNECTIONS, Listener, Metrics, Monitor, Tls};
+use bloom_store::{Catalog, Loading, StorageError};
 use signal_hook::consts::{SIGINT, SIGTERM};
 
-/// Files kept back from clients: for checkpoints, logs, dumps, and connections that are being refused.
-const RESERVED_FILES: u64 = 100;
+/// Files kept back from clients: for checkpoints, logs, transfers, event loops, and connections that are
+/// being refused.
+const RESERVED_FILES: u64 = 150;
+
+/// How long clients are left waiting for the filters, before they are told that those are loading.
+const SHORT_LOAD: Duration = Duration::from_millis(500);
 
 const METRICS_CONNECTIONS: usize = 16;
 
@@ -33,7 +37,7 @@ pub(super) struct Network {
     #[arg(long)]
     allow_remote: bool,
 
-    /// Serve over TLS, with the certificate chain in this PEM file
+    /// Serve over TLS, with the certificate chain in this PEM file, which may change meanwhile
     #[arg(long, value_name = "FILE", requires = "tls_key")]
     tls_cert: Option<PathBuf>,
 
@@ -101,34 +105,65 @@ impl Network {
 }
 
 impl Sockets {
-    pub(super) fn serve_until_signalled(
+    /// Runs `load`, which gives the filters if this process keeps them, and `serve` until a signal comes.
+    /// `serve` starts before `load` has ended if that takes long. A signal ends `load` too.
+    pub(super) fn serve_until_signalled<'a>(
         self,
-        protocol: &dyn Protocol,
-        metrics: &Metrics,
-        catalog: Option<&Catalog>,
+        metrics: &'a Metrics,
+        load: impl FnOnce(&Loading) -> Result<Option<&'a Catalog>, StorageError>,
+        serve: impl FnOnce(Listener) -> io::Result<()> + Send,
     ) -> Result<()> {
-        let is_signalled = stop_flag()?;
-        let stoppers = Vec::from_iter(
-            self.metrics
-                .iter()
-                .chain([&self.clients])
-                .map(Listener::stopper),
-        );
+        let (must_stop, loading) = (&*stop_flag()?, Loading::default());
+        let listeners = self.metrics.iter().chain([&self.clients]);
+        let stoppers = Vec::from_iter(listeners.map(Listener::stopper));
+        let address = self.clients.address();
+        if let Some(listener) = &self.metrics {
+            log::info!("metrics at http://{}/metrics", listener.address());
+        }
+        let catalog = OnceLock::new();
+        let monitor = &Monitor { metrics, catalog };
         thread::scope(|scope| {
             scope.spawn(|| {
-                while !is_signalled.load(Ordering::Relaxed) {
+                while !must_stop.load(Ordering::Relaxed) {
                     thread::sleep(Duration::from_millis(50));
                 }
+                loading.stop();
                 stoppers.iter().for_each(|stopper| stopper.stop());
             });
-            if let Some(listener) = self.metrics {
-                log::info!("metrics at http://{}/metrics", listener.address());
-                scope.spawn(|| listener.run(&Monitor { metrics, catalog }));
+            let (load_ended, end_of_load) = mpsc::channel::<()>();
+            let serving = scope.spawn(move || {
+                if end_of_load.recv_timeout(SHORT_LOAD) == Err(mpsc::RecvTimeoutError::Timeout) {
+                    log::info!("loading the filters");
+                }
+                if let Some(listener) = self.metrics {
+                    scope.spawn(|| listener.run(monitor));
+                }
+                serve(self.clients).inspect_err(|_| must_stop.store(true, Ordering::Relaxed))
+            });
+            let loaded = load(&loading).map(|catalog| {
+                monitor.catalog.get_or_init(|| catalog);
+                log::info!("listening on {address}");
+            });
+            must_stop.fetch_or(loaded.is_err(), Ordering::Relaxed);
+            drop(load_ended);
+            serving
+                .join()
+                .expect("serving does not panic")
+                .context("cannot serve")?;
+            match loaded {
+                Ok(()) => Ok(()),
+                Err(stopped @ StorageError::Stopped) => {
+                    log::info!("{stopped}");
+                    Ok(())
+                }
+                Err(error) if error.is_salvageable() => {
+                    bail!(
+                        "{error}. If it cannot be put right, --salvage goes on without those keys"
+                    )
+                }
+                Err(error) => Err(error.into()),
             }
-            log::info!("listening on {}", self.clients.address());
-            self.clients.run(protocol);
-        });
-        Ok(())
+        })
     }
 }
 

@@ -23,6 +23,7 @@ async function main(openPort, securePort) {
   const transaction = client.multi().bf.add("users", "dave").rename("users", "people").ttl("people");
   assert.deepEqual(await transaction.exec(), [true, "OK", -1]);
   assert.deepEqual((await client.keys("*")).sort(), ["copy", "other", "people"]);
+  assert.deepEqual(await client.multi().bf.add("people", "erin").pExpire("people", 1e9).exec(), [true, 1]);
   await client.close();
 
   const url = `rediss://:hunter2@127.0.0.1:${securePort}`;

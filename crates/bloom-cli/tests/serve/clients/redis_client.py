@@ -1,5 +1,6 @@
 """Uses redis-py. Arguments: the ports of an open server and of one with TLS and a password."""
 
+import socket
 import sys
 
 import redis
@@ -36,7 +37,12 @@ def exercise(client):
 
     pipeline = client.pipeline()
     pipeline.bf().add("users", "carol").rename("users", "people").expire("people", 100)
-    assert pipeline.ttl("people").execute() == [1, True, True, 100]
+    assert pipeline.pexpire("people", 10**9).execute() == [1, True, True, True]
+    assert 10**8 < client.pttl("people") <= 10**9 and client.expireat("people", 2**33)
+    assert client.copy("people", "twin") and not client.renamenx("twin", "people")
+    assert client.memory_usage("twin") > info.size and client.delete("twin") == 1
+    assert client.execute_command("BF.DEBUG", "people")[0] == b"size:4"
+    assert client.unwatch() and client.bgsave()
     assert sorted(client.scan_iter()) == [b"copy", b"other", b"people"]
     assert client.info()["cluster_enabled"] == 0 and client.info("keyspace")["db0"]["keys"] == 3
     assert "bf.add" in client.command()
@@ -51,6 +57,16 @@ stranger = redis.Redis(**tls, password="wrong", retry=None)
 assert isinstance(error_of(stranger.ping), redis.AuthenticationError)
 secure = redis.Redis(**tls, password="hunter2")
 assert secure.bf().add("secrets", "alice") == 1
+reader = redis.Redis(**tls, password="gatherer")
+assert reader.bf().exists("secrets", "alice") == 1
+assert isinstance(error_of(reader.bf().add, "secrets", "bob"), redis.exceptions.NoPermissionError)
+
+# redis-py knows these two errors by their exact words.
+needless = redis.Redis("127.0.0.1", open_port, password="any", protocol=2, retry=None)
+assert isinstance(error_of(needless.ping), redis.AuthenticationError)
+crowd = [socket.create_connection(("127.0.0.1", open_port)) for _ in range(20)]
+refusal = error_of(redis.Redis("127.0.0.1", open_port, retry=None).ping)
+assert isinstance(refusal, redis.exceptions.MaxClientsReachedError), refusal
 
 # It sends all of this before it reads, and that is more than the sockets hold.
 pipeline, message = secure.pipeline(transaction=False), b"m" * 10_000
