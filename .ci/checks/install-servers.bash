@@ -20,12 +20,13 @@ start() {
     done
 }
 
-# In a recipe, `bloom serve` takes a free port and goes to the background.
+# In a recipe, `bloom serve` takes a free port and goes to the background. Later commands get that port.
 bloom() {
     if [ "$1" = serve ]; then
-        start serve.log '127\.0\.0\.1:[0-9]' env bloom "$@" --listen 127.0.0.1:0
+        start serve.log 'listening on' env bloom "$@" --listen 127.0.0.1:0
+        port=$(sed -n 's/.*listening on .*://p' serve.log)
     else
-        command bloom "$@"
+        command bloom "${@//:6379/:$port}"
     fi
 }
 
@@ -39,8 +40,10 @@ grep -qx alice printed
 
 # The manual's clients are run by resp.sh and thrift.sh.
 ln -s "$clone/crates" .
+printf 'mallory\n' >list.txt
 recipe=$(blocks sh docs/service.md)
 eval "$recipe"
 [ -d filters/.bloom-store ]
+[ "$(bloom check backup/list.bloom -k mallory)" = mallory ]
 [ -f seen.bloom.wal ]
 [ -f bloom/BloomFilterService.py ]
