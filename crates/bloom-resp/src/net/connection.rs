@@ -97,7 +97,10 @@ impl<'a> Connection<'a> {
         if is_sent && is_stopping {
             return Ok(Next::Close);
         }
-        let has_more = (!is_sent || self.conversation.needs_input) && self.receive()?;
+        let has_more = match !is_sent || self.conversation.needs_input {
+            true => self.receive()?,
+            false => self.may_have_input,
+        };
         if let Some(next) = self.keep_to_budget() {
             return Ok(next);
         }

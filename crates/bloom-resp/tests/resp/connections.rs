@@ -1,10 +1,11 @@
-use std::io::{ErrorKind, Write};
+use std::io::Write;
 use std::net::Shutdown;
-use std::sync::OnceLock;
+use std::sync::{OnceLock, mpsc};
 use std::thread;
 
 use bloom_resp::Service;
 use bloom_resp::limits::{COMMAND_BYTES, NAME_BYTES};
+use bloom_store::Request;
 use bloom_store::net::Metrics;
 
 use crate::{Client, MAX_CONNECTIONS, encode, encode_line, open, run, serving, serving_with};
@@ -125,21 +126,21 @@ fn a_line_may_have_quotes_and_a_client_that_has_finished_writing_is_answered() {
 }
 
 #[test]
-fn a_slow_command_holds_up_no_other_client() {
-    serving(|address| {
-        let [mut slow, mut other] = [(); 2].map(|()| Client::connect(address));
-        slow.call(&format!("BF.ADD {} a", "n".repeat(NAME_BYTES)));
-        // Matching this takes as long as thousands of lookups.
-        slow.send(&encode_line(&format!("KEYS *{}x", "n".repeat(1000))));
-        (0..5).for_each(|_| assert_eq!(other.call("BF.EXISTS f a"), ":0"));
-        let socket = slow.0.get_ref();
-        socket.set_nonblocking(true).unwrap();
-        assert_eq!(
-            socket.peek(&mut [0]).unwrap_err().kind(),
-            ErrorKind::WouldBlock
-        );
-        socket.set_nonblocking(false).unwrap();
-        assert_eq!(slow.reply(), "[]");
+fn commands_that_wait_for_the_logs_writer_hold_up_no_lookup() {
+    let folder = tempfile::tempdir().unwrap();
+    let store = open(folder.path());
+    run(&Service::new(&store, &Metrics::default()), |address| {
+        let [mut adder, mut saver, mut reader] = [(); 3].map(|()| Client::connect(address));
+        adder.call("BF.RESERVE f 1e-9 10");
+        let (release, released) = mpsc::channel();
+        let hold = Request::Read(Box::new(move |_| released.recv().unwrap_or_default()));
+        store.submit(vec![hold], drop);
+        adder.send(&encode_line("BF.ADD f a"));
+        saver.send(&encode_line("SAVE"));
+        (0..100).for_each(|_| assert_eq!(reader.call("BF.EXISTS f a"), ":0"));
+        drop(release);
+        assert_eq!([adder.reply(), saver.reply()], [":1", "+OK"]);
+        assert_eq!(reader.call("BF.EXISTS f a"), ":1");
     });
 }
 

@@ -2,9 +2,11 @@
 
 use bloom_core::file::Header;
 use bloom_core::{BloomFilter, Config, Digester, Key, KeyTypes};
-use bloom_strategies::AnyStrategy;
+use bloom_resp::Service;
+use bloom_store::net::Metrics;
+use bloom_strategies::{AnyFilter, AnyStrategy};
 
-use crate::{Client, converse, encode, encode_line, serving, serving_folder};
+use crate::{Client, converse, encode, encode_line, open, run, serving, serving_folder};
 
 struct Hasher {
     client: Client,
@@ -116,4 +118,27 @@ fn digests_are_refused_once_the_name_stands_for_a_filter_that_hashes_differently
         }
         assert_eq!(hasher.client.call("BF.MEXISTS f 1 2"), "[:1 :0]");
     });
+}
+
+#[test]
+fn a_stored_filter_of_integers_takes_their_canonical_text() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, mut ids) = (
+        folder.path().join("f.bloom"),
+        BloomFilter::new(100, 1e-9, AnyStrategy::default()).unwrap(),
+    );
+    ids.insert(&42);
+    ids.save(&path).unwrap();
+    let store = open(folder.path());
+    run(&Service::new(&store, &Metrics::default()), |address| {
+        let script = "
+            BF.EXISTS f 42 => :1
+            BF.MEXISTS f 42 042 7 => [:1 :0 :0]
+            BF.ADD f 42 => :0
+            BF.MADD f -7 => [:1]
+        ";
+        Client::connect(address).converse(script, false);
+    });
+    store.close().unwrap();
+    assert!(AnyFilter::load(&path).unwrap().contains(&-7));
 }
