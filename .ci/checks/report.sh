@@ -44,7 +44,7 @@ says keys/report.md '^On 5,000 keys'
 says keys/report.md '\\<b\\>\\|'
 says keys/report.md 'The stress tests did not run on .*`xxh3`'
 
-for hash in {sound,siphash}-{32,64}; do
+for hash in {sound,siphash}-{32,64} {spread,bytewise}-32; do
     says keys/report.md "^\*\*Your \`$hash\` is good for a filter"
 done
 says keys/report.md '^| `sound-32` .*| yes, up to 4,300,000 keys'

@@ -17,6 +17,11 @@ const HASHES: &[(&str, u32, bool, Function)] = &[
     ("siphash-64", 64, false, siphash),
     ("sound-32", 32, false, |key, seed| sound(key, seed) >> 32),
     ("siphash-32", 32, false, |key, seed| siphash(key, seed) & 0xffff_ffff),
+    ("spread-32", 32, true, |key, seed| mix(sound(key, seed) >> 32)),
+    ("bytewise-32", 32, false, |key, seed| {
+        let step = |state: u32, &byte: &u8| (state ^ u32::from(byte)).wrapping_mul(0x0100_0193);
+        key.iter().fold(mix(!seed) as u32, step).into()
+    }),
 
     ("first-160-bytes", 64, true, |key, seed| sound(&key[..key.len().min(160)], seed)),
     ("one-byte-of-long-keys", 64, true, |key, seed| sound(&blanked(key, 3_000..3_001), seed)),

@@ -2,6 +2,7 @@
 //! and nothing else, so the page can be rewritten without measuring again.
 
 use std::fs;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -75,8 +76,12 @@ pub(crate) fn run(contenders: &[Contender], criterion: Option<Stopwatch>) -> Res
     }
     let page = folder.join(PAGE);
     bench_kit::write_page(&page, &rendered.page)?;
-    println!("\n{}\n\nWrote {}", rendered.verdict.trim(), page.display());
-    Ok(())
+    let summary = format!(
+        "\n{}\n\nWrote {}\n",
+        rendered.verdict.trim(),
+        page.display()
+    );
+    Ok(io::stdout().write_all(summary.as_bytes())?)
 }
 
 fn ensure_distinct_names(contenders: &[Contender]) -> Result<()> {

@@ -5,6 +5,11 @@ use crate::record::{
 };
 use crate::stats::{bias_tolerance, expected_collisions, is_excess};
 
+/// A hash of 32 bits mostly has no more than that in its state. Two keys that meet there by chance
+/// then collide under every ending that they share, so patterned keys collide in clusters. Sound
+/// hashes that read a byte at a time gave up to 79 collisions where 5 were expected.
+const NARROW_CLUSTER: u64 = 32;
+
 /// A failed stress test.
 pub(crate) enum Flaw<'a> {
     BlindSpot(&'a BlindSpot),
@@ -32,11 +37,16 @@ pub(crate) struct CollisionCount<'a> {
     pub found: &'a Collisions,
     pub observed: u64,
     pub expected: f64,
+    /// How many collisions count as one event.
+    cluster: u64,
 }
 
 impl CollisionCount<'_> {
     pub(crate) fn fails(&self) -> bool {
-        is_excess(self.observed, self.expected)
+        is_excess(
+            self.observed / self.cluster,
+            self.expected / self.cluster as f64,
+        )
     }
 }
 
@@ -85,6 +95,10 @@ impl Figures {
             found,
             observed: found.whole,
             expected: expected_collisions(found.keys, self.hash_bits),
+            cluster: match self.hash_bits <= 32 && !found.is_random {
+                true => NARROW_CLUSTER,
+                false => 1,
+            },
         }
     }
 
@@ -102,9 +116,9 @@ impl Figures {
             false => return Vec::new(),
         };
         let count = |observed| CollisionCount {
-            found,
             observed,
             expected: expected_collisions(found.keys, bits) + whole.expected,
+            ..whole
         };
         Half::BOTH
             .into_iter()

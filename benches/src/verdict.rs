@@ -224,8 +224,19 @@ mod tests {
         for found in &mut narrow.stress[0].collisions {
             (found.whole, found.halves[1]) = (found.halves[0], found.keys - 1);
         }
+        narrow.stress[0].collisions[3].whole += 79;
         assert!(Standing::of(narrow).is_sound());
         assert_eq!(choices(&record), [Some("xxh3"), None]);
+
+        // Random keys share no endings, so their collisions cannot be one cluster.
+        let narrow = record
+            .strategies
+            .iter_mut()
+            .find(|one| one.is_narrow())
+            .unwrap();
+        let random = &mut narrow.stress[0].collisions[5];
+        random.whole = 2 * random.whole + 79;
+        assert!(!Standing::of(narrow).is_sound());
     }
 
     #[test]

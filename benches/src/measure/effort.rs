@@ -7,6 +7,7 @@ use crate::contender::SEEDS;
 /// Seeds every generator of keys, so that only timings differ between runs.
 pub(super) const SEED: u64 = 1;
 
+#[derive(Clone, Copy)]
 pub(super) struct Effort {
     /// The most keys in each set that is not the user's.
     pub keys: usize,
@@ -45,4 +46,16 @@ impl Effort {
         independence_batches: 1,
         every_byte_up_to: 4_096,
     };
+
+    /// The first seed is the one that most filters use. The others get an eighth of its stress
+    /// tests, which halves the time of a full run.
+    pub(super) fn for_seed(self, place: usize) -> Self {
+        let divisor = if place == 0 { 1 } else { 8 };
+        Self {
+            avalanche_flips: self.avalanche_flips / divisor,
+            collision_keys: self.collision_keys / divisor,
+            every_byte_up_to: self.every_byte_up_to / divisor,
+            ..self
+        }
+    }
 }

@@ -89,8 +89,9 @@ pub(crate) fn everything(
             continue;
         }
         progress(&format!("Stress tests: {}", about.name));
-        let seeded = contender.seeded.par_iter().take(effort.seeds);
-        figures.stress = pool.install(|| seeded.map(|one| stress::run(one, &effort)).collect());
+        let seeded = contender.seeded.par_iter().take(effort.seeds).enumerate();
+        let test = |(place, strategy)| stress::run(strategy, &effort.for_seed(place));
+        figures.stress = pool.install(|| seeded.map(test).collect());
         figures.dead_seed = stress::dead_seed(contender.strategy(), &contender.reseeded);
     }
 

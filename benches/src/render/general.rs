@@ -8,7 +8,7 @@ use super::{Facts, Page, chart};
 use crate::record::{BitBias, Figures};
 use crate::verdict::Standing;
 
-/// SMHasher3 takes hours and is a C++ program, so its results are quoted and not measured.
+/// SMHasher3 is a separate C++ program, so its results are quoted and not measured.
 const SMHASHER3: [(&str, &str); 4] = [
     ("rounds", "fails 4 of 186"),
     ("lanes", "fails 8 of 186"),
@@ -53,8 +53,9 @@ pub(super) fn write(page: &mut Page, facts: &Facts) {
     }));
     page.add(formatdoc! {"
         SMHasher3 is a much larger suite, and is not part of this run. The results out of 250 are its published ones,
-        and ours left out its speed and hash-map tests. `rounds` fails three differential tests on sparse keys, and has
-        2.9% too many collisions in its top 32 bits on one family of texts. `lanes` fails bit independence and differentials."
+        and our own runs left out its speed and hash-map tests.
+        `rounds` fails three differential tests on sparse keys, and has 2.9% too many collisions in its top 32 bits
+        on one family of texts. `lanes` fails bit independence and differentials."
     });
     page.chart("avalanche", chart::heat_maps(facts));
 }

@@ -37,6 +37,7 @@ pub(super) fn write(page: &mut Page, facts: &Facts) {
         so only timings change between runs.
 
         **Narrow hashes** declare fewer than 64 bits. They get a larger filter, and are judged on their own width.
+        At 32 bits, patterned keys collide in clusters by chance, so the tolerance for those is wider.
         If the library refuses the rate of {usual}, the other figures come from a classic filter of the usual size.
 
         **Timings.** Each is the median of {rounds} rounds on one thread, in which the strategies take turns.

@@ -20,15 +20,16 @@ pub(super) fn write(page: &mut Page, facts: &Facts) {
         Ordinary keys miss a flaw that only some keys reach, so these tests look for one. They leave out the
         baselines. None of these hashes is meant to withstand keys that an attacker chose.
 
-        - **Twins** are keys that one simple change does not tell apart. We flip each byte in keys of up to {every}
-          bytes, and sampled bytes up to {longest}. We also add bytes and zeros, swap blocks, and change two blocks alike.
+        - **Twins** are two keys that differ by one simple change and get the same value. We change each byte in keys of
+          up to {every} bytes, and sampled bytes up to {longest}. We also add bytes, swap blocks, and change two blocks alike.
         - **Seeds** that differ in one bit must give different values.
         - **Avalanche** flips every bit of random keys of 1 to 128 bytes. Each bit of the filter's digest should then
           flip half the time.
         - **Collisions** are counted in families of up to {keys} keys: sparse, sequential, repeated-block,
           zero-padded, shared-prefix and random. A hash that the filter mixes has its halves judged only on random keys.
 
-        The table shows the worst family and seed. In brackets is what chance gives a hash of that width.",
+        Seeds after the first get smaller samples. The table shows the worst family and seed.
+        In brackets is what chance gives a hash of that width.",
         every = thousands(any.every_byte_up_to as u64),
         longest = bytes(LONGEST_KEY as u64).replace(".00", ""),
         keys = thousands(any.collisions[0].keys),

@@ -109,7 +109,8 @@ fn rate_panel(chart: &mut Chart, facts: &Facts, rows: &Rows, span: Span) {
     axis.draw_across(chart, rows.span(), round_percent);
     let (target, (bottom, top)) = (axis.pixel(USUAL_RATE), rows.span());
     chart.line((target, top), (target, bottom), "limit");
-    for (row, figures) in facts.ranking.iter().enumerate() {
+    for (row, standing) in facts.verdict.ranking.iter().enumerate() {
+        let figures = standing.figures;
         let (main, (key_set, worst)) = (figures.on_key_sets[0].ours, figures.worst_on_other_keys());
         let other = format!(" on {}", facts.noun_of(key_set));
         for (tally, down, mark, keys) in [(main, -7.0, "solid", ""), (worst, 7.0, "ring", &other)] {
@@ -117,6 +118,14 @@ fn rate_panel(chart: &mut Chart, facts: &Facts, rows: &Rows, span: Span) {
             chart.circle((x, y), 4.0, &format!("{mark} {}", colour(tally)));
             let label = percent(tally.rate()) + keys;
             chart.text((x.max(target) + 10.0, y), &label, "note");
+        }
+        // Good rates must not look like approval. A missed rate has its own red mark here.
+        if !standing.flaws.is_empty() && !standing.misses_rate() {
+            chart.text(
+                (span.1 + 6.0, rows.middle(row)),
+                "fails a stress test",
+                "solid bad",
+            );
         }
     }
 }
