@@ -8,10 +8,12 @@ words=$(wc -w <docs/speed.md)
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 grep -v '^|' docs/speed.md >"$scratch/speed.md"
-BLOOM_DOCS_DIR=$scratch benches/races/run filters files --quick --write >/dev/null
+BLOOM_DOCS_DIR=$scratch benches/races/run filters files hello --quick --write >/dev/null
 
 set -x
-grep -q "^| Single calls.* Boost's .*[0-9]" "$scratch/speed.md"
+grep -q '^| Single.* Boost .*[0-9]' "$scratch/speed.md"
+grep -q '^| Held to portable' "$scratch/speed.md"
 grep -q '^| Save ' "$scratch/speed.md"
-grep -q 'class="peer"' "$scratch/speed/lookups.svg"
+grep -q '^| Stripped size .* KiB | `fastbloom`' "$scratch/speed.md"
+grep -q 'class="solid plain"' "$scratch/speed/lookups.svg"
 if grep -rwE 'NaN|inf' "$scratch"; then exit 1; fi

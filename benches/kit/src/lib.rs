@@ -1,4 +1,4 @@
-//! What every benchmark of this workspace shares: keys, timing and generated pages.
+//! What every benchmark of this workspace shares: keys, timing, charts and generated pages.
 //!
 //! ```
 //! use bench_kit::{Table, keys, rounds, seconds};
@@ -16,6 +16,7 @@
 //! assert!(table.to_string().contains("| max"));
 //! ```
 
+pub mod chart;
 pub mod keys;
 mod machine;
 mod markdown;

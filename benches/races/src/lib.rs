@@ -15,6 +15,8 @@ mod files;
 mod filters;
 #[cfg(feature = "fixed")]
 mod fixed;
+#[cfg(feature = "hello")]
+mod hello;
 #[cfg(feature = "python")]
 mod python;
 #[cfg(feature = "redis")]
@@ -42,6 +44,8 @@ const RACES: &[(&str, Module)] = &[
     ("filters", filters::run),
     #[cfg(feature = "fixed")]
     ("fixed", fixed::run),
+    #[cfg(feature = "hello")]
+    ("hello", hello::run),
     #[cfg(feature = "python")]
     ("python", python::run),
     #[cfg(feature = "redis")]

@@ -108,7 +108,7 @@ fn heats<K: Copy>(
     });
     if race.options.write && !summary::is_best_level() {
         // The largest filter waits for memory at any level, and takes most of the time.
-        fields.retain(|field| summary::is_headline(field.name) && key_set != INTEGERS[2].0);
+        fields.retain(|field| field.name == summary::AT_EVERY_LEVEL && key_set != INTEGERS[2].0);
     }
     if fields.is_empty() {
         return Ok(());

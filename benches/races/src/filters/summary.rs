@@ -48,33 +48,32 @@ const BATCH: Who = Named("Xxh3 batch");
 const SINGLE: Who = Named("Xxh3 single");
 const SBBF: Who = Named("sbbf");
 
+/// The only field that races at a lower vector level than the CPU's best.
+pub(super) const AT_EVERY_LEVEL: &str = "plain";
+/// How many of the headlines are shown for a lower level.
+const LOWER_LEVEL_ROWS: usize = 3;
+
 #[rustfmt::skip]
 const HEADLINES: &[Comparison] = &[
-    ("Batches, best strategy : fastest peer",        "plain",   AnyOfOurs("batch"),  AnyPeer),
-    ("Batches : fastest peer",                       "plain",   BATCH,               AnyPeer),
-    ("Single calls, best strategy : `sbbf-rs-safe`", "plain",   AnyOfOurs("single"), SBBF),
-    ("Single calls : `sbbf-rs-safe`",                "plain",   SINGLE,              SBBF),
-    ("Single calls : `fastbloom`'s defaults",        "plain",   SINGLE,              Named("fastbloom")),
-    ("Batches at 1e-4, best strategy : peers our size", "1e-4", AnyOfOurs("batch"),  AnyPeerOfOurSize),
-    ("Atomic, single calls : `fastbloom`",           "atomic",  SINGLE,              AnyPeer),
-    ("Two threads : one",                            "threads", Named("Xxh3 on two"), BATCH),
+    ("Batches, best strategy : any peer",      "plain",   AnyOfOurs("batch"),   AnyPeer),
+    ("Batches : any peer",                     "plain",   BATCH,                AnyPeer),
+    ("Single, best strategy : `sbbf-rs-safe`", "plain",   AnyOfOurs("single"),  SBBF),
+    ("Single, best strategy : Boost",          "plain",   AnyOfOurs("single"),  BoostSingly),
+    ("Single : `sbbf-rs-safe`",                "plain",   SINGLE,               SBBF),
+    ("Single : `fastbloom`'s defaults",        "plain",   SINGLE,               Named("fastbloom")),
+    ("Batches at 1e-4, best strategy : any peer", "1e-4", AnyOfOurs("batch"),   AnyPeer),
+    ("Classic layout, single : `fastbloom`",   "classic", SINGLE,               AnyPeer),
+    ("Atomic, single : `fastbloom`",           "atomic",  SINGLE,               AnyPeer),
+    ("Two threads : one",                      "threads", Named("Xxh3 on two"), BATCH),
 ];
 
 #[rustfmt::skip]
 const OTHER_KINDS: &[Comparison] = &[
-    ("Scalable, batches : `growable-bloom-filter`",      "scalable", BATCH,  AnyPeer),
-    ("Scalable, single calls : `growable-bloom-filter`", "scalable", SINGLE, AnyPeer),
-    ("Counting, batches : `qfilter`",                    "counting", BATCH,  AnyPeer),
-    ("Counting, single calls : `qfilter`",               "counting", SINGLE, AnyPeer),
-    ("Window, batches : plain filter",                   "window",   Named("Xxh3 window batch"), BATCH),
-];
-
-#[rustfmt::skip]
-const HARDEST: &[Comparison] = &[
-    ("Single calls, best strategy : Boost's",            "plain",   AnyOfOurs("single"), BoostSingly),
-    ("Batches at 1e-4, best strategy : any peer",        "1e-4",    AnyOfOurs("batch"),  AnyPeer),
-    ("Classic layout, single calls : `fastbloom`",       "classic", SINGLE,              AnyPeer),
-    ("Lines layout, single calls : `sbbf-rs-safe`",      "lines",   SINGLE,              SBBF),
+    ("Scalable, batches : `growable-bloom-filter`", "scalable", BATCH,  AnyPeer),
+    ("Scalable, single : `growable-bloom-filter`",  "scalable", SINGLE, AnyPeer),
+    ("Counting, batches : `qfilter`",               "counting", BATCH,  AnyPeer),
+    ("Counting, single : `qfilter`",                "counting", SINGLE, AnyPeer),
+    ("Window, batches : plain filter",              "window",   Named("Xxh3 window batch"), BATCH),
 ];
 
 /// These are printed, and stay off the page.
@@ -83,6 +82,8 @@ const DETAILS: &[Comparison] = &[
     ("`Rounds`, batches : fastest peer",       "plain",   Named("Rounds batch"),       AnyPeer),
     ("`Rapidhash`, batches : fastest peer",    "plain",   Named("Rapidhash batch"),    AnyPeer),
     ("`Lanes`, batches : fastest peer",        "plain",   Named("Lanes batch"),        AnyPeer),
+    ("Batches at 1e-4 : peers our size",       "1e-4",    AnyOfOurs("batch"),          AnyPeerOfOurSize),
+    ("Lines layout, single : `sbbf-rs-safe`",  "lines",   SINGLE,                      SBBF),
     ("Lines layout, batches : `sbbf-rs-safe`", "lines",   BATCH,                       SBBF),
     ("Atomic, batches : `fastbloom`",          "atomic",  BATCH,                       AnyPeer),
     ("Strategy by name, batches : by type",    "by-name", Named("Xxh3 by name batch"), BATCH),
@@ -96,22 +97,22 @@ pub(super) fn publish(race: &Race) -> Result<()> {
         true => Ok(()),
         false => race.publish(region, &table.to_string()),
     };
-    if is_best_level() {
-        let details = ratios(race, &corner, DETAILS);
-        if !details.is_empty() {
-            println!("\n{details}");
-        }
-        publish("kinds", ratios(race, &corner, OTHER_KINDS))?;
-        publish("keys", dear_keys(race, &corner))?;
-        publish("hardest", ratios(race, &corner, HARDEST))?;
-    }
     println!("\nAt {}, as insert/lookup:", level_name(level));
+    if !is_best_level() {
+        println!("\n{}", ratios(race, &corner, HEADLINES));
+        return publish(&format!("filters-{level}"), means(race, level));
+    }
     publish(
-        &format!("filters-{level}"),
-        ratios(race, &corner, HEADLINES),
+        "filters",
+        ratios(race, &corner, &[HEADLINES, OTHER_KINDS].concat()),
     )?;
+    publish("keys", dear_keys(race, &corner))?;
+    let details = ratios(race, &corner, DETAILS);
+    if !details.is_empty() {
+        println!("\n{details}");
+    }
 
-    if is_best_level() && race.options.write {
+    if race.options.write {
         write_page(
             docs_dir().join("speed/lookups.svg"),
             &chart::lookups(race, &machine.cpu),
@@ -127,11 +128,7 @@ pub(super) fn publish(race: &Race) -> Result<()> {
     Ok(())
 }
 
-pub(super) fn is_headline(field: &str) -> bool {
-    HEADLINES.iter().any(|comparison| comparison.1 == field)
-}
-
-/// Whether this is the level that users of this CPU get. Any other has only its headline table.
+/// Whether this is the level that users of this CPU get.
 pub(super) fn is_best_level() -> bool {
     Simd::available().next() == Some(Simd::detect())
 }
@@ -142,21 +139,34 @@ pub(super) fn outcomes<'a>(race: &'a Race, field: &str, keys: &str) -> [Option<&
     heat::titles(&heat_name(field, keys)).map(find)
 }
 
+/// The ratios of insert and lookup on each of the common keys, where they were timed.
+type Ratios = [[Option<f64>; 2]; COMMON_KEYS.len()];
+
+/// The ratios and their geometric mean, unless none was timed.
+fn compare(race: &Race, &(_, field, ours, theirs): &Comparison) -> Option<(Ratios, f64)> {
+    let ratio = |outcome: Option<&Outcome>| Some(theirs.cost(outcome?)? / ours.cost(outcome?)?);
+    let pairs = COMMON_KEYS.map(|keys| outcomes(race, field, keys).map(ratio));
+    let logs = Vec::from_iter(pairs.into_iter().flatten().flatten().map(f64::ln));
+    let mean = (logs.iter().sum::<f64>() / logs.len() as f64).exp();
+    (!logs.is_empty()).then_some((pairs, mean))
+}
+
 fn ratios(race: &Race, corner: &str, comparisons: &[Comparison]) -> Table {
     let mut table = Table::new([&[corner], &COMMON_KEYS[..], &["Mean"]].concat());
-    for &(work, field, ours, theirs) in comparisons {
-        let ratio = |outcome: Option<&Outcome>| Some(theirs.cost(outcome?)? / ours.cost(outcome?)?);
-        let pairs = COMMON_KEYS.map(|keys| outcomes(race, field, keys).map(ratio));
-        let all = Vec::from_iter(pairs.into_iter().flatten().flatten());
-        if !all.is_empty() {
-            let mean = (all.iter().map(|ratio| ratio.ln()).sum::<f64>() / all.len() as f64).exp();
-            let cells = pairs.into_iter().map(|pair| cell(pair, ratio_text));
-            table.row(
-                [work.into()]
-                    .into_iter()
-                    .chain(cells)
-                    .chain([ratio_text(mean)]),
-            );
+    for comparison in comparisons {
+        if let Some((pairs, mean)) = compare(race, comparison) {
+            let cells = pairs.map(|pair| cell(pair, ratio_text));
+            table.row([&[comparison.0.into()], &cells[..], &[ratio_text(mean)]].concat());
+        }
+    }
+    table
+}
+
+fn means(race: &Race, level: Simd) -> Table {
+    let mut table = Table::new([format!("Held to {}", level_name(level)), "Mean".into()]);
+    for comparison in &HEADLINES[..LOWER_LEVEL_ROWS] {
+        if let Some((_, mean)) = compare(race, comparison) {
+            table.row([comparison.0, &ratio_text(mean)]);
         }
     }
     table
@@ -164,32 +174,17 @@ fn ratios(race: &Race, corner: &str, comparisons: &[Comparison]) -> Table {
 
 /// The keys that take work before they can be hashed, in nanoseconds.
 fn dear_keys(race: &Race, corner: &str) -> Table {
-    let mut table = Table::new([corner, "Batches, ns a key", "Single calls, ns a key"]);
+    let mut table = Table::new([corner, "Batches", "Single"]);
     let (exact, folded) = (
         [BATCH, SINGLE],
         ["Xxh3 ignoring case batch", "Xxh3 ignoring case single"].map(Named),
     );
     for (work, field, keys, lines) in [
         ("English words", "ignore-case", WORDS, exact),
-        ("The same with `ignore_case`", "ignore-case", WORDS, folded),
-        (
-            "Accented words with `ignore_case`",
-            "ignore-case",
-            ACCENTED,
-            folded,
-        ),
-        (
-            "Cyrillic words with `ignore_case`",
-            "ignore-case",
-            CYRILLIC,
-            folded,
-        ),
-        (
-            "A struct of `u64`, `&str` and `u16`",
-            "derived",
-            STRUCTS,
-            exact,
-        ),
+        ("English, `ignore_case`", "ignore-case", WORDS, folded),
+        ("Accented, `ignore_case`", "ignore-case", ACCENTED, folded),
+        ("Cyrillic, `ignore_case`", "ignore-case", CYRILLIC, folded),
+        ("A struct of three fields", "derived", STRUCTS, exact),
     ] {
         let costs = |who: Who| outcomes(race, field, keys).map(|outcome| who.cost(outcome?));
         let [batch, single] = lines.map(|who| cell(costs(who), figure));
