@@ -161,12 +161,16 @@ impl<T: Key> Key for Option<T> {
     }
 
     fn types(&self) -> KeyTypes {
+        // This never passes. It names `T` because an optimised build evaluates any constant that
+        // does not, even if no program calls this method.
         const {
-            panic!(
+            assert!(
+                size_of::<T>() == usize::MAX,
                 "an `Option` is not the key that it holds: unwrap it, or wrap it in `Whole` if `None` \
                  is a key too"
-            )
+            );
         }
+        KeyTypes::UNKNOWN
     }
 }
 
