@@ -2,10 +2,10 @@
 //!
 //! A replacement names the new generation and retires the old one in one step. Whoever then reads
 //! the head removes the retired shards before going on. So nobody uses the new generation while
-//! anybody can still use the old one, even if the replacing client dies, and a call needs no word
-//! with the head's node to be sure that its shards are the filter.
+//! anybody can still use the old one, even if the replacing client dies, and a call can trust its
+//! shards without asking the head's node.
 //!
-//! An abandoned draft was never the filter, so only clients that publish or delete trouble with it.
+//! An abandoned draft was never the filter, so only clients that publish or delete remove it.
 
 use std::collections::HashMap;
 use std::thread::sleep;
@@ -60,7 +60,7 @@ struct Leftover {
     field: String,
     id: u64,
     shards: u32,
-    /// Those that must confirm the removal, or a failover could bring a shard back into use.
+    /// The replicas that must confirm the removal, or a failover could bring a shard back into use.
     replicas: u32,
 }
 

@@ -1,7 +1,7 @@
 //! A filter's keys and bytes in Redis, as `LAYOUT.md` specifies them. Stored filters depend on it.
 //!
 //! A shard is one string: an item count, a region's bytes, then a marker. Inserts never write the
-//! marker, so a key that an insert makes in the place of a lost shard is always too short.
+//! marker, so a string that an insert creates in the place of a lost shard is always too short.
 
 use std::ops::Range;
 
@@ -32,12 +32,12 @@ pub(crate) fn shard_key(name: &str, generation: u64, index: u32) -> String {
     format!("bloom:{name}:{{{generation:016x}:{index}}}")
 }
 
-/// Holds the batches that are on their way into a generation, and exists only while there are any.
+/// The key of the queue of batches that are being inserted. It exists only while there are any.
 pub(crate) fn reservations_key(name: &str, generation: u64) -> String {
     format!("bloom:{name}:{{{generation:016x}}}:reserved")
 }
 
-/// For generations and reservations. It is never 0, which is what a missing marker reads as.
+/// An id for a generation or a reservation. It is never 0, since a missing marker reads as 0.
 pub(crate) fn random_id() -> u64 {
     getrandom::u64().expect("the system has random numbers") | 1
 }

@@ -1,7 +1,7 @@
 //! Lookups: the server sends whole lines, and the client tests their bits.
 //!
 //! A `GETRANGE` has 3 arguments where a `BITFIELD_RO` of the same eight bits has 24, and the
-//! server's time goes by the argument.
+//! server's time grows with the number of arguments.
 
 use bloom_core::{Digest, Layout};
 
@@ -19,7 +19,7 @@ const MAX_READ_LINES: u64 = 4096;
 struct Probe {
     line: u64,
     key: usize,
-    /// In the classic layout, one bit eight times.
+    /// Always eight bits. The classic layout repeats its one bit.
     bits: [u16; 8],
 }
 
@@ -49,7 +49,7 @@ pub(crate) fn contains(
                 let bytes = start..start + (last - first + 1) * LINE_BYTES;
                 (shard, bytes, Read::Lines(probes))
             });
-            // The count comes last, so it shows a rollback that any of the lines was read after.
+            // The item count is read last, so it reveals a rollback that affected any line.
             lines.chain([(shard, 0..COUNT_BYTES, Read::Count(shard.floor()))])
         })
         .map(|(shard, bytes, read)| {

@@ -11,7 +11,7 @@ use crate::head::{Current, Head, POLL_INTERVAL};
 use crate::layout::{self, Generation, Shard};
 use crate::net::{Delivery, Request, Router};
 
-/// A draft's shards expire after this long, should its client die and no other come by.
+/// A draft's shards expire after this long, in case its client dies and no other cleans up.
 const DRAFT_LIFE: Duration = Duration::from_secs(24 * 60 * 60);
 const SHARDS_PER_LEASE: usize = 3;
 
@@ -74,7 +74,7 @@ impl Draft<'_> {
     }
 
     fn write(&self, source: Option<Source<'_>>) -> Result<()> {
-        // Frees the memory of a draft that this one took over from.
+        // This frees the memory of any draft that another client abandoned.
         let _ = self.head.sweep();
         let shards: Vec<_> = self.generation.shards().collect();
         for shards in shards.chunks(SHARDS_PER_LEASE) {
@@ -98,7 +98,7 @@ impl Draft<'_> {
         ]
     }
 
-    /// Only the sum of the shards' item counts means anything, so the first takes them all.
+    /// Only the sum of the shards' item counts means anything, so the first shard gets the total.
     fn filled(&self, shard: Shard<'_>, (bits, item_count): Source<'_>) -> Request {
         let item_count = if shard.index == 0 { item_count } else { 0 };
         let item_count = item_count.min(i64::MAX as u64).to_be_bytes();
@@ -120,7 +120,7 @@ impl Draft<'_> {
         Ok(expires_at)
     }
 
-    /// An error says whether the draft became the filter all the same.
+    /// Makes the draft the filter. An error says whether that happened despite the failure.
     fn commit(&self, expires_at: Option<u64>) -> Result<()> {
         let Generation { id, settings, .. } = &self.generation;
         let replicas = self.router.address.replicas;
@@ -144,8 +144,8 @@ impl Draft<'_> {
         Error::Published { name, cause }
     }
 
-    /// As [`Head::abandon`]. Shards that it cannot remove fall to the next client that publishes or
-    /// deletes.
+    /// As [`Head::abandon`]. Shards that cannot be removed now are left to the next client that
+    /// publishes or deletes.
     fn abandon(&self) -> Result<()> {
         self.head.abandon(&self.generation)?;
         let _ = self.head.sweep();

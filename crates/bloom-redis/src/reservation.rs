@@ -1,13 +1,14 @@
-//! A batch's place in a queue on the server, which shows it to other clients before it has landed.
+//! A batch's place in a queue on the server, which tells other clients of the batch before its keys
+//! are in.
 
 use crate::error::Result;
 use crate::layout::{Generation, random_id, reservations_key};
 use crate::net::{Delivery, Pass, Request, Router};
 
-/// A lease lasts longer for a large batch, which lands several times faster than this.
+/// A lease is lengthened for a large batch at this rate. Real inserts are several times faster.
 const KEYS_PER_MILLISECOND: u64 = 20;
 
-/// Ends when it is dropped, or if its client dies, with its lease.
+/// A reservation ends when it is dropped. If its client dies, it ends when its lease runs out.
 pub(crate) struct Reservation<'a> {
     router: &'a Router,
     queue: String,
@@ -17,7 +18,7 @@ pub(crate) struct Reservation<'a> {
 }
 
 impl<'a> Reservation<'a> {
-    /// For `keys` new keys. It joins the queue at the first [`renew`](Self::renew).
+    /// A reservation for `keys` new keys. It joins the queue at the first [`renew`](Self::renew).
     pub(crate) fn new(
         router: &'a Router,
         generation: &Generation,

@@ -17,10 +17,10 @@ use crate::lookup;
 use crate::net::{Gate, Router};
 use crate::reservation::Reservation;
 
-/// A client may have one in this many of the capacity on its way without a reservation.
+/// A client may insert the capacity divided by this number at once without a reservation.
 const UNRESERVED_SHARE: u64 = 1000;
-/// A filter holds a few more keys than its capacity before it is full. Finding out takes all its
-/// bits, and past this size would gain about one key in a thousand.
+/// A filter holds a few more keys than its capacity before it is full. Finding out how many means
+/// fetching all its bits, which past this size would gain only about one key in a thousand.
 const MAX_TRIAL_BYTES: u64 = 16 << 20;
 /// Bounds the memory of looking up a very large batch.
 const LOOKUP_KEYS: usize = 1 << 22;
@@ -38,7 +38,7 @@ struct Gauge {
     /// The latest item count seen of each shard, and their sum.
     counts: Vec<u64>,
     items: u64,
-    /// It goes by the item count, so it holds whichever client inserts.
+    /// The headroom follows the item count, so it allows for the inserts of other clients.
     headroom: Option<Headroom>,
     /// The fewest new keys that have been refused, and about how many keys the filter held then.
     /// Room never grows.

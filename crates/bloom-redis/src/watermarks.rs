@@ -1,8 +1,8 @@
 //! Notices that a server has gone back to older data, as after a restart from a snapshot.
 //!
 //! A shard's item count only grows. So a count is too low if it is below one that this client had
-//! seen before it sent the request. Comparing with later ones would be wrong, since the replies to
-//! different threads overtake each other.
+//! seen before it sent the request. Comparing with counts seen later would be wrong, since the
+//! replies to different threads overtake each other.
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
 
@@ -15,7 +15,7 @@ pub(crate) struct Watermarks {
     marks: Vec<AtomicU64>,
     /// Where replicas confirm writes, a failover may drop unconfirmed ones and break no promise.
     trusts_reads: bool,
-    /// This stays set, because new inserts soon raise the counts again.
+    /// A rollback is remembered for good, because new inserts soon raise the counts again.
     is_rolled_back: AtomicBool,
 }
 
@@ -33,7 +33,7 @@ impl Watermarks {
         }
     }
 
-    /// For a request that is not yet sent, and that adds `items` to the count of `shard`.
+    /// The floor for a request that is not yet sent, and that adds `items` to the count of `shard`.
     pub(crate) fn floor(&self, shard: usize, items: u64) -> Floor {
         let count = self.marks[shard].load(SeqCst).saturating_add(items);
         // The server's count saturates.

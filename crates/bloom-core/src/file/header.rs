@@ -34,6 +34,21 @@ impl Header {
         config: &Config,
         strategy: &impl HashStrategy,
     ) -> Result<Self, crate::error::Error> {
+        Self::holding(config, strategy, KeyTypes::default())
+    }
+
+    /// Like [`plain`](Self::plain), for a filter that is known to hold these `types` of key. It may
+    /// always hold unknown ones too.
+    ///
+    /// # Errors
+    ///
+    /// As for `plain`.
+    #[cfg(feature = "std")]
+    pub fn holding(
+        config: &Config,
+        strategy: &impl HashStrategy,
+        types: KeyTypes,
+    ) -> Result<Self, crate::error::Error> {
         let config = config.for_strategy(strategy);
         let shape = config.shape()?;
         let envelope = Envelope {
@@ -43,7 +58,7 @@ impl Header {
             identity: Identity::of(strategy),
             rules: config.rules(),
             source: config.source(),
-            key_types: KeyTypes::UNKNOWN,
+            key_types: types.with(KeyTypes::UNKNOWN),
             goal: config.goal(),
             item_count: 0,
             sections: vec![shape.byte_count()],

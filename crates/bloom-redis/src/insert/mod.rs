@@ -161,7 +161,7 @@ impl<'a> Group<'a> {
             .map(|group| ((group, Method::Bitfield), bitfield::request(group)))
     }
 
-    /// Into groups of about `bits` bits.
+    /// Splits the keys into groups of about `bits` bits.
     fn split(self, bits: usize) -> impl Iterator<Item = Self> {
         self.entries
             .chunks(bits.div_ceil(self.hash_count()))

@@ -1,5 +1,5 @@
 use bloom_core::Error::Mismatch;
-use bloom_core::{Contains, Insert, Layout};
+use bloom_core::{Contains, Insert, KeySource, Layout, Picked, Spelling};
 use bloom_redis::Error;
 use bloom_xxhash::Xxh64;
 
@@ -182,4 +182,49 @@ fn the_types_of_its_keys_are_unknown() {
     filter.insert("alice").unwrap();
     assert!(filter.key_types().unknown);
     assert!(filter.download().unwrap().key_types().unknown);
+}
+
+#[test]
+#[ignore = "needs redis-server"]
+fn integers_answer_to_their_text_in_redis_and_back() {
+    let server = Server::start(&[]);
+    Shared::upload(&address(&server), &local(small(), 40..50)).unwrap();
+    let shared = open(&address(&server));
+    let copy = shared.download().unwrap();
+    assert!(copy.key_types().integers && copy.key_types() == shared.key_types());
+    let spelling = Spelling::new(shared.digester().rules(), shared.key_types());
+    assert_eq!(spelling.contains(&shared, "42"), Ok(true));
+    assert_eq!(spelling.contains(&copy, "42"), Ok(true));
+    assert_eq!(spelling.contains(&shared, "042"), Ok(false));
+}
+
+#[test]
+#[ignore = "needs redis-server"]
+fn the_canonical_rule_and_the_source_live_with_the_filter() {
+    let server = Server::start(&[]);
+    let address = address(&server);
+    let columns = |names| small().with_source(KeySource::fields(Picked::Column, names));
+    let (config, swapped) = (columns(["a", "b"]).canonical(), columns(["b", "a"]));
+    create(&address, config).insert(&("x", "1")).unwrap();
+
+    let joined = create(&address, small());
+    assert_eq!(joined.contains(&("x", 1)), Ok(true));
+    assert_eq!(joined.digester().source(), config.source());
+    assert_eq!(
+        Config::like(&joined.download().unwrap()).source(),
+        config.source()
+    );
+    let refusal = Shared::create(&address, swapped, Xxh3::default());
+    assert_fails!(refusal, Error::Filter(Mismatch { .. }));
+
+    let file = joined.download().unwrap().to_bytes().unwrap();
+    let loaded = Local::read_from(&file[..], Xxh3::default()).unwrap();
+    assert!(loaded.contains(&("x", 1)) && loaded.contains(&("x", "1")));
+    Shared::replace(&address, &loaded).unwrap();
+    assert_eq!(Config::like(&open(&address)), Config::like(&loaded));
+    assert_eq!(Config::like(&loaded).source(), config.source());
+    assert_eq!(joined.contains(&("x", "1")), Ok(true));
+
+    Shared::reset(&address, swapped.canonical(), Xxh3::default()).unwrap();
+    assert_fails!(joined.contains(&("x", 1)), Error::Filter(Mismatch { .. }));
 }

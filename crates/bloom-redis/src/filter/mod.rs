@@ -1,4 +1,6 @@
-//! The shared filter.
+//! The shared filter, and the calls that work on its current generation.
+
+mod opening;
 
 use std::fmt;
 use std::sync::{Arc, Mutex};
@@ -10,24 +12,26 @@ use bloom_core::{
     Stats,
 };
 
+pub use opening::exists;
+
 use crate::error::{Error, Result};
 use crate::head::{Current, Head};
 use crate::layout::Generation;
 use crate::net::Router;
-use crate::publish::publish;
 use crate::room::Room;
 use crate::{Address, contents, durability, insert, lookup};
 
-/// How often a busy client reads the head. That keeps an LRU policy from evicting it first, and
-/// stops the client soon if it is gone, since another could then create the name afresh.
+/// How often a busy client reads the head. The reads keep an LRU policy from evicting the head, and
+/// soon stop a client whose head is gone, since another client could then create the name afresh.
 const HEAD_INTERVAL: Duration = Duration::from_secs(1);
-/// A call that the filter is replaced under starts again, but not for ever.
+/// A call starts again if the filter is replaced meanwhile, at most this many times.
 const MAX_RESTARTS: u32 = 100;
 
 /// A Bloom filter whose bits are in Redis or Valkey, shared by every client that opens its name.
 ///
 /// Many threads can use one `RedisFilter` at once; it opens connections as they need them. It
-/// follows a [replacement](Self::replace) by itself, provided that the strategy and key rules stay.
+/// follows a [replacement](Self::replace) by itself, provided that the strategy, the key rules and
+/// the [choice of keys](bloom_core::KeySource) stay.
 ///
 /// # Errors
 ///
@@ -38,7 +42,7 @@ pub struct RedisFilter<S> {
     router: Router,
     digester: Digester<S>,
     lineage: u64,
-    /// With the time at which the head last confirmed it.
+    /// The current generation, and when the head last confirmed that it is current.
     view: Mutex<(Arc<View>, Option<Instant>)>,
 }
 
@@ -58,83 +62,7 @@ impl View {
     }
 }
 
-/// Whether there is a filter at `address`.
-///
-/// # Errors
-///
-/// If the server is away or refuses, or if the name's key holds something other than a filter.
-pub fn exists(address: &Address) -> Result<bool> {
-    Head::of(&Router::connect(address)?).exists()
-}
-
 impl<S: HashStrategy> RedisFilter<S> {
-    /// Opens the filter at `address`, first making an empty one if there is none. Clients that do
-    /// this at once all end up on one filter. With [`Config::new`], a filter that is there keeps its
-    /// layout, even if this release would choose another.
-    ///
-    /// # Errors
-    ///
-    /// [`Error::Filter`] if the settings are invalid, or if the filter has another size, strategy or
-    /// key rules.
-    pub fn create(address: &Address, config: Config, strategy: S) -> Result<Self> {
-        let settings = Header::plain(&config, &strategy)?;
-        let router = Router::connect(address)?;
-        let current = match publish(&router, settings, None, false) {
-            Err(Error::Exists(_)) => Head::of(&router).current()?,
-            published => published?,
-        };
-        ensure_same_size(config, &strategy, &current.settings)?;
-        Self::new(router, Digester::new(strategy, config.rules()), current)
-    }
-
-    /// Opens the filter at `address`.
-    ///
-    /// # Errors
-    ///
-    /// [`Error::NotFound`] if there is none, and [`Error::Filter`] if it has another strategy.
-    pub fn open(address: &Address, strategy: S) -> Result<Self> {
-        Self::open_with(address, |_| Ok(strategy))
-    }
-
-    /// Like [`open`](Self::open), with the strategy that `choose` gives for the filter's own.
-    ///
-    /// # Errors
-    ///
-    /// As `open`, or the error of `choose`.
-    pub fn open_with<E: From<Error>>(
-        address: &Address,
-        choose: impl FnOnce(&Identity) -> std::result::Result<S, E>,
-    ) -> std::result::Result<Self, E> {
-        let router = Router::connect(address)?;
-        let current = Head::of(&router).current()?;
-        let strategy = choose(current.settings.identity())?;
-        let digester = Digester::new(strategy, current.settings.config().rules());
-        Ok(Self::new(router, digester, current)?)
-    }
-
-    /// Puts an empty filter at `address`, in the place of any that is there, as
-    /// [`replace`](Self::replace) does. It takes no memory in this process.
-    ///
-    /// # Errors
-    ///
-    /// As `replace`.
-    pub fn reset(address: &Address, config: Config, strategy: S) -> Result<Self> {
-        let settings = Header::plain(&config, &strategy)?;
-        let router = Router::connect(address)?;
-        let current = publish(&router, settings, None, true)?;
-        Self::new(router, Digester::new(strategy, config.rules()), current)
-    }
-
-    fn new(router: Router, digester: Digester<S>, current: Current) -> Result<Self> {
-        ensure_same_digests(&digester, &current.settings)?;
-        Ok(Self {
-            lineage: current.lineage,
-            view: Mutex::new((View::of(&router.address, current)?, Some(Instant::now()))),
-            router,
-            digester,
-        })
-    }
-
     /// Adds `key`, and returns `true` if it was certainly not there. Of all the clients that insert
     /// a key, at most one hears `true`.
     ///
@@ -270,7 +198,8 @@ impl<S: HashStrategy> RedisFilter<S> {
         self.last_view().generation.shape
     }
 
-    /// Always [unknown](KeyTypes::unknown), since Redis keeps no record of what clients insert.
+    /// The types that were uploaded, and always [unknown](KeyTypes::unknown) ones, since Redis keeps
+    /// no record of what clients insert.
     pub fn key_types(&self) -> KeyTypes {
         self.last_view().generation.settings.key_types()
     }
@@ -357,39 +286,6 @@ impl<S: HashStrategy> RedisFilter<S> {
 }
 
 impl<S: HashStrategy + Clone> RedisFilter<S> {
-    /// Copies `local` to `address`, bit for bit.
-    ///
-    /// # Errors
-    ///
-    /// [`Error::Exists`] if a filter is there, and otherwise as [`replace`](Self::replace).
-    pub fn upload(address: &Address, local: &BloomFilter<S>) -> Result<Self> {
-        Self::publish(address, local, false)
-    }
-
-    /// Like [`upload`](Self::upload), but takes the place of any filter at `address`, expiry
-    /// included.
-    ///
-    /// The old filter works until the upload is whole. Then all clients change over at one instant:
-    /// each call of theirs works wholly on the old filter before it, or wholly on the new one.
-    ///
-    /// # Errors
-    ///
-    /// If the server is away or has no room, or if the filter cannot be split into shards. After any
-    /// error but [`Error::Published`] and [`Error::MaybePublished`], the old filter stays.
-    pub fn replace(address: &Address, local: &BloomFilter<S>) -> Result<Self> {
-        Self::publish(address, local, true)
-    }
-
-    fn publish(address: &Address, local: &BloomFilter<S>, may_replace: bool) -> Result<Self> {
-        let settings = Header::plain(&Config::like(local), local.digester().strategy())?;
-        let (router, source) = (
-            Router::connect(address)?,
-            (local.bits(), local.item_count()),
-        );
-        let current = publish(&router, settings, Some(source), may_replace)?;
-        Self::new(router, local.digester().clone(), current)
-    }
-
     /// A local copy, bit for bit. It has every key that was inserted before this call.
     ///
     /// # Errors
@@ -397,35 +293,24 @@ impl<S: HashStrategy + Clone> RedisFilter<S> {
     /// [Those of any call](Self#errors).
     pub fn download(&self) -> Result<BloomFilter<S>> {
         self.on_one_generation(|View { generation, .. }| {
-            BloomFilter::from_bits(
+            let mut local = BloomFilter::from_bits(
                 generation.settings.config(),
                 self.digester.strategy().clone(),
                 self.item_count_of(generation)?,
                 |bits| contents::download(&self.router, generation, bits),
-            )
+            )?;
+            local.set_key_types(generation.settings.key_types());
+            Ok(local)
         })
     }
 }
 
-fn ensure_same_size(config: Config, strategy: &impl HashStrategy, stored: &Header) -> Result<()> {
-    let stored = stored.config().shape()?;
-    let leaves_the_layout_open =
-        (config.capacity().zip(config.rate())).is_some_and(|(capacity, rate)| {
-            config == Config::new(capacity, rate).with_rules(config.rules())
-        });
-    let wanted = match leaves_the_layout_open {
-        true => config.layout(stored.layout()),
-        false => config,
-    };
-    Ok(wanted
-        .for_strategy(strategy)
-        .shape()?
-        .ensure_same(&stored)?)
-}
-
+/// Fails unless keys that `digester` hashes can match those of the `stored` filter.
 fn ensure_same_digests(digester: &Digester<impl HashStrategy>, stored: &Header) -> Result<()> {
     Identity::of(digester.strategy()).ensure_same(stored.identity())?;
-    Ok(digester.rules().ensure_same(stored.config().rules())?)
+    digester.rules().ensure_same(stored.config().rules())?;
+    let source = digester.source().ensure_accepts(&stored.config().source());
+    Ok(source.map_err(bloom_core::Error::from)?)
 }
 
 impl<S: HashStrategy> From<&RedisFilter<S>> for Config {
