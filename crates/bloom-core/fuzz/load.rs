@@ -3,17 +3,24 @@
 //!
 //! ```sh
 //! mkdir -p fuzz/corpus
-//! cargo +nightly fuzz run load fuzz/corpus ../bloom-strategies/tests/golden -- -max_total_time=600
+//! TMPDIR=/dev/shm cargo +nightly fuzz run load fuzz/corpus ../bloom-strategies/tests/golden -- \
+//!     -max_len=2048 -max_total_time=600
 //! ```
 #![no_main]
 
 #[path = "../tests/file/forged.rs"]
 mod forged;
 
+use std::path::PathBuf;
+use std::sync::LazyLock;
+
+/// One name serves every run, since making a temporary file takes longer than most runs do.
+static PATH: LazyLock<PathBuf> =
+    LazyLock::new(|| std::env::temp_dir().join(format!("bloom-fuzz-{}", std::process::id())));
+
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let file = tempfile::NamedTempFile::new().unwrap();
-    forged::exercise(bytes, file.path());
-    if let Some(resealed) = forged::reseal(bytes) {
-        forged::exercise(&resealed, file.path());
+    forged::exercise(bytes, &PATH);
+    if let Some(resealed) = forged::reseal(bytes).filter(|resealed| resealed != bytes) {
+        forged::exercise(&resealed, &PATH);
     }
 });

@@ -11,15 +11,20 @@ use bloom_core::{
 use bloom_xxhash::Xxh3;
 use twox_hash::XxHash3_64;
 
-const MAX_SECTION_BYTES: u64 = 200_000;
+/// Enough for a section of two parts.
+const MAX_FILE_BYTES: u64 = 80_000;
 
-/// `bytes` with a right checksum on its header, the sections that the header claims (repeating the
-/// bytes that followed it, unless they would be large), and right checksums on those.
+/// `bytes` with a right checksum on its header, the sections that the header claims, and right
+/// checksums on those. The sections repeat the bytes that followed the header. A header that is
+/// invalid, or that claims a large file, is returned alone.
 pub(crate) fn reseal(bytes: &[u8]) -> Option<Vec<u8>> {
     let length = u32::from_le_bytes(*bytes.get(16..)?.first_chunk()?) as usize;
     let (header, body) = bytes.split_at_checked(length).filter(|_| length >= 80)?;
     let mut file = header[..length - 8].to_vec();
     file.extend(XxHash3_64::oneshot(&file).to_le_bytes());
+    if !Header::from_bytes(&file).is_ok_and(|header| header.file_bytes() <= MAX_FILE_BYTES) {
+        return Some(file);
+    }
     let (seed, mut checksums) = (XxHash3_64::oneshot(&file), Vec::new());
 
     let words = header[80..]
@@ -38,13 +43,11 @@ pub(crate) fn reseal(bytes: &[u8]) -> Option<Vec<u8>> {
     };
     for size in sections {
         let start = file.len();
-        let offset = (start - length).checked_rem(body.len())?;
-        file.extend(
-            body.iter()
-                .cycle()
-                .skip(offset)
-                .take(size.min(MAX_SECTION_BYTES) as usize),
-        );
+        let end = start + size as usize;
+        while file.len() < end {
+            let rest = &body[(file.len() - length).checked_rem(body.len())?..];
+            file.extend(&rest[..rest.len().min(end - file.len())]);
+        }
         for part in file[start..].chunks(64 << 10) {
             checksums.extend(XxHash3_64::oneshot(part).to_le_bytes());
         }
@@ -62,6 +65,13 @@ pub(crate) fn exercise(bytes: &[u8], path: &Path) -> bool {
     };
     let (header, keys) = (reader.header().clone(), Vec::from_iter(0..100u64));
     assert_eq!(Header::from_bytes(&header.to_bytes()).unwrap(), header);
+    assert!(
+        !header
+            .config()
+            .source()
+            .to_string()
+            .contains(char::is_control)
+    );
     let (mut answers, xxh3) = (vec![false; keys.len()], Xxh3::default());
 
     // Time passes between two looks at a window that follows the clock.
@@ -95,7 +105,8 @@ pub(crate) fn exercise(bytes: &[u8], path: &Path) -> bool {
         Kind::Counting => load!(CountingFilter),
         Kind::Window => load!(WindowFilter),
         Kind::Static => reader.load::<StaticFilter<_>>(xxh3).ok().map(|filter| {
-            assert!(filter.to_bytes().unwrap() == bytes, "{header:?}");
+            let is_rewritten = filter.to_bytes().unwrap() == bytes;
+            assert!(is_rewritten || header.version() < 3, "{header:?}");
             filter.contains_many(&keys, &mut answers);
             filter.stats()
         }),

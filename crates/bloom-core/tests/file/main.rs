@@ -18,7 +18,8 @@ use std::time::Duration;
 
 use bloom_core::file::{FileError, Save};
 use bloom_core::{
-    BloomFilter, Config, CountingFilter, MappedFilter, ScalableFilter, StaticFilter, WindowFilter,
+    BloomFilter, Config, CountingFilter, KeySource, MappedFilter, Picked, ScalableFilter,
+    StaticFilter, WindowFilter,
 };
 use bloom_xxhash::Xxh3;
 use tempfile::TempDir;
@@ -79,8 +80,15 @@ fn samples() -> Outcome<Vec<Vec<u8>>> {
     let mut window = WindowFilter::new(20, 0.01, HOUR, xxh3())?;
     window.set_time(FUTURE)?;
     window.extend(0..20);
+    let source = KeySource::fields(Picked::Column, ["a", "b"]);
     Ok(vec![
-        bytes_of(&plain(Config::new(100, 1e-6).trim(), 100)?)?,
+        bytes_of(&plain(
+            Config::new(100, 1e-6)
+                .trim()
+                .canonical()
+                .with_source(source),
+            100,
+        )?)?,
         bytes_of(&plain(Config::exact(100, 3), 20)?)?,
         bytes_of(&scalable)?,
         bytes_of(&counting)?,
