@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Filter files: serde, the Python reader, a file over 4 GiB, a full disk and the fuzz target.
+# Filter files: serde, the Python reader, a file over 4 GiB, a full disk, a build without the Unicode
+# tables, and the fuzz targets.
 set -euo pipefail
 source .ci/tools.sh
 
@@ -30,6 +31,8 @@ if "${on_small_disk[@]}" true; then
 else
     echo 'skipped the full disk: this machine allows no private mount'
 fi
+
+cargo test -q -p bloom-core --no-default-features --features std --test without_unicode
 
 debian g++
 cargo check -q --manifest-path crates/bloom-core/fuzz/Cargo.toml --target-dir target/fuzz

@@ -7,6 +7,7 @@ mod parallel;
 mod parameters;
 mod rate;
 mod reference;
+mod source;
 mod spelling;
 mod stats;
 

@@ -26,7 +26,11 @@ fn keys_that_cannot_match_are_refused_with_the_reason() {
     for (stored, later, reason) in [
         (columns("a b"), columns("a"), "same number of fields"),
         (columns("a b"), KeySource::lines(), "same number of fields"),
-        (columns("a b"), KeySource::records(3), "same number of fields"),
+        (
+            columns("a b"),
+            KeySource::records(3),
+            "same number of fields",
+        ),
         (columns("a b"), columns("b a"), "same order"),
         (columns("a b"), json, "same order"),
         (columns(&forth), columns(&back), "same order"),
@@ -40,7 +44,9 @@ fn keys_that_cannot_match_are_refused_with_the_reason() {
             assert!(message.contains(reason), "{message}");
         }
     }
-    let refusal = columns("a b").ensure_accepts(&columns("b\x1b")).unwrap_err();
+    let refusal = columns("a b")
+        .ensure_accepts(&columns("b\x1b"))
+        .unwrap_err();
     assert_eq!(
         refusal.to_string(),
         "the filter's keys are 2 columns (a, b), but these are 1 column (b?): \
@@ -78,7 +84,10 @@ fn a_filter_keeps_its_source_and_merges_only_with_one_that_fits() {
     theirs.insert("theirs");
     theirs.set_source(columns("b a"));
     let message = ours.merge(&theirs).unwrap_err().to_string();
-    assert!(message.contains("(a, b) against 2 columns (b, a)"), "{message}");
+    assert!(
+        message.contains("(a, b) against 2 columns (b, a)"),
+        "{message}"
+    );
     assert!(ours.is_empty());
     theirs.set_source(columns("x y"));
     ours.merge(&theirs).unwrap();
