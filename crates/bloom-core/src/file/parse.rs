@@ -12,7 +12,7 @@ use crate::format::{Cause, Envelope, Kind};
 use crate::sizing::{Choice, Config, LINE_WORDS, Layout, Schedule, Shape};
 use crate::storage::{Bytes, Table};
 
-/// Each is stored as its place here.
+/// A header stores a layout, and a choice of layouts, as its index in these lists.
 pub(super) const LAYOUTS: [Layout; 3] = [Layout::Lines, Layout::Classic, Layout::Split];
 pub(super) const CHOICES: [Choice; 6] = [
     Choice::Only(Layout::Lines),
@@ -140,7 +140,7 @@ impl<M: Bytes> Parser<'_, M> {
         })
     }
 
-    /// The layouts of the tables to come. Those of a version 1 file keep the layout that it has.
+    /// How future tables choose their layout. In a version 1 file they take that of the `first`.
     fn choice(&mut self, first: &Table<M>) -> Result<Choice, Cause> {
         match self.envelope.version {
             1 => Ok(Choice::Only(first.shape.layout())),

@@ -22,6 +22,14 @@ use crate::storage::{Block, Bytes, Memory, Table};
 
 /// A filter for an unknown number of keys: it grows, and the rate holds at every size.
 ///
+/// | Method | Does |
+/// |---|---|
+/// | [`new(first_capacity, rate, strategy)`](#method.new), [`with_config(config, strategy)`](#method.with_config) | Make an empty filter |
+/// | [`insert(&key)`](#method.insert), [`insert_many(&keys)`](#method.insert_many), [`try_extend(keys)`](#method.try_extend) | Add keys. They fail if the filter cannot grow |
+/// | [`contains(&key)`](#method.contains), [`contains_each(&keys)`](#method.contains_each) | Ask for keys |
+/// | [`stats()`](#method.stats) | Gives its size and state |
+/// | [`save(path)`](#method.save), [`load(path, strategy)`](#method.load) | Write and read its file |
+///
 /// It is a chain of plain filters, its stages. The capacity that it is made with is that of the
 /// first, by default at least 64. When the newest is full, another doubles the capacity, or follows
 /// [`Config::growth`]. Repeated keys take no room. A lookup visits every stage, so a first capacity

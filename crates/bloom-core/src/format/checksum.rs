@@ -7,11 +7,12 @@ use twox_hash::XxHash3_64;
 
 use super::Cause;
 
-/// What is read to answer for one probe of a large file. Smaller parts would lengthen the list of
-/// checksums, which is read whole: that is 128 KiB for each GiB.
+/// The bytes that one checksum covers, and so the least that a lookup reads of a file. The list of
+/// checksums is read whole, and at this size takes 128 KiB for each GiB.
 pub(crate) const PART_BYTES: usize = 64 << 10;
 
-/// The parts that are read or written together: few system calls, and still within the L2 cache.
+/// The bytes that are read or written together: enough to need few system calls, and few enough to
+/// stay in the L2 cache.
 #[cfg(feature = "std")]
 pub(crate) const RUN_BYTES: usize = 8 * PART_BYTES;
 
@@ -60,7 +61,8 @@ impl Checksums {
     }
 }
 
-/// Ties the list to its order and its header, so that no part of another file passes.
+/// A checksum of the list and the header together, so that swapped parts, or parts of another file,
+/// are noticed.
 fn seal(header: &[u8], list: &[Checksum]) -> Checksum {
     let seed = XxHash3_64::oneshot(header);
     XxHash3_64::oneshot_with_seed(seed, list.as_flattened()).to_le_bytes()

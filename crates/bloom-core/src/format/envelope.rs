@@ -114,7 +114,7 @@ impl Envelope {
         let envelope = Fields(&covered[Prefix::BYTES..]).envelope(&prefix)?;
         let mut sections = envelope.sections.iter();
         let total = sections.try_fold(0, |total, &bytes| bytes.checked_add(total));
-        // One comparison refuses stray padding and fields that should be unused.
+        // Encoding the header again and comparing refuses stray bytes in padding and unused fields.
         let is_canonical = prefix.version == 1 || envelope.encode().as_deref() == Some(bytes);
         match total {
             Some(..=MAX_SECTION_BYTES) if is_canonical => Ok(envelope),

@@ -1,4 +1,4 @@
-//! Lowering the case of short ASCII keys with no branch that is hard to guess.
+//! Lowering the case of short ASCII keys without branches that the CPU would mispredict.
 #![allow(unsafe_code)]
 
 use core::hint::select_unpredictable;
@@ -21,7 +21,8 @@ pub(crate) struct Slot(pub(super) [u8; LONGEST]);
 impl Slot {
     pub(crate) const EMPTY: Self = Self([0; LONGEST]);
 
-    /// Starts with `text` in lower case, and says so, if it is short and ASCII.
+    /// Writes `text` in lower case at the start of the slot. Returns `false` unless the text is ASCII
+    /// and fits.
     #[inline(always)]
     pub(super) fn lower(&mut self, simd: Simd, text: &[u8]) -> bool {
         text.len() <= LONGEST
@@ -50,8 +51,8 @@ impl Slot {
             _mm512_movepi8_mask(bytes) == 0
         };
         let [front, back] = bytemuck::cast_mut::<_, [[u8; 64]; 2]>(&mut self.0);
-        // Words skip the back half. Longer text takes it even when it is empty, since a branch at
-        // 64 bytes would be a guess on URLs.
+        // Short text skips the back half. Longer text lowers it even if it is empty, since a branch at
+        // 64 bytes would often be mispredicted on URLs.
         lower(text, front) && (text.len() <= 24 || lower(&text[text.len().min(64)..], back))
     }
 
@@ -99,14 +100,14 @@ fn lowered(block: [u64; 2]) -> [u8; BLOCK] {
 
     // SAFETY: the target has SSE2.
     cast(unsafe {
-        // The sum makes `A` the least signed byte.
+        // Adding this maps `A` to -128, so one signed comparison finds the capitals.
         let from_a = _mm_add_epi8(cast(block), _mm_set1_epi8((0x80 - b'A') as i8));
         let capitals = _mm_cmplt_epi8(from_a, _mm_set1_epi8(i8::MIN + 26));
         _mm_or_si128(cast(block), _mm_and_si128(capitals, _mm_set1_epi8(0x20)))
     })
 }
 
-/// Right for ASCII, where no sum carries into the next byte.
+/// The result is right only for ASCII, where no sum carries into the next byte.
 #[cfg(not(all(target_arch = "x86_64", target_feature = "sse2")))]
 #[inline(always)]
 fn lowered(block: [u64; 2]) -> [u8; BLOCK] {
@@ -116,8 +117,8 @@ fn lowered(block: [u64; 2]) -> [u8; BLOCK] {
     }))
 }
 
-/// At most a block of text, followed by zeros. It is put together in registers, since a load that
-/// spans several recent stores has to wait for them.
+/// At most a block of text, followed by zeros. The block is put together in registers, since a load
+/// that spans several recent stores has to wait for those stores.
 #[inline(always)]
 fn padded(text: &[u8]) -> [u64; 2] {
     let length = text.len();

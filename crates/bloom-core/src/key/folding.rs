@@ -49,7 +49,8 @@ pub(super) fn with_folded<R>(text: &[u8], take: impl FnOnce(&[u8]) -> R) -> R {
 /// Text up to this long is folded on the stack.
 const SHORT: usize = 80;
 
-/// A character of two bytes may fold to three, and each is written as four.
+/// The buffer that folding needs. A character of two bytes may fold to three, and each folded
+/// character is written with a store of four bytes.
 const fn room_for(length: usize) -> usize {
     length + length / 2 + 4
 }
@@ -123,7 +124,8 @@ fn fold_assigned(text: &str) -> String {
     }
 }
 
-/// Decomposing first matters only round this Greek mark, since it folds to a letter.
+/// The Greek iota subscript is the only mark that folds to a letter, so only text that holds one
+/// must be decomposed before it is folded.
 fn has_iota_subscript(letter: char) -> bool {
     matches!(letter, '\u{345}' | '\u{1f80}'..='\u{1fff}')
 }

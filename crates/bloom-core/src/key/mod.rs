@@ -152,8 +152,8 @@ impl Form<'_> {
 }
 
 impl Slot {
-    /// The bytes to hash for `key`, where they lie or else written here. If they do not fit, the
-    /// length of buffer that [`Encoder::write`] needs.
+    /// The bytes to hash for `key`: its own if no rule changes them, or else a copy in this slot. If
+    /// the copy does not fit, the error is the length of buffer that [`Encoder::write`] needs.
     #[inline(always)]
     pub(crate) fn bytes_of<'a, K: Key + ?Sized>(
         &'a mut self,
@@ -188,6 +188,7 @@ impl Slot {
         Encoder::write(key, rules, &mut self.0)
     }
 
+    /// Puts the bytes of `value` in this slot.
     #[inline(always)]
     fn hold(&mut self, value: Value) -> &[u8] {
         let (bytes, length) = match value {

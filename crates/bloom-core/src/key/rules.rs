@@ -129,7 +129,7 @@ impl Rules {
         self.bits != 0
     }
 
-    /// A quick test that `text` is hashed as it lies. Some text that no rule changes fails it too.
+    /// A quick test that no rule changes `text`. Some text that would stay unchanged fails it too.
     #[inline(always)]
     pub(crate) fn leaves(self, text: &[u8]) -> bool {
         self.bits & IGNORE_CASE == 0

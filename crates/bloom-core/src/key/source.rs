@@ -234,7 +234,7 @@ impl KeySource {
     }
 }
 
-/// Each is stored as its place here.
+/// A header stores each of these as its index in this list.
 const PICKED: [Picked; 5] = [
     Picked::Line,
     Picked::Record,

@@ -11,8 +11,9 @@ use crate::error::Error;
 /// Covers what the model leaves out, such as regions receiving unequal numbers of keys.
 const MARGIN: f64 = 1.002;
 
-/// The memory that speed may cost, as a multiple of the textbook size: from a million keys, and
-/// below that, where chance needs more room. Each leaves a little for rounding up to regions.
+/// The largest size that is accepted for a faster layout, as a multiple of the textbook size. The
+/// first value is for a million keys or more. The second is for smaller filters, whose rates vary
+/// more by chance. Both are just under the documented limits, to allow for rounding up to regions.
 const ALLOWANCE: [f64; 2] = [1.119, 1.169];
 
 /// The allowance of [`Choice::FewestReads`].
@@ -37,7 +38,7 @@ pub(crate) enum Choice {
 pub(crate) struct Goal {
     pub(crate) capacity: u64,
     pub(crate) rate: f64,
-    /// The width of the hash that it is to be met with, from 1 to 64.
+    /// The width of the strategy's hash, from 1 to 64.
     pub(crate) hash_bits: u32,
 }
 
@@ -53,7 +54,7 @@ impl Goal {
 
     /// The least shape of the chosen layout that has the rate as its ceiling.
     pub(crate) fn shape(self, choice: Choice) -> Result<Shape, Error> {
-        // The search takes microseconds, many times what the rest of making a small filter does.
+        // The last result is cached, because the search is most of the cost of making a small filter.
         #[cfg(feature = "std")]
         {
             use core::cell::Cell;

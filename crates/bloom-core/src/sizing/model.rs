@@ -1,7 +1,7 @@
 //! The false-positive rate of each layout.
 //!
-//! Filters merge only at equal size, so this must give the same answer everywhere: it uses `libm`
-//! rather than the platform's functions, and a test pins the sizes that follow from it.
+//! Filters merge only at equal size, so the model must give the same answer everywhere. It uses
+//! `libm` rather than the platform's functions, and a test pins the resulting sizes.
 
 use libm::{exp, expm1, ldexp, log1p, sqrt};
 
@@ -63,7 +63,7 @@ impl ProbeRate {
 
     /// For one block that has taken a Poisson number of probes, `load` on average.
     fn of_block(load: f64, lane_bits: f64) -> Self {
-        // Past this `exp(-load)` nears underflow, and blocks are too full to differ.
+        // Past this load `exp(-load)` nears underflow, and blocks are too full to differ.
         if load > 600.0 {
             return Self {
                 mean: power(-expm1(-load / lane_bits), LANES),

@@ -1,5 +1,5 @@
-//! The capacity and rate of each stage of a scalable filter. Stored filters go on growing by it,
-//! so a test pins it.
+//! The capacity and rate of each stage of a scalable filter. Stored filters grow by this schedule,
+//! so a test pins its values.
 
 use super::config::Config;
 use super::goal::{Choice, Goal};
@@ -9,15 +9,15 @@ use crate::error::{Error, ensure_in_range};
 /// Smaller stages would leave most of their cache lines unused.
 const LEAST_CAPACITY: u64 = 64;
 
-/// The part of the unspent rate that the bits of each stage after the first take. Stages that share alike need less memory
-/// than under the usual halving: at 1% the twentieth has 19 bits a key rather than 39.
+/// The part of the unspent rate that each stage after the first takes. A small share needs less
+/// memory than the usual half: at 1% the twentieth stage needs 19 bits a key rather than 39.
 const SHARE: f64 = 1.0 / 32.0;
 
 /// Above this rate a later stage would do better in the slow classic layout. The first stage's limit
 /// is in proportion to its share.
 const HIGHEST_STAGE_RATE: f64 = 0.015;
 
-/// Only a growth factor of 1 gets here. That many stages still fit a file's header.
+/// This many stages still fit a file's header. Only a growth factor of 1 reaches the limit.
 const MAX_STAGES: u32 = 1024;
 
 const TOO_MANY_STAGES: Error = Error::Unsupported {
@@ -32,7 +32,7 @@ const MAX_GROWTH: u64 = 1 << 15;
 pub(crate) struct Schedule {
     pub(crate) goal: Goal,
     pub(crate) choice: Choice,
-    /// Each stage's capacity over that of the one before. Without it, each doubles the whole.
+    /// Each stage's capacity over that of the one before. By default a stage doubles the total.
     pub(crate) growth: Option<u32>,
     /// The part of the rate that the first stage's bits take.
     pub(crate) first_share: f64,
@@ -75,7 +75,7 @@ impl Schedule {
     /// The goal of the next stage.
     pub(crate) fn advance(&mut self) -> Result<Goal, Error> {
         let (hash_bits, wanted) = (self.goal.hash_bits, self.next_capacity);
-        // Shared digests may take half of the unspent rate, so the last stages shrink.
+        // Keys with equal digests may use at most half of the unspent rate, which caps the last stages.
         let affordable = self.unspent_rate / 2.0 / digest_floor(1.0, hash_bits);
         let (capacity, share) = match self.stages {
             0 => (wanted, self.first_share),
