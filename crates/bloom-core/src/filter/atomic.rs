@@ -178,8 +178,8 @@ impl Atomic {
     /// Writes only for a new type, so that threads go on sharing the cache line.
     #[inline(always)]
     fn note(&self, types: KeyTypes) {
-        if types.flags() & !self.key_types.load(Relaxed) != 0 {
-            self.key_types.fetch_or(types.flags(), Relaxed);
+        if types.to_bits() & !self.key_types.load(Relaxed) != 0 {
+            self.key_types.fetch_or(types.to_bits(), Relaxed);
         }
     }
 
@@ -256,7 +256,7 @@ impl Lookup for Atomic {
     }
 
     fn key_types(&self) -> KeyTypes {
-        KeyTypes::from_flags(self.key_types.load(Relaxed))
+        KeyTypes::from_bits(self.key_types.load(Relaxed))
     }
 }
 

@@ -73,14 +73,4 @@ impl KeyTypes {
     pub(crate) fn add_all(&mut self, keys: &[impl Key]) {
         *self = self.with(Self::of(keys));
     }
-
-    #[inline(always)]
-    pub(crate) fn flags(self) -> u8 {
-        self.to_bits()
-    }
-
-    #[inline]
-    pub(crate) const fn from_flags(flags: u8) -> Self {
-        Self::from_bits(flags)
-    }
 }
