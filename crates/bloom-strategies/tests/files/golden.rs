@@ -1,16 +1,22 @@
 //! Files that every later release must open: those of format 1 in `golden`, and those of later
-//! formats in `golden/2` and `golden/3`. `docs/format.md` has the command that writes the files of a new strategy.
+//! formats in `golden/2` and `golden/3`. `docs/format.md` says how to write a new strategy's files.
 
 use std::io::Read;
 
 use bloom_core::file::{Cause, Kind, Reader};
-use bloom_core::{Builder, Config, HashStrategy, Key, Layout};
+use bloom_core::{
+    Binary, Builder, Config, HashStrategy, Key, KeySource, Layout, Ngrams, Picked, Spelling,
+    Timestamp,
+};
 use bloom_strategies::{ALL, AnyFilter, AnyStrategy};
 
 use crate::{DAY, KINDS, Outcome, START, empty};
 
 /// The strategies that came after format 1.
 const WITHOUT_FORMAT_1: [&str; 2] = ["rapidhash", "rounds"];
+
+/// The strategies that came after format 2.
+const WITHOUT_FORMAT_2: [&str; 0] = [];
 
 /// The first stage's share of the rate before format 3.
 const OLD_SHARE: f64 = 1.0 / 32.0;
@@ -80,6 +86,18 @@ fn format_2(name: &str, fresh: &AnyFilter) -> Outcome<AnyFilter> {
     Ok(loaded)
 }
 
+/// The filter in a golden file of format 3, which must have the bytes of `fresh`.
+fn format_3(name: &str, fresh: &AnyFilter) -> Outcome<AnyFilter> {
+    let name = &format!("3/{name}.bloom");
+    #[cfg(not(target_family = "wasm"))]
+    if std::env::var_os("BLOOM_WRITE_GOLDEN").is_some() && golden(name).is_err() {
+        fresh.save(path_of(name))?;
+    }
+    let stored = golden(name)?;
+    assert!(fresh.to_bytes()? == stored, "{name} is written differently");
+    Ok(AnyFilter::read_from(&stored[..])?)
+}
+
 /// `config` must name the layout that the file has.
 fn check_format_1(name: &str, kind: Kind, config: Config, strategy: AnyStrategy) -> Outcome {
     let stored = golden(&format!("{name}.bloom"))?;
@@ -120,6 +138,9 @@ fn assert_lives_on(mut filter: AnyFilter, keys: &[impl Key]) -> Outcome {
 }
 
 fn check(name: &str, kind: Kind, config: Config, strategy: AnyStrategy) -> Outcome {
+    if WITHOUT_FORMAT_2.contains(&strategy.name()) {
+        return format_3(name, &filled(kind, config, strategy)?).map(drop);
+    }
     if !WITHOUT_FORMAT_1.contains(&strategy.name()) {
         check_format_1(name, kind, config.layout(Layout::Lines), strategy.clone())?;
     }
@@ -200,6 +221,78 @@ fn static_filters() -> Outcome {
     }
     let empty = Builder::new(0.01, AnyStrategy::default())?.build_static()?;
     assert!(!format_2("static-empty", &empty.into())?.contains(""));
+    Ok(())
+}
+
+/// Values, each with its canonical text.
+fn spelled_keys() -> [(&'static dyn Key, &'static dyn Key); 4] {
+    [
+        (&-42, &"-42"),
+        (&(1u128 << 100), &"1267650600228229401496703205376"),
+        (&Binary([0xab; 16]), &"abababab-abab-abab-abab-abababababab"),
+        (&("a", 1), &("a", "1")),
+    ]
+}
+
+#[test]
+fn each_kind_with_the_canonical_rule_and_a_source() -> Outcome {
+    let runs = KeySource::ngrams(Ngrams {
+        length: 13,
+        splitter: 1,
+        row_rate: 1e-6,
+        overlap: 0.8,
+    });
+    let columns = KeySource::fields(Picked::Column, ["User", "größe"]);
+    for (kind, source) in [
+        (Kind::Plain, columns),
+        (Kind::Scalable, runs),
+        (Kind::Counting, KeySource::lines()),
+        (Kind::Window, KeySource::records(2)),
+        (Kind::Static, KeySource::fields(Picked::JsonPath, ["a.b"])),
+    ] {
+        let config = Config::new(64, 1e-4).fast().canonical().with_source(source);
+        let (mut keys, day) = (keys(), Timestamp::from_days(20_000));
+        keys.extend(spelled_keys().map(|(_, text)| Box::new(text) as Box<dyn Key>));
+        keys.push(Box::new(day));
+        let fresh = if kind == Kind::Static {
+            let mut builder = Builder::with_config(config, AnyStrategy::default())?;
+            builder.insert_many(&keys);
+            AnyFilter::build(kind, builder)?
+        } else {
+            let mut filter = empty(kind, config, AnyStrategy::default())?;
+            filter.insert_many(&keys).map(|()| filter)?
+        };
+        let loaded = format_3(&kind.to_string(), &fresh)?;
+        assert_same(&loaded, &fresh, &kind.to_string());
+        assert_eq!(loaded.config(), fresh.config());
+        assert_eq!(loaded.config().source(), source);
+        assert_eq!(
+            Config::like(&bloom_strategies::view(&fresh.to_bytes()?)?).source(),
+            source
+        );
+        assert!(
+            spelled_keys()
+                .iter()
+                .all(|(value, _)| loaded.contains(value))
+        );
+        assert!(loaded.contains(&day));
+    }
+    Ok(())
+}
+
+#[test]
+fn earlier_formats_answer_for_the_text_of_their_integers() -> Outcome {
+    for name in ["plain-xxh3.bloom", "2/plain-xxh3.bloom"] {
+        let filter = AnyFilter::read_from(&golden(name)?[..])?;
+        let spelling = Spelling::new(filter.config().rules(), filter.key_types());
+        assert!(spelling.contains(&filter, "1000003")? && !filter.contains("1000003"));
+        assert!(spelling.contains(&filter, &u128::MAX.to_string())?);
+    }
+    // Format 2 counted a UUID as text.
+    let types = Reader::new(&golden("2/plain-xxh3.bloom")?[..])?
+        .header()
+        .key_types();
+    assert!(types.text && types.binary);
     Ok(())
 }
 

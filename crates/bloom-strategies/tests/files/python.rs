@@ -75,7 +75,7 @@ fn the_python_reader_agrees() -> Outcome {
         Ok(())
     };
 
-    // Formats 1 and 2, which the library no longer writes.
+    // Stored files of each version.
     for name in [
         "plain-xxh3",
         "scalable-xxh3",
@@ -84,6 +84,9 @@ fn the_python_reader_agrees() -> Outcome {
         "classic",
         "2/scalable-xxh3",
         "2/integers",
+        "3/plain",
+        "3/scalable",
+        "3/static",
     ] {
         let golden = format!("{}/tests/golden/{name}.bloom", env!("CARGO_MANIFEST_DIR"));
         assert_agrees(golden.as_ref(), &AnyFilter::load(&golden)?)?;
@@ -120,7 +123,13 @@ fn the_python_reader_agrees() -> Outcome {
         (Kind::Plain, Config::new(1_000, 0.01).trim()),
         (Kind::Plain, Config::new(1_000, 0.01).integers()),
         (Kind::Plain, Config::new(1_000, 0.01).canonical()),
-        (Kind::Scalable, small.canonical().ignore_case().with_source(KeySource::lines())),
+        (
+            Kind::Scalable,
+            small
+                .canonical()
+                .ignore_case()
+                .with_source(KeySource::lines()),
+        ),
     ];
     for config in [
         small.layout(Layout::Split),
