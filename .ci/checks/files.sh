@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Filter files: serde, the Python reader, a file over 4 GiB, a full disk, a build without the Unicode
-# tables, and the fuzz targets.
+# tables, runs of words in real prose, and the fuzz targets.
 set -euo pipefail
 source .ci/tools.sh
 
@@ -33,6 +33,9 @@ else
 fi
 
 cargo test -q -p bloom-core --no-default-features --features std --test without_unicode
+
+debian fortunes-min fortunes-de fortunes-es fortunes-ru fortunes-zh
+test_in bloom-overlap --test overlap -- --ignored
 
 debian g++
 cargo check -q --manifest-path crates/bloom-core/fuzz/Cargo.toml --target-dir target/fuzz
