@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::str::FromStr;
+use std::sync::Mutex;
 
 use bloom_core::file::Header;
 use bloom_core::{Digest, Digester, HashStrategy, Identity, Key, KeyTypes, Stats};
@@ -17,14 +18,21 @@ const MAX_DIGESTS: usize = 1 << 20;
 ///
 /// # Errors
 ///
-/// Any call fails with [`Error::NotFound`] once the filter is gone, and with [`Error::Superseded`] if
-/// one that hashes keys in another way has replaced it.
+/// Any call fails with [`Error::NotFound`] once the filter is gone. It fails with
+/// [`Error::Superseded`] if another client has since changed how keys must be given to the filter.
 pub struct ServedFilter<S> {
     server: BloomServer,
     header: Header,
-    /// The server's token for how the filter hashes keys, which each command must give back.
-    tag: Vec<u8>,
     digester: Digester<S>,
+    known: Mutex<Known>,
+}
+
+/// What this client knows of the filter's keys.
+struct Known {
+    /// The server's token for the filter's hash, key rules and types of key. Each command gives it back.
+    tag: Vec<u8>,
+    /// The types that the filter had when it was opened, and those that this client has added.
+    types: KeyTypes,
 }
 
 impl BloomServer {
@@ -37,18 +45,22 @@ impl BloomServer {
         &self,
         choose: impl FnOnce(&Identity) -> std::result::Result<S, E>,
     ) -> std::result::Result<ServedFilter<S>, E> {
-        let (header, tag): (Vec<u8>, _) =
-            self.call(&self.about_filter("BF.HEADER"), Effect::Reads)?;
-        let header =
-            Header::from_bytes(&header).map_err(|error| Error::Unreadable(error.to_string()))?;
+        let (header, tag) = self.header()?;
         let strategy = choose(header.identity())?;
         (header.identity().ensure_same(&Identity::of(&strategy))).map_err(Error::from)?;
+        let types = header.key_types();
         Ok(ServedFilter {
             server: self.clone(),
             digester: Digester::new(strategy, header.config().rules()),
             header,
-            tag,
+            known: Mutex::new(Known { tag, types }),
         })
+    }
+
+    fn header(&self) -> Result<(Header, Vec<u8>)> {
+        let (bytes, tag): (Vec<u8>, _) = self.call(&self.about_filter("BF.HEADER"), Effect::Reads)?;
+        let header = Header::from_bytes(&bytes);
+        Ok((header.map_err(|error| Error::Unreadable(error.to_string()))?, tag))
     }
 }
 
@@ -98,25 +110,45 @@ impl<S: HashStrategy> ServedFilter<S> {
             let mut digests = vec![Digest::default(); keys.len()];
             self.digester.digest_many(keys, &mut digests);
             let words = Vec::from_iter(digests.iter().map(|digest| digest.to_bits().to_le_bytes()));
-            let command = match effect {
-                Effect::Reads => self.server.about_filter("BF.DEXISTS").arg(&self.tag).take(),
-                Effect::Changes => {
-                    let mut command = self.server.about_filter("BF.DADD");
-                    command
-                        .arg(&self.tag)
-                        .arg(KeyTypes::of(keys).to_bits())
-                        .take()
-                }
-            };
-            let flags: Vec<u8> = self
-                .server
-                .call({ command }.arg(words.as_flattened()), effect)?;
+            let added = (effect == Effect::Changes).then(|| KeyTypes::of(keys));
+            let flags = match self.send_once(words.as_flattened(), added) {
+                Err(Error::Superseded(_)) if self.renew_tag()? => self.send_once(words.as_flattened(), added),
+                outcome => outcome,
+            }?;
             if flags.len() != answers.len() {
                 return Err(Error::unexpected_reply());
             }
             (answers.iter_mut().zip(flags)).for_each(|(answer, flag)| *answer = flag != 0);
         }
         Ok(())
+    }
+
+    /// Adds the digests if their types are given, and otherwise looks them up.
+    fn send_once(&self, digests: &[u8], added: Option<KeyTypes>) -> Result<Vec<u8>> {
+        let (name, effect) = match added {
+            Some(_) => ("BF.DADD", Effect::Changes),
+            None => ("BF.DEXISTS", Effect::Reads),
+        };
+        let mut command = self.server.about_filter(name);
+        {
+            let mut known = self.known.lock().unwrap();
+            known.types = known.types.with(added.unwrap_or_default());
+            command.arg(&known.tag).arg(added.map(KeyTypes::to_bits));
+        }
+        self.server.call(command.arg(digests), effect)
+    }
+
+    /// Takes the filter's new tag, if only this client's own keys have changed it.
+    fn renew_tag(&self) -> Result<bool> {
+        let (now, tag) = self.server.header()?;
+        let (old, new) = (self.header.config(), now.config());
+        let mut known = self.known.lock().unwrap();
+        let is_same = (now.identity(), new.rules(), new.source()) == (self.header.identity(), old.rules(), old.source())
+            && known.types.with(now.key_types()) == known.types;
+        if is_same {
+            known.tag = tag;
+        }
+        Ok(is_same)
     }
 
     /// The filter's size and state. The server reads every bit for this.
