@@ -2,7 +2,7 @@ use anyhow::Result;
 
 use crate::store::Location;
 
-/// Copy a filter to or from Redis, bit for bit
+/// Copy a filter to or from Redis or `bloom serve --dir`, bit for bit
 ///
 /// Each side is a file or an address. Readers of TO see the old filter or the new one, whole.
 #[derive(clap::Args)]

@@ -1,6 +1,7 @@
 //! One module for each subcommand, with its `Args` and its `run`.
 
 mod add;
+mod backup;
 mod build;
 mod check;
 mod completions;
@@ -28,6 +29,7 @@ pub(crate) enum Command {
     Verify(verify::Args),
     Plan(plan::Args),
     Serve(serve::Args),
+    Backup(backup::Args),
     Completions(completions::Args),
 }
 
@@ -44,6 +46,7 @@ impl Command {
             Self::Verify(args) => verify::run(&args)?,
             Self::Plan(args) => plan::run(&args)?,
             Self::Serve(args) => serve::run(&args)?,
+            Self::Backup(args) => backup::run(&args)?,
             Self::Completions(args) => completions::run(&args)?,
         }
         Ok(ExitCode::SUCCESS)

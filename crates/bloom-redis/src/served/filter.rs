@@ -11,9 +11,6 @@ use super::{BloomServer, Effect};
 use crate::error::{Error, Result};
 use crate::net::parse;
 
-/// The most digests that the server takes in one command.
-const MAX_DIGESTS: usize = 1 << 20;
-
 /// A filter of a [`BloomServer`].
 ///
 /// # Errors
@@ -65,6 +62,9 @@ impl BloomServer {
 }
 
 impl<S: HashStrategy> ServedFilter<S> {
+    /// The most keys that the server takes in one command.
+    pub const MAX_BATCH: usize = 1 << 20;
+
     /// The filter's settings, as they were when it was opened.
     pub fn header(&self) -> &Header {
         &self.header
@@ -92,7 +92,8 @@ impl<S: HashStrategy> ServedFilter<S> {
     ///
     /// # Errors
     ///
-    /// [`Error::Refused`] if the keys do not fit. Each 1,048,576 of them get in together or not at all.
+    /// [`Error::Refused`] if the keys do not fit. Up to [`MAX_BATCH`](Self::MAX_BATCH) of them get in
+    /// together or not at all.
     ///
     /// # Panics
     ///
@@ -104,8 +105,8 @@ impl<S: HashStrategy> ServedFilter<S> {
     fn send<K: Key>(&self, keys: &[K], answers: &mut [bool], effect: Effect) -> Result<()> {
         assert_eq!(keys.len(), answers.len(), "one answer for each key");
         for (keys, answers) in keys
-            .chunks(MAX_DIGESTS)
-            .zip(answers.chunks_mut(MAX_DIGESTS))
+            .chunks(Self::MAX_BATCH)
+            .zip(answers.chunks_mut(Self::MAX_BATCH))
         {
             let mut digests = vec![Digest::default(); keys.len()];
             self.digester.digest_many(keys, &mut digests);
