@@ -17,6 +17,8 @@ mod filters;
 mod fixed;
 #[cfg(feature = "hello")]
 mod hello;
+#[cfg(feature = "overlap")]
+mod overlap;
 #[cfg(feature = "python")]
 mod python;
 #[cfg(feature = "redis")]
@@ -46,6 +48,8 @@ const RACES: &[(&str, Module)] = &[
     ("fixed", fixed::run),
     #[cfg(feature = "hello")]
     ("hello", hello::run),
+    #[cfg(feature = "overlap")]
+    ("overlap", overlap::run),
     #[cfg(feature = "python")]
     ("python", python::run),
     #[cfg(feature = "redis")]

@@ -30,12 +30,40 @@ pub fn peer(variable: &str) -> Result<PathBuf> {
     path.with_context(|| format!("{variable} is not set: use benches/races/run"))
 }
 
-/// Runs `command`, and gives the milliseconds from its start to its exit. The note has its CPU time
-/// and peak memory. That peak is never below this program's own, so keep large inputs in files.
+/// What a program took from its start to its exit.
+pub struct Usage {
+    elapsed_millis: f64,
+    cpu_millis: f64,
+    /// This is never below the timing program's own peak, so keep large inputs in files.
+    peak_bytes: u64,
+}
+
+impl Usage {
+    /// The milliseconds that passed. The note has the CPU time and the peak memory.
+    pub fn elapsed(&self) -> Turn {
+        let (cpu, peak) = (figure(self.cpu_millis), bytes(self.peak_bytes));
+        (self.elapsed_millis, format!("{cpu} ms of CPU, {peak}")).into()
+    }
+
+    /// The milliseconds of CPU time. The note has the peak memory.
+    pub fn cpu(&self) -> Turn {
+        (self.cpu_millis, bytes(self.peak_bytes)).into()
+    }
+}
+
+/// Runs `command`, and gives the time that [passed](Usage::elapsed).
+///
+/// # Errors
+/// As for [`measure`].
+pub fn time(command: &mut Command) -> Result<Turn> {
+    Ok(measure(command)?.elapsed())
+}
+
+/// Runs `command` to its end.
 ///
 /// # Errors
 /// If the command fails. The error has what it wrote to standard error.
-pub fn time(command: &mut Command) -> Result<Turn> {
+pub fn measure(command: &mut Command) -> Result<Usage> {
     let mut errors = tempfile::tempfile()?;
     command.stderr(errors.try_clone()?);
     let (elapsed, exit) = seconds(|| command.spawn()?.wait4());
@@ -44,7 +72,9 @@ pub fn time(command: &mut Command) -> Result<Turn> {
     errors.rewind()?;
     errors.read_to_string(&mut message)?;
     ensure!(exit.status.success(), "{}: {message}", exit.status);
-    let cpu = figure((exit.rusage.utime + exit.rusage.stime).as_secs_f64() * 1e3);
-    let note = format!("{cpu} ms of CPU, {}", bytes(exit.rusage.maxrss));
-    Ok((elapsed * 1e3, note).into())
+    Ok(Usage {
+        elapsed_millis: elapsed * 1e3,
+        cpu_millis: (exit.rusage.utime + exit.rusage.stime).as_secs_f64() * 1e3,
+        peak_bytes: exit.rusage.maxrss,
+    })
 }
