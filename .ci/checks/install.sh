@@ -73,7 +73,7 @@ install_into() {
 
 announce 'from a clone'
 install_into from-clone
-follow "$clone" README.md 'cargo install --locked --path'
+follow "$clone" docs/vendoring.md 'cargo install --locked --path'
 try_command
 
 announce 'by git'
@@ -97,7 +97,7 @@ says $page '^\*\*Avoid .*`additive`'
 
 announce 'from packages'
 rm -rf "$CARGO_TARGET_DIR/package"
-follow "$clone" README.md 'cargo package'
+follow "$clone" docs/vendoring.md 'cargo package'
 mkdir -p "$scratch/packages/.cargo"
 cd "$scratch/packages"
 echo '[patch.crates-io]' >.cargo/config.toml
