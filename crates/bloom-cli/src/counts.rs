@@ -1,6 +1,7 @@
 //! What became of the rows that a command read.
 
-use bloom_input::Batch;
+use bloom_input::{Batch, Verdicts};
+use bstr::ByteSlice;
 use indicatif::HumanCount;
 
 use crate::output;
@@ -15,7 +16,42 @@ pub(crate) struct Counts {
     pub(crate) empty_keys: u64,
     /// Rows that could not be read.
     pub(crate) skipped: u64,
+    /// If texts were matched by their runs of words, and taken out.
+    pub(crate) removed: Option<Removed>,
     pub(crate) is_wanted: bool,
+}
+
+/// The text that the output lacks.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Removed {
+    rows: u64,
+    paragraphs: u64,
+    bytes: u64,
+}
+
+impl Removed {
+    pub(crate) fn add(&mut self, texts: &[&[u8]], verdicts: &Verdicts) {
+        for (text, _) in texts
+            .iter()
+            .zip(&verdicts.keeps)
+            .filter(|(_, keeps)| !**keeps)
+        {
+            self.rows += 1;
+            self.add_difference(text, b"");
+        }
+        for (row, rest) in &verdicts.rewrites {
+            self.add_difference(texts[*row], rest);
+        }
+    }
+
+    fn add_difference(&mut self, text: &[u8], rest: &[u8]) {
+        let paragraphs = |text: &[u8]| {
+            let lines = text.lines();
+            lines.filter(|line| !line.trim_ascii().is_empty()).count()
+        };
+        self.paragraphs += (paragraphs(text) - paragraphs(rest)) as u64;
+        self.bytes += (text.len() - rest.len()) as u64;
+    }
 }
 
 impl Counts {
@@ -47,6 +83,14 @@ impl Counts {
             output::note(format_args!(
                 "{read} read, {kept} kept, {dropped} dropped, {keyless} without a key"
             ));
+            if let Some(removed) = self.removed {
+                output::note(format_args!(
+                    "removed {}, {} and {} of text",
+                    plural(removed.rows, "row"),
+                    plural(removed.paragraphs, "paragraph"),
+                    plural(removed.bytes, "byte"),
+                ));
+            }
         } else if self.empty_keys > 0 {
             output::note(format_args!(
                 "{} without a key",

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use bloom_core::file::{Header, Kind, Reader};
-use bloom_core::{Digest, FileFilter, Key, KeyRules, Stats, mix};
+use bloom_core::{Contains, FileFilter, KeyRules, Stats, mix};
 use bloom_input::{Keys, with_keys};
 use bloom_redis::RedisFilter;
 use bloom_strategies::{AnyFilter, AnyStrategy};
@@ -12,21 +12,61 @@ use crate::store::Location;
 use crate::units::show_rate;
 use crate::{output, shared};
 
-/// A smaller filter loads in well under a millisecond, and then all of it has been verified.
+/// A smaller filter is checked whole as it is opened, which takes well under a millisecond.
 const LEAST_BYTES_ON_DEMAND: u64 = 1 << 20;
 /// Counting the bits of a larger filter takes long, so a sample must first show cause for it.
 const MOST_BYTES_TO_COUNT: u64 = 64 << 20;
 const SAMPLE_SIZE: u64 = 200;
 
-pub(crate) struct Opened {
-    header: Header,
-    bits: Bits,
+/// What the commands ask of a filter in a file or on a server.
+pub(crate) trait Lookups: Sync {
+    /// Says of each key whether the filter, which has this `header`, may hold it.
+    fn ask(&self, header: &Header, keys: &Keys<'_>) -> Result<Vec<bool>>;
+
+    fn stats(&self) -> Result<Stats>;
+
+    fn item_count(&self) -> Result<u64>;
 }
 
-enum Bits {
-    OnDemand(Box<FileFilter<AnyStrategy>>),
-    Loaded(Box<AnyFilter>),
-    Shared(Box<RedisFilter<AnyStrategy>>),
+/// Asks for each text as every type of key that the filter holds.
+pub(crate) fn ask(filter: &impl Contains, header: &Header, keys: &Keys<'_>) -> Result<Vec<bool>> {
+    let spelling = keys.spelling(header.config().rules(), header.key_types());
+    let mut answers = vec![false; keys.len()];
+    with_keys!(keys, keys => spelling.contains_many(filter, keys, &mut answers))?;
+    Ok(answers)
+}
+
+impl Lookups for FileFilter<AnyStrategy> {
+    fn ask(&self, header: &Header, keys: &Keys<'_>) -> Result<Vec<bool>> {
+        ask(self, header, keys)
+    }
+
+    fn stats(&self) -> Result<Stats> {
+        Ok(self.stats()?)
+    }
+
+    fn item_count(&self) -> Result<u64> {
+        Ok(self.header().item_count())
+    }
+}
+
+impl Lookups for RedisFilter<AnyStrategy> {
+    fn ask(&self, header: &Header, keys: &Keys<'_>) -> Result<Vec<bool>> {
+        ask(self, header, keys)
+    }
+
+    fn stats(&self) -> Result<Stats> {
+        Ok(self.stats()?)
+    }
+
+    fn item_count(&self) -> Result<u64> {
+        Ok(self.item_count()?)
+    }
+}
+
+pub(crate) struct Opened {
+    header: Header,
+    filter: Box<dyn Lookups>,
 }
 
 impl Opened {
@@ -34,18 +74,20 @@ impl Opened {
     pub(crate) fn new(location: &Location) -> Result<Self> {
         if let Some(address) = location.address()? {
             let filter = shared::open(address)?;
-            let (header, bits) = (shared::header(&filter)?, Bits::Shared(Box::new(filter)));
-            return Ok(Self { header, bits });
+            let (header, filter) = (shared::header(&filter)?, Box::new(filter));
+            return Ok(Self { header, filter });
         }
         let reader = Reader::open(location.path()?)?;
-        let header = reader.header().clone();
-        let bits = if location.file().is_some() && header.byte_count() >= LEAST_BYTES_ON_DEMAND {
-            let strategy = AnyStrategy::of_file(&reader)?;
-            Bits::OnDemand(Box::new(reader.on_demand(strategy)?))
-        } else {
-            Bits::Loaded(Box::new(AnyFilter::from_reader(reader)?))
-        };
-        Ok(Self { header, bits })
+        let (header, strategy) = (reader.header().clone(), AnyStrategy::of_file(&reader)?);
+        let filter = Box::new(match location.file() {
+            Some(_) => reader.on_demand(strategy)?,
+            // A pipe cannot be read in place.
+            None => FileFilter::from_bytes(AnyFilter::from_reader(reader)?.to_bytes()?, strategy)?,
+        });
+        if header.byte_count() < LEAST_BYTES_ON_DEMAND {
+            filter.verify()?;
+        }
+        Ok(Self { header, filter })
     }
 
     /// Like `new`, but warns if the answers will be wrong more often than the filter promises.
@@ -67,67 +109,36 @@ impl Opened {
         &self.header
     }
 
-    /// The rules by which an input's keys are read for this filter.
+    /// The rules by which an input's keys are read for this filter. Where it holds only integers, a
+    /// number spelled `42.0` is refused, since it could never match.
     pub(crate) fn rules(&self) -> KeyRules {
-        let mut rules = self.header.config().rules();
-        rules.integers |= !self.may_hold_text();
+        let (mut rules, types) = (self.header.config().rules(), self.header.key_types());
+        rules.integers |= types.integers && !(types.text || types.unknown);
         rules
     }
 
     pub(crate) fn stats(&self) -> Result<Stats> {
-        Ok(match &self.bits {
-            Bits::OnDemand(filter) => filter.stats()?,
-            Bits::Loaded(filter) => filter.stats(),
-            Bits::Shared(filter) => filter.stats()?,
-        })
+        self.filter.stats()
     }
 
-    /// Sets the mark of each key that may be present, and leaves the others as they are. A text is
-    /// asked for as each type of key that the filter holds.
-    pub(crate) fn mark_present(&self, keys: &Keys<'_>, marks: &mut [bool]) -> Result<()> {
-        if self.may_hold_text() {
-            let answers = with_keys!(keys, keys => self.contains_each(keys))?;
-            (marks.iter_mut().zip(answers)).for_each(|(mark, answer)| *mark |= answer);
-        }
-        if self.holds_bare_integers()
-            && let Keys::Texts(texts) = keys
+    /// Says of each key whether it may be present. Spaces never hide an integer that a program added.
+    pub(crate) fn ask(&self, keys: &Keys<'_>) -> Result<Vec<bool>> {
+        let mut answers = self.filter.ask(&self.header, keys)?;
+        if let Keys::Texts(texts) = keys
+            && self.header.key_types().integers
+            && !self.header.config().rules().trim
         {
-            let (indices, integers): (Vec<usize>, Vec<i128>) = (texts.iter().enumerate())
-                .filter_map(|(index, text)| Some((index, parse_integer(text)?)))
-                .unzip();
-            for (index, answer) in indices.into_iter().zip(self.contains_each(&integers)?) {
-                marks[index] |= answer;
-            }
-        }
-        Ok(())
-    }
-
-    /// Whether a program inserted integers, and no key rule makes the shell's text equal to them.
-    fn holds_bare_integers(&self) -> bool {
-        self.header.key_types().integers && !self.header.config().rules().integers
-    }
-
-    fn may_hold_text(&self) -> bool {
-        let types = self.header.key_types();
-        types.text || types.unknown || !self.holds_bare_integers()
-    }
-
-    fn contains_each(&self, keys: &[impl Key]) -> Result<Vec<bool>> {
-        let mut answers = vec![false; keys.len()];
-        match &self.bits {
-            Bits::OnDemand(filter) => filter.contains_many(keys, &mut answers)?,
-            Bits::Loaded(filter) => filter.contains_many(keys, &mut answers),
-            Bits::Shared(filter) => filter.contains_many(keys, &mut answers)?,
+            let padded = texts.iter().map(|text| padded_integer(text)).enumerate();
+            let padded = padded.filter_map(|(index, digits)| Some((index, digits?)));
+            let (indices, digits): (Vec<_>, Vec<_>) = padded.unzip();
+            let found = self.filter.ask(&self.header, &Keys::Texts(&digits))?;
+            (indices.into_iter().zip(found)).for_each(|(index, is)| answers[index] |= is);
         }
         Ok(answers)
     }
 
     fn stats_if_full(&self) -> Result<Option<Stats>> {
-        let config = self.header.config();
-        let item_count = match &self.bits {
-            Bits::Shared(filter) => filter.item_count()?,
-            _ => self.header.item_count(),
-        };
+        let (config, item_count) = (self.header.config(), self.filter.item_count()?);
         let grows = self.header.kind() == Kind::Scalable;
         let Some(rate) = config
             .rate()
@@ -137,12 +148,10 @@ impl Opened {
         };
         // The count takes in repeats, so only the bits can tell.
         if self.header.byte_count() > MOST_BYTES_TO_COUNT {
-            let sample: Vec<_> = (1..=SAMPLE_SIZE)
-                .map(|n| Digest::from_bits(mix(n)))
-                .collect();
+            let sample = Vec::from_iter((1..=SAMPLE_SIZE).map(mix));
+            let found = count_true(&self.ask(&Keys::Runs(&sample))?);
             let expected = SAMPLE_SIZE as f64 * rate;
-            if count_true(&self.contains_each(&sample)?) as f64 <= expected + 3.0 * expected.sqrt()
-            {
+            if found as f64 <= expected + 3.0 * expected.sqrt() {
                 return Ok(None);
             }
         }
@@ -150,6 +159,9 @@ impl Opened {
     }
 }
 
-fn parse_integer(text: &[u8]) -> Option<i128> {
-    str::from_utf8(text).ok()?.trim().parse().ok()
+/// The integer in `text`, if there are spaces round it.
+fn padded_integer(text: &[u8]) -> Option<&[u8]> {
+    let digits = Some(text.trim_ascii()).filter(|digits| digits.len() < text.len())?;
+    str::from_utf8(digits).ok()?.parse::<i128>().ok()?;
+    Some(digits)
 }

@@ -33,7 +33,7 @@ pub(crate) fn fill(
     let digester = Digester::new(strategy.clone(), config.rules());
     let hasher = Hasher::new(&digester, KeyTypes::default());
     let digest = |keys: &Keys<'_>| Ok(hasher.digest(keys).typed());
-    let counts = sources.for_each(digest, |_, digests| {
+    let counts = sources.add_keys(digest, |digests| {
         let filter = match &mut filled {
             _ if digests.is_empty() => return Ok(()),
             Some(filter) => filter,
@@ -86,9 +86,9 @@ pub(crate) fn add(address: &Address, input: &KeysAndInput) -> Result<Counts> {
     let filter = open(address)?;
     let hasher = Hasher::new(filter.digester(), KeyTypes::default());
     let digest = |keys: &Keys<'_>| Ok(hasher.digest(keys).digests);
-    let mut digests = digest(&Keys::Texts(&input.keys()))?;
-    let sources = input.sources(filter.digester().rules())?;
-    let counts = sources.for_each(digest, |_, more| {
+    let mut digests = Vec::new();
+    let sources = input.sources_to_add(address, Config::like(&filter), filter.item_count()?)?;
+    let counts = sources.add_keys(digest, |more| {
         (digests.try_reserve(more.len())).context("too many keys to hold in memory")?;
         digests.extend(more);
         Ok(())

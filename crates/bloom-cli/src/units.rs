@@ -29,6 +29,17 @@ pub(crate) fn parse_count(text: &str) -> Result<u64, &'static str> {
 
 /// Reads `0.1%`, `0.001` and `1e-3`.
 pub(crate) fn parse_rate(text: &str) -> Result<f64, &'static str> {
+    (parse_fraction(text).filter(|rate| 0.0 < *rate && *rate < 1.0))
+        .ok_or("expected a rate above 0 and below 1, such as 1%, 0.001 or 1e-9")
+}
+
+/// Reads `80%`, `0.8` and `0`.
+pub(crate) fn parse_share(text: &str) -> Result<f64, &'static str> {
+    (parse_fraction(text).filter(|share| (0.0..1.0).contains(share)))
+        .ok_or("expected a share of at least 0 and below 1, such as 0.8 or 80%")
+}
+
+fn parse_fraction(text: &str) -> Option<f64> {
     match text.trim().strip_suffix('%').map(str::trim) {
         // Dividing by 100 rounds twice, and 0.07% would not be the library's 0.0007.
         Some(percent) => format!("{percent}e-2")
@@ -37,8 +48,6 @@ pub(crate) fn parse_rate(text: &str) -> Result<f64, &'static str> {
         None => text.trim().parse(),
     }
     .ok()
-    .filter(|rate| 0.0 < *rate && *rate < 1.0)
-    .ok_or("expected a rate above 0 and below 1, such as 1%, 0.001 or 1e-9")
 }
 
 /// Reads `4096`, `500M`, `500MB` and `2GiB`.

@@ -110,7 +110,7 @@ impl KeyChoice {
     }
 
     /// Whether a key may have several fields.
-    pub(crate) fn makes_records(&self) -> bool {
+    pub fn makes_records(&self) -> bool {
         self.records || self.columns.len() + self.fields.len() + self.json_fields.len() > 1
     }
 

@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use bloom_core::{Digester, Encoder, HashStrategy, Key, KeyRules};
+use bloom_core::{Digester, Encoder, HashStrategy, Key, KeyRules, KeyTypes, Spelling};
 
 /// The keys of a batch, in the input's order.
 #[derive(Debug)]
@@ -11,6 +11,8 @@ pub enum Keys<'a> {
     Texts(&'a [&'a [u8]]),
     /// Several fields of each row.
     Records(Vec<Record<'a>>),
+    /// The hashes of the runs of words in some texts. A reader gives none: its caller splits them.
+    Runs(&'a [u64]),
 }
 
 /// The fields of one key. It is the same key as the tuple of them, or as the text of an only one.
@@ -34,6 +36,7 @@ macro_rules! with_keys {
         match $keys {
             $crate::Keys::Texts($slice) => $work,
             $crate::Keys::Records($slice) => $work,
+            $crate::Keys::Runs($slice) => $work,
         }
     };
 }
@@ -47,6 +50,15 @@ impl Keys<'_> {
     /// Whether there are none.
     pub fn is_empty(&self) -> bool {
         self.len() == 0
+    }
+
+    /// How these keys are added to and asked of a filter that has these `rules` and `types`. The hash
+    /// of a run has no other spelling.
+    pub fn spelling(&self, rules: KeyRules, types: KeyTypes) -> Spelling {
+        match self {
+            Self::Runs(_) => Spelling::new(rules, KeyTypes::default()),
+            _ => Spelling::new(rules, types),
+        }
     }
 
     /// Gives `visit` the bytes that a filter with these `rules` would hash for the key at `index`.

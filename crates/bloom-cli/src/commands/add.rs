@@ -1,8 +1,7 @@
-use anyhow::{Context, Result};
-use bloom_input::Keys;
+use anyhow::Result;
 
 use crate::counts::Counts;
-use crate::input::{Hasher, KeysAndInput};
+use crate::input::KeysAndInput;
 use crate::shared;
 use crate::store::Location;
 
@@ -37,11 +36,8 @@ pub(crate) fn run(args: &Args) -> Result<()> {
 fn add_to_file(args: &Args) -> Result<Counts> {
     let writer = args.filter.update()?;
     let mut filter = args.filter.load()?;
-    (args.input).ensure_suits(&args.filter, filter.config(), filter.item_count())?;
-    let sources = args.input.sources(filter.digester().rules())?;
-    let digested = Hasher::of(&filter).digest(&Keys::Texts(&args.input.keys()));
-    let inserted = digested.insert_many(&mut filter);
-    inserted.with_context(|| args.filter.to_string())?;
+    let sources =
+        (args.input).sources_to_add(&args.filter, filter.config(), filter.item_count())?;
     let counts = sources.insert_into(&mut filter)?;
     writer.save(&filter)?;
     Ok(counts)

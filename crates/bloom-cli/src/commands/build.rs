@@ -9,7 +9,7 @@ use bloom_strategies::{AnyFilter, AnyStrategy};
 use same_file::Handle;
 
 use crate::counts::Counts;
-use crate::input::{Hasher, Input, Sources};
+use crate::input::{Hasher, Input, Sources, Splitter};
 use crate::shared;
 use crate::store::Location;
 use crate::units::{parse_bytes, parse_count, parse_duration, parse_rate};
@@ -24,6 +24,7 @@ Examples:
   bloom build users.bloom users.txt
   bloom build leaked.bloom leaked.txt.gz --rate 1e-6 --no-trim --static
   bloom build emails.bloom customers.csv --column email --ignore-case
+  bloom build questions.bloom questions.txt --ngram 13
   seq 1000 | bloom build ids.bloom --integers --grow")]
 pub(crate) struct Args {
     /// The filter to make
@@ -95,7 +96,7 @@ struct Settings {
     no_trim: bool,
 
     /// Treat 042 and +42 as the integer 42 too, and refuse 42.0
-    #[arg(long)]
+    #[arg(long, conflicts_with = "ngram")]
     integers: bool,
 }
 
@@ -117,19 +118,19 @@ impl Settings {
         }
     }
 
-    fn config(&self, capacity: u64) -> Config {
+    fn config(&self, splitter: Splitter) -> Result<Config> {
         let mut rules = KeyRules::default();
         rules.ignore_case = self.ignore_case;
         rules.trim = !self.no_trim;
         rules.integers = self.integers;
         rules.canonical = true;
-        let config = Config::new(capacity, self.rate).with_rules(rules);
+        let config = splitter.config(self.capacity.unwrap_or(1), self.rate, rules)?;
         let config = self.window.map_or(config, |window| config.window(window));
-        match (self.compact, self.fast) {
+        Ok(match (self.compact, self.fast) {
             (true, _) => config.compact(),
             (_, true) => config.fast(),
             _ => config,
-        }
+        })
     }
 }
 
@@ -140,6 +141,7 @@ struct Blueprint {
     /// Whether the input is to decide the capacity, of which `config` has only a minimum.
     is_sized_by_input: bool,
     strategy: AnyStrategy,
+    splitter: Splitter,
 }
 
 impl Blueprint {
@@ -148,22 +150,27 @@ impl Blueprint {
         let mut blueprint = match &args.like {
             Some(other) => {
                 let (header, strategy) = other.settings()?;
-                (args.input).ensure_suits(other, header.config(), header.item_count())?;
+                let (config, items) = (header.config(), header.item_count());
                 Self {
                     kind: header.kind(),
-                    config: header.config(),
+                    config,
                     is_sized_by_input: header.kind() == Kind::Static,
                     strategy,
+                    splitter: args.input.splitter_for(other, config, items, None)?,
                 }
             }
-            None => Self {
-                kind: settings.kind(),
-                config: settings.config(settings.capacity.unwrap_or(1)),
-                is_sized_by_input: settings.capacity.is_none(),
-                strategy: AnyStrategy::new(&settings.hash, settings.seed)?,
-            },
+            None => {
+                let splitter = args.input.splitter(0.0)?;
+                Self {
+                    kind: settings.kind(),
+                    config: settings.config(splitter)?,
+                    is_sized_by_input: settings.capacity.is_none(),
+                    strategy: AnyStrategy::new(&settings.hash, settings.seed)?,
+                    splitter,
+                }
+            }
         };
-        blueprint.config = blueprint.config.with_source(args.input.key_source());
+        blueprint.config = args.input.recorded_in(blueprint.config);
         if let Some(weakness) = blueprint.strategy.weakness() {
             let name = blueprint.strategy.name();
             bail!("the hash strategy {name} is only a baseline, unfit for use, because {weakness}");
@@ -185,7 +192,7 @@ impl Blueprint {
         sources.size_thread_pool();
         let hasher = Hasher::new(builder.digester(), KeyTypes::default());
         let digest = |keys: &Keys<'_>| Ok(hasher.digest(keys).typed());
-        let counts = sources.in_any_order().for_each(digest, |_, digests| {
+        let counts = sources.in_any_order().add_keys(digest, |digests| {
             builder.insert_many(&digests);
             Ok(builder.ensure_ok()?)
         })?;
@@ -200,6 +207,7 @@ impl Blueprint {
             capacity > 0,
             "{}; to make an empty filter, give --capacity or --grow",
             match counts.keyless {
+                _ if counts.keys > 0 => "no text has a word",
                 0 => "the input is empty",
                 _ => "no row has a key",
             }
@@ -211,7 +219,7 @@ impl Blueprint {
 
 pub(crate) fn run(args: &Args) -> Result<()> {
     let blueprint = Blueprint::new(args)?;
-    let sources = args.input.sources(blueprint.config.rules())?;
+    let sources = (args.input).sources(blueprint.config.rules(), blueprint.splitter)?;
     let address = args.filter.address()?;
     ensure!(
         address.is_none() || blueprint.kind == Kind::Plain,

@@ -3,12 +3,12 @@ use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use bloom_core::KeyRules;
-use bloom_input::Keys;
+use bloom_input::{Keys, Verdicts};
 
 use crate::counts::{Counts, count_true};
-use crate::input::{KeysAndInput, Sources};
+use crate::input::{KeysAndInput, Sources, Splitter};
 use crate::opened::Opened;
 use crate::output;
 use crate::pipeline::Step;
@@ -24,7 +24,8 @@ Examples:
   bloom check users.bloom -q -k alice && echo 'probably taken'
   bloom check blocked.bloom urls.txt --also spam.bloom -v > allowed.txt
   bloom check emails.bloom leads.csv --column email --header
-  bloom check blocked.bloom in/*.jsonl.gz --json-field url -v --output-dir clean")]
+  bloom check blocked.bloom in/*.jsonl.gz --json-field url -v --output-dir clean
+  bloom check questions.bloom in/*.jsonl.gz --json-field text --overlap 0.5")]
 pub(crate) struct Args {
     /// The filter to ask
     #[arg(value_hint = clap::ValueHint::FilePath)]
@@ -61,33 +62,48 @@ pub(crate) struct Args {
 /// Decides which keys are selected.
 struct Selector {
     filters: Vec<Opened>,
+    splitter: Splitter,
     inverts: bool,
 }
 
 impl Selector {
     fn open(args: &Args) -> Result<Self> {
-        let open = |location| {
+        let (mut filters, mut splitter) = (Vec::new(), None);
+        for location in iter::once(&args.filter).chain(&args.also) {
             let filter = Opened::for_lookups(location)?;
-            let header = filter.header();
-            (args.input).ensure_suits(location, header.config(), header.item_count())?;
-            Ok(filter)
-        };
-        let locations = iter::once(&args.filter).chain(&args.also);
+            let (config, items) = (filter.header().config(), filter.header().item_count());
+            let own = args
+                .input
+                .splitter_for(location, config, items, Some(0.0))?;
+            ensure!(
+                *splitter.get_or_insert(own) == own,
+                "{} and {location} do not hold the same runs of words: ask one after the other",
+                args.filter
+            );
+            filters.push(filter);
+        }
         Ok(Self {
-            filters: locations.map(open).collect::<Result<_>>()?,
+            filters,
+            splitter: splitter.unwrap_or_default(),
             inverts: args.invert_match,
         })
     }
 
-    fn select(&self, keys: &Keys<'_>) -> Result<Vec<bool>> {
-        let mut selected = vec![false; keys.len()];
+    fn select(&self, keys: &Keys<'_>) -> Result<Verdicts> {
+        let split = self.splitter.split(keys);
+        let is_present = split.with_keys(keys, |keys| self.ask_all(keys))?;
+        Ok(match self.inverts {
+            true => split.without_matches(keys, is_present),
+            false => split.matching(keys, is_present).into(),
+        })
+    }
+
+    fn ask_all(&self, keys: &Keys<'_>) -> Result<Vec<bool>> {
+        let mut is_present = vec![false; keys.len()];
         for filter in &self.filters {
-            filter.mark_present(keys, &mut selected)?;
+            (is_present.iter_mut().zip(filter.ask(keys)?)).for_each(|(any, own)| *any |= own);
         }
-        for answer in &mut selected {
-            *answer ^= self.inverts;
-        }
-        Ok(selected)
+        Ok(is_present)
     }
 
     /// How the input must be read to suit every filter. Each applies its own rules after that.
@@ -105,7 +121,7 @@ impl Selector {
 
 pub(crate) fn run(args: &Args) -> Result<ExitCode> {
     let selector = Selector::open(args)?;
-    let sources = args.input.sources(selector.rules())?;
+    let sources = args.input.sources(selector.rules(), selector.splitter)?;
     let (counts, selected_keys) = match args.count || args.quiet {
         true => count(args, &selector, sources)?,
         false => print(args, &selector, sources)?,
@@ -124,18 +140,24 @@ fn print(args: &Args, selector: &Selector, sources: Sources) -> Result<(Counts, 
     let sources = destination.admit(sources, None)?;
     let keys = args.input.keys();
     let selected = selector.select(&Keys::Texts(&keys))?;
-    for (key, _) in keys.iter().zip(&selected).filter(|&(_, &is)| is) {
-        output::print([key, args.input.line_ending()].concat())?;
+    for (index, &key) in keys.iter().enumerate() {
+        if selected.keeps[index] {
+            let rest = selected.rewrites.iter().find(|(cut, _)| *cut == index);
+            let text = rest.map_or(key, |(_, rest)| rest);
+            output::print([text, args.input.line_ending()].concat())?;
+        }
     }
     let extras = Extras {
         header: args.header,
         keyless_rows: args.invert_match,
+        removes_matches: args.invert_match,
     };
     let mut printer = Printer::new(&destination, &sources, extras)?;
     let select = |keys: &Keys<'_>| selector.select(keys);
-    let counts = printer.sift(&sources, select, |_, selected| Ok(selected.into()))?;
+    let mut counts = printer.sift(&sources, select, |_, selected| Ok(selected))?;
     printer.flush()?;
-    Ok((counts, count_true(&selected) + printer.kept()))
+    counts.removed = printer.removed();
+    Ok((counts, count_true(&selected.keeps) + printer.kept()))
 }
 
 /// Counts the selected keys. With `--quiet` it stops once a row has been selected.
@@ -144,7 +166,7 @@ fn count(args: &Args, selector: &Selector, sources: Sources) -> Result<(Counts, 
         true => sources.quiet(),
         false => sources.in_any_order(),
     };
-    let count_selected = |keys: &Keys<'_>| Ok(count_true(&selector.select(keys)?));
+    let count_selected = |keys: &Keys<'_>| Ok(count_true(&selector.select(keys)?.keeps));
     let mut total = count_selected(&Keys::Texts(&args.input.keys()))?;
     if args.quiet && total > 0 {
         return Ok((sources.first_counts(), total));

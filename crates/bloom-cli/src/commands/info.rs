@@ -1,6 +1,7 @@
 use anyhow::Result;
 use bloom_core::Stats;
 use bloom_core::file::{Header, Kind, Reader};
+use bloom_overlap::Overlap;
 
 use crate::facts::{Facts, STATIC_LAYOUT};
 use crate::opened::Opened;
@@ -54,6 +55,20 @@ pub(crate) fn run(args: &Args) -> Result<()> {
         .flag("ignore_case", config.rules().ignore_case)
         .flag("trim", config.rules().trim)
         .flag("integers", config.rules().integers)
+        .flag("canonical", config.rules().canonical)
+        .text("keys", config.source());
+    if let Some(runs) = config.source().as_ngrams() {
+        let overlap = Overlap::of(config).ok();
+        facts
+            .count("ngram", u64::from(runs.length))
+            .add("overlap", runs.overlap, runs.overlap)
+            .flag(
+                "paragraphs",
+                overlap.is_some_and(|it| it == it.by_paragraph()),
+            )
+            .rate("row_rate", runs.row_rate);
+    }
+    facts
         .text("layout", layout)
         .count("hash_count", u64::from(stats.hash_count))
         .count("bit_count", stats.bit_count)

@@ -1,12 +1,12 @@
 //! Hashes keys for a filter, on threads that cannot see the filter.
 
-use bloom_core::{Digested, Digester, KeyTypes, Spelling};
+use bloom_core::{Digested, Digester, KeyTypes};
 use bloom_input::{Keys, with_keys};
 use bloom_strategies::{AnyFilter, AnyStrategy};
 
 pub(crate) struct Hasher {
     digester: Digester<AnyStrategy>,
-    spelling: Spelling,
+    types: KeyTypes,
 }
 
 impl Hasher {
@@ -14,7 +14,7 @@ impl Hasher {
     pub(crate) fn new(digester: &Digester<AnyStrategy>, types: KeyTypes) -> Self {
         Self {
             digester: digester.clone(),
-            spelling: Spelling::new(digester.rules(), types),
+            types,
         }
     }
 
@@ -23,6 +23,7 @@ impl Hasher {
     }
 
     pub(crate) fn digest(&self, keys: &Keys<'_>) -> Digested {
-        with_keys!(keys, keys => self.spelling.digest_many(&self.digester, keys))
+        let spelling = keys.spelling(self.digester.rules(), self.types);
+        with_keys!(keys, keys => spelling.digest_many(&self.digester, keys))
     }
 }

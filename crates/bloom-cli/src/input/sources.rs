@@ -8,7 +8,7 @@ use std::thread;
 
 use anyhow::{Result, bail, ensure};
 use bloom_core::file::Kind;
-use bloom_input::{Batch, Keys, Options, Reader};
+use bloom_input::{Batch, Compression, Keys, Options, Reader};
 use bloom_strategies::AnyFilter;
 use indicatif::HumanCount;
 use same_file::Handle;
@@ -16,6 +16,7 @@ use same_file::Handle;
 use crate::counts::Counts;
 use crate::input::hasher::Hasher;
 use crate::input::source::Source;
+use crate::input::splitter::Splitter;
 use crate::output;
 use crate::pipeline::{Chores, Feed, Order, Pipeline, Step};
 use crate::progress::Progress;
@@ -23,9 +24,17 @@ use crate::progress::Progress;
 /// Less input than this is done before a thread would pay.
 const LEAST_BYTES_FOR_THREADS: u64 = 64 << 10;
 
+/// About how much prose one byte of a compressed file holds.
+const COMPRESSION_RATIO: u64 = 3;
+/// About how long a word is, with its space.
+const BYTES_PER_WORD: u64 = 6;
+
 /// Inputs that are ready to be read.
 pub(crate) struct Sources {
     pub(super) sources: Vec<Source>,
+    /// The keys on the command line.
+    pub(super) arguments: Vec<Vec<u8>>,
+    pub(super) splitter: Splitter,
     pub(super) options: Options,
     pub(super) threads: Option<usize>,
     pub(super) order: Order,
@@ -47,6 +56,18 @@ impl Sources {
     /// The size of the inputs, if all are files.
     pub(crate) fn total_bytes(&self) -> Option<u64> {
         self.iter().map(Source::byte_count).sum()
+    }
+
+    /// A guess at the number of words in each input that is a file.
+    pub(crate) fn guess_words(&self) -> impl Iterator<Item = u64> {
+        self.iter().filter_map(|source| {
+            let ratio = Compression::of_name(source.path()).map_or(1, |_| COMPRESSION_RATIO);
+            Some(source.byte_count()? / BYTES_PER_WORD * ratio)
+        })
+    }
+
+    pub(crate) fn splitter(&self) -> Splitter {
+        self.splitter
     }
 
     pub(crate) fn threads(&self) -> usize {
@@ -141,10 +162,26 @@ impl Sources {
             _ => self,
         };
         let hasher = Hasher::of(filter);
-        sources.for_each(
+        sources.add_keys(
             |keys| Ok(hasher.digest(keys).typed()),
-            |_, digests| Ok(filter.insert_many(&digests)?),
+            |digests| Ok(filter.insert_many(&digests)?),
         )
+    }
+
+    /// Has any thread `prepare` the keys that a filter is to get, and gives `take` each result. Those
+    /// from the command line come first.
+    pub(crate) fn add_keys<T: Send + 'static>(
+        &self,
+        prepare: impl Fn(&Keys<'_>) -> Result<T> + Sync,
+        mut take: impl FnMut(T) -> Result<()>,
+    ) -> Result<Counts> {
+        let splitter = self.splitter;
+        let prepare = |keys: &Keys<'_>| splitter.split(keys).with_keys(keys, &prepare);
+        if !self.arguments.is_empty() {
+            let arguments = Vec::from_iter(self.arguments.iter().map(Vec::as_slice));
+            take(prepare(&Keys::Texts(&arguments))?)?;
+        }
+        self.for_each(prepare, |_, prepared| take(prepared))
     }
 
     /// Has any thread `prepare` each batch's keys, and gives `take` the batch and the result.

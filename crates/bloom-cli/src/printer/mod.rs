@@ -12,8 +12,8 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 use bloom_input::{Batch, Compression, Keys, Verdicts};
 
-use crate::counts::{Counts, count_true};
-use crate::input::{Source, Sources};
+use crate::counts::{Counts, Removed, count_true};
+use crate::input::{Source, Sources, texts};
 use crate::output;
 use crate::pipeline::Step;
 pub(crate) use crate::printer::destination::Destination;
@@ -25,6 +25,8 @@ use crate::printer::outbox::{Outbox, Part};
 pub(crate) struct Extras {
     pub(crate) header: bool,
     pub(crate) keyless_rows: bool,
+    /// Whether the rows that match are the ones left out, so that the closing counts tell of them.
+    pub(crate) removes_matches: bool,
 }
 
 pub(crate) struct Printer {
@@ -39,6 +41,7 @@ pub(crate) struct Printer {
     /// The header that has been printed.
     header: Option<Vec<u8>>,
     kept: u64,
+    removed: Option<Removed>,
 }
 
 impl Printer {
@@ -48,6 +51,9 @@ impl Printer {
         sources: &Sources,
         extras: Extras,
     ) -> Result<Self> {
+        let counts_text = extras.removes_matches
+            && sources.splitter().run_length().is_some()
+            && sources.first_counts().is_wanted;
         let mut printer = Self {
             destination: destination.clone(),
             extras,
@@ -57,6 +63,7 @@ impl Printer {
             buffer: Vec::new(),
             header: None,
             kept: 0,
+            removed: counts_text.then(Removed::default),
         };
         if let Destination::File(file) = destination {
             printer.start_file(file)?;
@@ -93,6 +100,10 @@ impl Printer {
         self.kept
     }
 
+    pub(crate) fn removed(&self) -> Option<Removed> {
+        self.removed
+    }
+
     pub(crate) fn print(
         &mut self,
         source: &Source,
@@ -120,6 +131,9 @@ impl Printer {
         }
         batch.append_rows(verdicts, self.extras.keyless_rows, &mut self.buffer)?;
         self.kept += count_true(&verdicts.keeps);
+        if let Some(removed) = &mut self.removed {
+            removed.add(texts(&batch.keys()), verdicts);
+        }
         // Parts have one size, so that a compressed file does not depend on how its rows came in.
         while let Some(size) = self.compression.map(Compression::part_bytes)
             && self.buffer.len() >= size

@@ -9,6 +9,7 @@ mod inspect;
 mod keys;
 mod kinds;
 mod merge;
+mod overlap;
 mod redis;
 mod shell;
 mod state;

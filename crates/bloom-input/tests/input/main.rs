@@ -30,6 +30,7 @@ fn read(file: impl AsRef<[u8]>, options: &Options) -> Result<String, String> {
             match batch.keys() {
                 Keys::Texts(texts) => keys.extend(texts.iter().map(|text| text.to_vec())),
                 Keys::Records(records) => keys.extend(records.iter().map(|r| r.0.join(&b'+'))),
+                Keys::Runs(_) => unreachable!("a reader splits no text"),
             }
         }
         Ok(keys.join(&b'|').escape_ascii().to_string())

@@ -3,15 +3,18 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use bloom_core::{Config, KeyRules};
 
-use crate::input::{Input, Sources};
+use crate::input::{Input, Sources, Splitter};
 use crate::printer::{Destination, Extras, Printer};
 use crate::store::Location;
 use crate::units::{parse_count, parse_duration, parse_rate, show_rate};
 
 const DEFAULT_RATE: f64 = 1e-9;
+/// A filter has a key for each word of a text, and one wrongly dropped text in a million is no loss.
+const DEFAULT_RATE_OF_TEXTS: f64 = 1e-6;
+const DEFAULT_OVERLAP: f64 = 0.8;
 
 /// Print each line the first time that it is seen
 ///
@@ -23,6 +26,7 @@ Examples:
   bloom dedup crawl-*.txt.gz > unique.txt
   bloom dedup today.txt --state seen.bloom --output new-today.txt
   bloom dedup in/*.jsonl.gz --json-field text --output-dir out --state seen.bloom
+  bloom dedup in/*.jsonl.gz --json-field text --ngram 13 --paragraphs --output-dir out
   bloom dedup orders.csv --column order_id --exact
   tail -f events.jsonl | bloom dedup --json-field id --window 24h")]
 pub(crate) struct Args {
@@ -35,14 +39,14 @@ pub(crate) struct Args {
     pub(super) trim: bool,
 
     /// Print the repeats instead
-    #[arg(long)]
+    #[arg(long, conflicts_with = "paragraphs")]
     pub(super) repeats: bool,
 
     /// Never drop a new line. Uses temporary files, and prints when the input has ended
-    #[arg(long, conflicts_with_all = ["rate", "state", "window", "capacity"])]
+    #[arg(long, conflicts_with_all = ["rate", "state", "window", "capacity", "ngram"])]
     pub(super) exact: bool,
 
-    /// The ceiling on the chance of dropping a new line [default: 1e-9]
+    /// The ceiling on the chance of dropping a new line [default: 1e-9, with --ngram 1e-6]
     #[arg(long, value_parser = parse_rate, allow_negative_numbers = true)]
     pub(super) rate: Option<f64>,
 
@@ -50,7 +54,7 @@ pub(crate) struct Args {
     #[arg(long, value_name = "TIME", value_parser = parse_duration)]
     pub(super) window: Option<Duration>,
 
-    /// Distinct lines to make room for [default: 1M in a window, 10M in Redis, else it grows]
+    /// Distinct lines or runs to make room for [default: 1M in a window, 10M in Redis, else it grows]
     #[arg(long, value_name = "N", value_parser = parse_count, allow_negative_numbers = true)]
     pub(super) capacity: Option<u64>,
 
@@ -83,26 +87,35 @@ impl Args {
         rules
     }
 
-    pub(super) fn rate(&self) -> f64 {
-        self.rate.unwrap_or(DEFAULT_RATE)
+    pub(super) fn splitter(&self) -> Result<Splitter> {
+        self.input.splitter(DEFAULT_OVERLAP)
+    }
+
+    fn rate(&self) -> Result<f64> {
+        Ok(self.rate.unwrap_or(match self.splitter()?.run_length() {
+            Some(_) => DEFAULT_RATE_OF_TEXTS,
+            None => DEFAULT_RATE,
+        }))
     }
 
     /// The settings of a new filter.
-    pub(super) fn config(&self, default_capacity: u64) -> Config {
-        Config::new(self.capacity.unwrap_or(default_capacity), self.rate())
-            .with_rules(self.rules())
-            .with_source(self.input.key_source())
+    pub(super) fn config(&self, default_capacity: u64) -> Result<Config> {
+        let capacity = self.capacity.unwrap_or(default_capacity);
+        let config = (self.splitter()?).config(capacity, self.rate()?, self.rules())?;
+        Ok(self.input.recorded_in(config))
     }
 
     /// Fails if a `state` with the settings `stored` would drop or print other lines than were asked for.
     pub(super) fn ensure_suits(&self, state: &Location, stored: Config) -> Result<()> {
-        let rate = stored.rate().unwrap_or(1.0);
+        (self.splitter()?.ensure_suits(stored)).with_context(|| state.to_string())?;
+        let runs = stored.source().as_ngrams();
+        let rate = runs.map_or(stored.rate().unwrap_or(1.0), |runs| runs.row_rate);
         ensure!(
-            rate <= self.rate(),
+            rate <= self.rate()?,
             "{state} was made with a rate of {0}, so it cannot keep to {1}: it may drop that share \
              of new lines. Let dedup make a new state, or accept the loss with --rate {0}",
             show_rate(rate),
-            show_rate(self.rate()),
+            show_rate(self.rate()?),
         );
         let rules = stored.rules();
         for (option, is_met) in [
@@ -110,7 +123,7 @@ impl Args {
             ("--trim", rules.trim || !self.trim),
         ] {
             ensure!(
-                is_met,
+                is_met || runs.is_some(),
                 "{state} was made without {option}: leave it out, or start a new state"
             );
         }
@@ -122,7 +135,7 @@ impl Args {
     }
 
     pub(super) fn sources(&self, rules: KeyRules) -> Result<Sources> {
-        let sources = self.input.sources(rules)?.with_blank_lines();
+        let sources = (self.input.sources(rules, self.splitter()?)?).with_blank_lines();
         let state = self.state.as_ref().and_then(|state| state.path().ok());
         self.destination().admit(sources, state)
     }
@@ -131,6 +144,7 @@ impl Args {
         let extras = Extras {
             header: true,
             keyless_rows: !self.repeats,
+            removes_matches: !self.repeats,
         };
         Printer::new(&self.destination(), sources, extras)
     }

@@ -80,8 +80,10 @@ pub(super) fn protect(
             continue;
         };
         let keys = batch.keys();
+        let split = sources.splitter().split(&keys);
+        let was_seen = split.with_keys(&keys, |keys| recall(memory, keys))?;
         ensure!(
-            !(memory.recall(&keys, memory.preparer()(&keys)?)?).contains(&true),
+            !split.matching(&keys, was_seen).contains(&true),
             "{} holds rows that {state} has seen, which this run would not write again. Name \
              another output, or move this one away",
             file.display()
@@ -93,8 +95,11 @@ pub(super) fn protect(
 fn has_mark(memory: &impl Memory, source: &Source, fingerprint: Option<u64>) -> Result<bool> {
     let words = words_of_mark(memory, source, fingerprint)?;
     let texts: Vec<_> = words.iter().map(|word| &word[..]).collect();
-    let keys = Keys::Texts(&texts);
-    Ok(!(memory.recall(&keys, memory.preparer()(&keys)?)?).contains(&false))
+    Ok(!recall(memory, &Keys::Texts(&texts))?.contains(&false))
+}
+
+fn recall(memory: &impl Memory, keys: &Keys<'_>) -> Result<Vec<bool>> {
+    memory.recall(keys, memory.preparer()(keys)?)
 }
 
 /// States hold these keys, so they must never change. Each is one word in lower case, which no key
@@ -131,6 +136,9 @@ mod tests {
     #[test]
     fn stored_marks_keep_their_words() {
         let word = super::word(1, "in/a.gz".as_ref(), Some(0xf1));
-        assert_eq!(String::from_utf8(word).unwrap(), "bloomfinisheddkinoghjalmlaiknbpaaaaaaaaaaaaaa");
+        assert_eq!(
+            String::from_utf8(word).unwrap(),
+            "bloomfinisheddkinoghjalmlaiknbpaaaaaaaaaaaaaa"
+        );
     }
 }

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use bloom_core::Config;
-use bloom_input::{Keys, Verdicts};
+use bloom_input::Keys;
 
 /// What remembers the rows that have been seen.
 pub(super) trait Memory: Send + 'static {
@@ -14,10 +14,10 @@ pub(super) trait Memory: Send + 'static {
 
     fn preparer(&self) -> impl Fn(&Keys<'_>) -> Result<Self::Prepared> + Sync + use<Self>;
 
-    /// Takes note of the next rows, and keeps those that are new.
-    fn note(&mut self, keys: &Keys<'_>, prepared: Self::Prepared) -> Result<Verdicts>;
+    /// Takes note of the next keys, and says of each whether it is new.
+    fn note(&mut self, keys: &Keys<'_>, prepared: Self::Prepared) -> Result<Vec<bool>>;
 
-    /// Says of each row whether what has been noted would drop it or cut it. This changes nothing.
+    /// Says of each key whether it has been noted. This changes nothing.
     fn recall(&self, keys: &Keys<'_>, prepared: Self::Prepared) -> Result<Vec<bool>>;
 
     /// Stores what has been noted, for later runs. The rows have been delivered by then.

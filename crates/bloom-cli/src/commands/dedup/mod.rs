@@ -16,11 +16,11 @@ pub(crate) fn run(args: &Args) -> Result<()> {
         return exact::run(args);
     }
     // A missing input is reported before a state is made or waited for.
-    let total_bytes = args.sources(args.rules())?.total_bytes();
+    let sources = args.sources(args.rules())?;
     match &args.state {
         Some(state) if state.address()?.is_some() => {
             session::run(args, redis::Shared::open(args, state)?)
         }
-        _ => session::run(args, local::Local::open(args, total_bytes)?),
+        _ => session::run(args, local::Local::open(args, &sources)?),
     }
 }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use anyhow::{Context, Result, ensure};
 use bloom_core::{Config, Digest, KeyTypes};
-use bloom_input::{Keys, Verdicts};
+use bloom_input::Keys;
 use bloom_redis::{Address, Error, RedisFilter};
 use bloom_strategies::AnyStrategy;
 
@@ -32,7 +32,7 @@ impl Shared {
         );
         let address = state.address()?.context("not an address")?.clone();
         if !bloom_redis::exists(&address)? {
-            match RedisFilter::create(&address, args.config(CAPACITY), AnyStrategy::default()) {
+            match RedisFilter::create(&address, args.config(CAPACITY)?, AnyStrategy::default()) {
                 // Another run was quicker.
                 Err(Error::Exists(_)) => {}
                 made => shared::warn_of_durability(&made?),
@@ -61,15 +61,15 @@ impl Memory for Shared {
         move |keys| Ok(hasher.digest(keys).digests)
     }
 
-    fn note(&mut self, _: &Keys<'_>, digests: Vec<Digest>) -> Result<Verdicts> {
+    fn note(&mut self, _: &Keys<'_>, digests: Vec<Digest>) -> Result<Vec<bool>> {
         let mut answers = vec![false; digests.len()];
         if self.claims {
             let claimed = self.filter.insert_many_new(&digests, &mut answers);
-            return shared::explain_full(&self.address, claimed).map(|()| answers.into());
+            return shared::explain_full(&self.address, claimed).map(|()| answers);
         }
         self.filter.contains_many(&digests, &mut answers)?;
         let is_new = |(is_stored, digest): (bool, _)| !is_stored && self.unsaved.insert(digest);
-        Ok(Vec::from_iter(answers.into_iter().zip(digests).map(is_new)).into())
+        Ok(answers.into_iter().zip(digests).map(is_new).collect())
     }
 
     fn recall(&self, _: &Keys<'_>, digests: Vec<Digest>) -> Result<Vec<bool>> {

@@ -6,12 +6,13 @@ use std::time::{Duration, Instant};
 use std::{process, thread};
 
 use anyhow::{Result, anyhow};
-use bloom_input::Batch;
+use bloom_input::{Batch, Keys};
 
 use crate::commands::dedup::args::Args;
 use crate::commands::dedup::finished;
 use crate::commands::dedup::memory::Memory;
-use crate::input::Source;
+use crate::counts::Counts;
+use crate::input::{Source, Split, inverted};
 use crate::output;
 use crate::pipeline::Step;
 use crate::printer::{Destination, Printer};
@@ -43,10 +44,19 @@ struct Session<M> {
 }
 
 impl<M: Memory> Session<M> {
-    fn take(&mut self, source: &Source, batch: &Batch, prepared: M::Prepared) -> Result<()> {
+    fn take(
+        &mut self,
+        source: &Source,
+        batch: &Batch,
+        (split, prepared): (Split, M::Prepared),
+    ) -> Result<()> {
         self.has_unsaved |= batch.key_count() > 0;
-        let mut verdicts = self.memory.note(&batch.keys(), prepared)?;
-        (verdicts.keeps.iter_mut()).for_each(|keeps| *keeps ^= self.wants_repeats);
+        let keys = batch.keys();
+        let was_seen = inverted(split.with_keys(&keys, |keys| self.memory.note(keys, prepared))?);
+        let verdicts = match self.wants_repeats {
+            true => split.matching(&keys, was_seen).into(),
+            false => split.without_matches(&keys, was_seen),
+        };
         self.printer.print(source, batch, &verdicts)?;
         if self.saves == Saves::AtAnyTime && self.memory.is_awaited() {
             self.save()?;
@@ -83,14 +93,15 @@ impl<M: Memory> Session<M> {
         }
     }
 
-    /// Returns how many rows were kept.
-    fn finish(&mut self) -> Result<u64> {
+    fn finish(&mut self, mut counts: Counts) -> Result<()> {
         match self.saves {
             Saves::Never => self.printer.flush()?,
             Saves::BetweenInputs => self.save_changes()?,
             Saves::AtTheEnd | Saves::AtAnyTime => self.save()?,
         }
-        Ok(self.printer.kept())
+        counts.removed = self.printer.removed();
+        counts.report(self.printer.kept());
+        Ok(())
     }
 }
 
@@ -139,7 +150,13 @@ pub(super) fn run(args: &Args, memory: impl Memory) -> Result<()> {
             finished::protect(&memory, state, &sources, &destination)?;
         }
     }
-    let (printer, prepare) = (args.printer(&sources)?, memory.preparer());
+    let (printer, preparer) = (args.printer(&sources)?, memory.preparer());
+    let splitter = sources.splitter();
+    let prepare = |keys: &Keys<'_>| {
+        let split = splitter.split(keys);
+        let prepared = split.with_keys(keys, &preparer)?;
+        Ok((split, prepared))
+    };
     let outbox = printer.outbox();
     let turns = Arc::new(Turns(Mutex::new(Some(Session {
         memory,
@@ -171,11 +188,9 @@ pub(super) fn run(args: &Args, memory: impl Memory) -> Result<()> {
         });
         taken.map(ControlFlow::Continue)
     });
-    let outcome = read.and_then(|counts| Ok((counts, turns.on_main(Session::finish)?)));
+    let outcome = read.and_then(|counts| turns.on_main(|session| session.finish(counts)));
     drop(turns.end());
-    let (counts, kept) = outcome.map_err(explain)?;
-    counts.report(kept);
-    Ok(())
+    outcome.map_err(explain)
 }
 
 /// A stream may end in `kill -9` or a power cut.
