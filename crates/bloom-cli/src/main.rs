@@ -9,8 +9,8 @@ mod output;
 mod pipeline;
 mod printer;
 mod progress;
+mod remote;
 mod secrets;
-mod shared;
 mod store;
 mod units;
 #[cfg(unix)]

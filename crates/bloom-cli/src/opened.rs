@@ -4,13 +4,13 @@ use anyhow::Result;
 use bloom_core::file::{Header, Kind, Reader};
 use bloom_core::{Contains, FileFilter, KeyRules, Stats, mix};
 use bloom_input::{Keys, with_keys};
-use bloom_redis::RedisFilter;
 use bloom_strategies::{AnyFilter, AnyStrategy};
 
 use crate::counts::count_true;
+use crate::output;
+use crate::remote::Remote;
 use crate::store::Location;
 use crate::units::show_rate;
-use crate::{output, shared};
 
 /// A smaller filter is checked whole as it is opened, which takes well under a millisecond.
 const LEAST_BYTES_ON_DEMAND: u64 = 1 << 20;
@@ -50,7 +50,7 @@ impl Lookups for FileFilter<AnyStrategy> {
     }
 }
 
-impl Lookups for RedisFilter<AnyStrategy> {
+impl Lookups for Remote {
     fn ask(&self, header: &Header, keys: &Keys<'_>) -> Result<Vec<bool>> {
         ask(self, header, keys)
     }
@@ -72,9 +72,9 @@ pub(crate) struct Opened {
 impl Opened {
     /// Reads no more of the filter than the questions will need.
     pub(crate) fn new(location: &Location) -> Result<Self> {
-        if let Some(address) = location.address()? {
-            let filter = shared::open(address)?;
-            let (header, filter) = (shared::header(&filter)?, Box::new(filter));
+        if let Some(server) = location.server()? {
+            let filter = Box::new(server.open()?);
+            let header = filter.header().clone();
             return Ok(Self { header, filter });
         }
         let reader = Reader::open(location.path()?)?;

@@ -7,13 +7,14 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail, ensure};
-use bloom_core::file::{self, Cause, Header, Lock, Reader};
+use bloom_core::file::{self, Cause, Header, Kind, Lock, Reader};
 use bloom_redis::Address;
 use bloom_strategies::{AnyFilter, AnyStrategy};
 use same_file::Handle;
 
+use crate::remote::Server;
 use crate::units::show_rate;
-use crate::{output, secrets, shared};
+use crate::{output, secrets};
 
 /// Writers that take turns wait this long as a matter of course, so only a longer wait is mentioned.
 const SILENT_WAIT: Duration = Duration::from_millis(500);
@@ -73,28 +74,32 @@ impl Location {
         }
     }
 
-    /// The address, if the filter is in Redis.
-    pub(crate) fn address(&self) -> Result<Option<&Address>> {
+    /// The server, if the filter is on one. This connects to it.
+    pub(crate) fn server(&self) -> Result<Option<Server>> {
         match self {
             Self::File(_) => Ok(None),
-            Self::Redis(address) => Ok(Some((**address).as_ref().map_err(Clone::clone)?)),
+            Self::Redis(address) => {
+                Server::detect((**address).as_ref().map_err(Clone::clone)?).map(Some)
+            }
         }
     }
 
     /// The filter's settings, without its bits.
     pub(crate) fn settings(&self) -> Result<(Header, AnyStrategy)> {
-        if let Some(address) = self.address()? {
-            let filter = shared::open(address)?;
-            let strategy = filter.digester().strategy().clone();
-            return Ok((shared::header(&filter)?, strategy));
+        if let Some(server) = self.server()? {
+            let filter = server.open()?;
+            return Ok((
+                filter.header().clone(),
+                filter.digester().strategy().clone(),
+            ));
         }
         let reader = Reader::open(self.path()?)?;
         Ok((reader.header().clone(), AnyStrategy::of_file(&reader)?))
     }
 
     pub(crate) fn load(&self) -> Result<AnyFilter> {
-        Ok(match self.address()? {
-            Some(address) => shared::open(address)?.download()?.into(),
+        Ok(match self.server()? {
+            Some(server) => server.load()?,
             None => AnyFilter::load(self.path()?)?,
         })
     }
@@ -110,11 +115,8 @@ impl Location {
 
     /// Waits for the filter's other writers, to make a new one.
     pub(crate) fn create(&self, force: bool) -> Result<Writer> {
-        let (exists, target) = match self.address()? {
-            Some(address) => (
-                bloom_redis::exists(address)?,
-                Target::Redis(Box::new(address.clone())),
-            ),
+        let (exists, target) = match self.server()? {
+            Some(server) => (server.exists()?, Target::Server(Box::new(server))),
             None => self
                 .lock()
                 .map(|lock| (lock.exists(), Target::File(lock)))?,
@@ -185,7 +187,7 @@ pub(crate) struct Writer {
 enum Target {
     File(Lock),
     /// Its writers take turns as they save.
-    Redis(Box<Address>),
+    Server(Box<Server>),
 }
 
 impl Writer {
@@ -194,11 +196,21 @@ impl Writer {
         matches!(&self.target, Target::File(lock) if lock.exists())
     }
 
+    pub(crate) fn server(&self) -> Option<&Server> {
+        match &self.target {
+            Target::File(_) => None,
+            Target::Server(server) => Some(server),
+        }
+    }
+
     /// Saves `filter`, unless it is full.
     pub(crate) fn save(&self, filter: &AnyFilter) -> Result<()> {
         if filter.is_full() {
             let stats = filter.stats();
-            let may_grow = matches!(self.target, Target::File(_)) && filter.time().is_none();
+            let may_grow = filter.time().is_none()
+                && self
+                    .server()
+                    .is_none_or(|server| server.holds(Kind::Scalable));
             bail!(
                 "{}: the filter would be full, so nothing was saved. With these keys its rate \
                  would be {}, not {}: it has a capacity of {}. Build it with --capacity {} or more{}",
@@ -217,7 +229,7 @@ impl Writer {
         match &self.target {
             Target::File(lock) if self.may_replace => Ok(lock.save(filter)?),
             Target::File(lock) => Ok(lock.save_new(filter)?),
-            Target::Redis(address) => shared::save(address, filter, self.may_replace),
+            Target::Server(server) => server.save(filter, self.may_replace),
         }
     }
 }

@@ -53,7 +53,10 @@ pub(crate) fn run(race: &mut Race) -> Result<()> {
     };
 
     for (title, rate) in [
-        (format!("De-duplicate {} words by overlap", thousands(words)), "1e-6"),
+        (
+            format!("De-duplicate {} words by overlap", thousands(words)),
+            "1e-6",
+        ),
         ("The same at a rate of 1%".into(), "0.01"),
     ] {
         race.time(

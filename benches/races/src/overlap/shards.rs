@@ -41,7 +41,9 @@ pub(super) fn write(folder: &Path, documents_per_shard: u64) -> Result<Shards> {
             let text = format!("Part {row}. {}", prose(&vocabulary, number));
             writeln!(file, r#"{{"id":"{shard}-{row}","text":"{text}"}}"#)?;
         }
-        file.into_inner().map_err(|error| error.into_error())?.finish()?;
+        file.into_inner()
+            .map_err(|error| error.into_error())?
+            .finish()?;
         names.push(name);
     }
     Ok(Shards {

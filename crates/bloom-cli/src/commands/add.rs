@@ -1,8 +1,9 @@
-use anyhow::Result;
+use anyhow::{Context, Result};
+use bloom_input::Keys;
 
 use crate::counts::Counts;
-use crate::input::KeysAndInput;
-use crate::shared;
+use crate::input::{Hasher, KeysAndInput};
+use crate::remote::Remote;
 use crate::store::Location;
 
 /// Add keys to a filter
@@ -25,12 +26,30 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: &Args) -> Result<()> {
-    let counts = match args.filter.address()? {
-        Some(address) => shared::add(address, &args.input)?,
+    let counts = match args.filter.server()? {
+        Some(server) => add_to_remote(args, &server.open()?)?,
         None => add_to_file(args)?,
     };
     counts.report(counts.keys);
     Ok(())
+}
+
+/// Reads all the input first, so that a broken file changes nothing.
+fn add_to_remote(args: &Args, filter: &Remote) -> Result<Counts> {
+    let (config, item_count) = (filter.header().config(), filter.item_count()?);
+    let sources = (args.input).sources_to_add(&args.filter, config, item_count)?;
+    let hasher = Hasher::new(filter.digester(), filter.header().key_types());
+    let (digest, mut digests) = (
+        |keys: &Keys<'_>| Ok(hasher.digest(keys).typed()),
+        Vec::new(),
+    );
+    let counts = sources.add_keys(digest, |more| {
+        (digests.try_reserve(more.len())).context("too many keys to hold in memory")?;
+        digests.extend(more);
+        Ok(())
+    })?;
+    filter.insert_many(&digests)?;
+    Ok(counts)
 }
 
 fn add_to_file(args: &Args) -> Result<Counts> {

@@ -3,14 +3,13 @@ use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
 use bloom_core::file::Kind;
-use bloom_core::{Builder, Config, HashStrategy, KeyRules, KeyTypes};
+use bloom_core::{Builder, Config, Digester, HashStrategy, KeyRules, KeyTypes};
 use bloom_input::Keys;
 use bloom_strategies::{AnyFilter, AnyStrategy};
 use same_file::Handle;
 
 use crate::counts::Counts;
 use crate::input::{Hasher, Input, Sources, Splitter};
-use crate::shared;
 use crate::store::Location;
 use crate::units::{parse_bytes, parse_count, parse_duration, parse_rate};
 
@@ -184,6 +183,27 @@ impl Blueprint {
         Ok((filter, counts))
     }
 
+    /// Makes no filter if there are no keys: an empty one in Redis may be larger than this machine.
+    fn fill_unless_empty(&self, sources: &Sources) -> Result<(Option<AnyFilter>, Counts)> {
+        let mut filled = None;
+        let digester = Digester::new(self.strategy.clone(), self.config.rules());
+        let hasher = Hasher::new(&digester, KeyTypes::default());
+        let digest = |keys: &Keys<'_>| Ok(hasher.digest(keys).typed());
+        let counts = sources.add_keys(digest, |digests| {
+            let filter = match &mut filled {
+                _ if digests.is_empty() => return Ok(()),
+                Some(filter) => filter,
+                None => filled.insert(AnyFilter::new(
+                    self.kind,
+                    self.config,
+                    self.strategy.clone(),
+                )?),
+            };
+            Ok(filter.insert_many(&digests)?)
+        })?;
+        Ok((filled, counts))
+    }
+
     fn size_and_fill(self, memory: Option<u64>, sources: Sources) -> Result<(AnyFilter, Counts)> {
         let mut builder = Builder::with_config(self.config, self.strategy)?;
         if let Some(limit) = memory {
@@ -220,23 +240,26 @@ impl Blueprint {
 pub(crate) fn run(args: &Args) -> Result<()> {
     let blueprint = Blueprint::new(args)?;
     let sources = (args.input).sources(blueprint.config.rules(), blueprint.splitter)?;
-    let address = args.filter.address()?;
-    ensure!(
-        address.is_none() || blueprint.kind == Kind::Plain,
-        "Redis holds only plain filters, which cannot grow, and not a {} one",
-        blueprint.kind
-    );
     let writer = args.filter.create(args.force)?;
+    if let Some(server) = writer.server() {
+        server.ensure_holds(blueprint.kind)?;
+    }
     if let Some(Ok(old)) = args.filter.file().map(Handle::from_path) {
         sources.ensure_apart_from(&old)?;
     }
-    let (filter, counts) = match address {
+    let (filter, counts) = match writer.server() {
         _ if blueprint.is_sized_by_input => blueprint.size_and_fill(args.memory, sources)?,
         None => blueprint.fill(sources)?,
-        Some(address) => match shared::fill(blueprint.config, &blueprint.strategy, &sources)? {
-            (Some(filter), counts) => (filter.into(), counts),
+        Some(server) => match blueprint.fill_unless_empty(&sources)? {
+            (Some(filter), counts) => (filter, counts),
             (None, counts) => {
-                shared::save_empty(address, blueprint.config, blueprint.strategy, args.force)?;
+                let Blueprint {
+                    kind,
+                    config,
+                    strategy,
+                    ..
+                } = blueprint;
+                server.save_empty(kind, config, strategy, args.force)?;
                 counts.report(0);
                 return Ok(());
             }

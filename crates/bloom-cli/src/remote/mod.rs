@@ -50,15 +50,24 @@ impl Server {
     pub(crate) fn open(&self) -> Result<Remote> {
         Ok(match &self.ours {
             Some(server) => Remote::served(server.open_with(strategy_of)?),
-            None => Remote::stock(RedisFilter::open_with(&self.address, strategy_of)?)?,
+            None => Remote::stock(self.open_stock()?)?,
         })
+    }
+
+    pub(crate) fn open_stock(&self) -> Result<RedisFilter<AnyStrategy>> {
+        ensure!(
+            self.ours.is_none(),
+            "{}: this needs a stock Redis, and that server is `bloom serve --dir`",
+            self.address
+        );
+        RedisFilter::open_with(&self.address, strategy_of)
     }
 
     pub(crate) fn load(&self) -> Result<AnyFilter> {
         Ok(match &self.ours {
             Some(server) => AnyFilter::read_from(server.download()?)
                 .with_context(|| format!("cannot download {}", self.address))?,
-            None => (RedisFilter::open_with(&self.address, strategy_of)?.download()?).into(),
+            None => self.open_stock()?.download()?.into(),
         })
     }
 

@@ -65,7 +65,10 @@ fn commands_do_on_the_server_what_they_do_on_a_file_of_any_kind() {
         for filter in [name, &served] {
             folder.bloom(&format!("build {filter} first --rate 1e-9 {kind}"));
             assert!((folder.bloom_error(&format!("build {filter} first"))).contains("--force"));
-            let (add, check) = (format!("add {filter} more"), format!("check {filter} asked -c"));
+            let (add, check) = (
+                format!("add {filter} more"),
+                format!("check {filter} asked -c"),
+            );
             if name == "static" {
                 assert!(folder.bloom_error(&add).contains("static"));
                 assert_eq!(folder.bloom(&check), "500\n");
@@ -136,7 +139,8 @@ fn a_copy_is_whole_or_changes_nothing() {
     write_users(&folder, "new", 1..2);
     folder.bloom(&format!("build {filter} old --capacity 1k"));
     folder.bloom("build large new --capacity 8M");
-    let versions = |server: &Served| ["user_0", "user_1"].map(|key| holds(&mut server.redis(), "list", key));
+    let versions =
+        |server: &Served| ["user_0", "user_1"].map(|key| holds(&mut server.redis(), "list", key));
 
     assert!((folder.bloom_error(&format!("copy large {filter}"))).contains("--force"));
     folder.bloom_error(&format!("copy large {broken} --force"));
@@ -168,11 +172,17 @@ fn a_served_state_grows_and_is_shared_by_runs() {
         ("claimed", "--capacity 100 --claim"),
     ] {
         let dedup = format!("dedup --state {} {options}", url(server.address, name));
-        assert_eq!(folder.bloom(&format!("{dedup} monday monday")), read("monday"));
+        assert_eq!(
+            folder.bloom(&format!("{dedup} monday monday")),
+            read("monday")
+        );
         assert_eq!(folder.bloom(&format!("{dedup} tuesday")), read("new"));
         assert!(holds(&mut server.redis(), name, "user_2999"));
     }
-    let other_window = format!("dedup new --state {} --window 1h", url(server.address, "window"));
+    let other_window = format!(
+        "dedup new --state {} --window 1h",
+        url(server.address, "window")
+    );
     assert!(folder.bloom_error(&other_window).contains("--window 1day"));
 }
 
@@ -244,13 +254,24 @@ fn passwords_and_tls_work_as_for_a_stock_redis() {
         -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE";
     succeed(folder.command("openssl").args(words.split(' ')));
     let server = Served::start(bloom, "--dir filters --tls-cert cert.pem --tls-key key.pem");
-    let filter = |password| format!("rediss://:{password}@{}?ca=cert.pem&filter=f", server.address);
+    let filter = |password| {
+        format!(
+            "rediss://:{password}@{}?ca=cert.pem&filter=f",
+            server.address
+        )
+    };
     write_users(&folder, "users", 0..10);
 
     folder.bloom(&format!("build {} users", filter("hunter2")));
-    assert_eq!(folder.bloom(&format!("check {} users -c", filter("reader2"))), "10\n");
+    assert_eq!(
+        folder.bloom(&format!("check {} users -c", filter("reader2"))),
+        "10\n"
+    );
     for (password, cause) in [("reader2", "NOPERM"), ("hunter3", "not accepted")] {
         let error = folder.bloom_error(&format!("add {} users", filter(password)));
-        assert!(error.contains(cause) && !error.contains(password), "{error}");
+        assert!(
+            error.contains(cause) && !error.contains(password),
+            "{error}"
+        );
     }
 }

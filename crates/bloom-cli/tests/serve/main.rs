@@ -1,6 +1,7 @@
 //! `bloom serve`, as a process of its own on loopback.
 #![cfg(unix)]
 
+mod address;
 mod apache;
 mod clients;
 mod folder;

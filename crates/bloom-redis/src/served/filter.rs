@@ -55,9 +55,13 @@ impl BloomServer {
     }
 
     fn header(&self) -> Result<(Header, Vec<u8>)> {
-        let (bytes, tag): (Vec<u8>, _) = self.call(&self.about_filter("BF.HEADER"), Effect::Reads)?;
+        let (bytes, tag): (Vec<u8>, _) =
+            self.call(&self.about_filter("BF.HEADER"), Effect::Reads)?;
         let header = Header::from_bytes(&bytes);
-        Ok((header.map_err(|error| Error::Unreadable(error.to_string()))?, tag))
+        Ok((
+            header.map_err(|error| Error::Unreadable(error.to_string()))?,
+            tag,
+        ))
     }
 }
 
@@ -113,7 +117,9 @@ impl<S: HashStrategy> ServedFilter<S> {
             let words = Vec::from_iter(digests.iter().map(|digest| digest.to_bits().to_le_bytes()));
             let added = (effect == Effect::Changes).then(|| KeyTypes::of(keys));
             let flags = match self.send_once(words.as_flattened(), added) {
-                Err(Error::Superseded(_)) if self.renew_tag()? => self.send_once(words.as_flattened(), added),
+                Err(Error::Superseded(_)) if self.renew_tag()? => {
+                    self.send_once(words.as_flattened(), added)
+                }
                 outcome => outcome,
             }?;
             if flags.len() != answers.len() {
@@ -144,7 +150,8 @@ impl<S: HashStrategy> ServedFilter<S> {
         let (now, tag) = self.server.header()?;
         let (old, new) = (self.header.config(), now.config());
         let mut known = self.known.lock().unwrap();
-        let is_same = (now.identity(), new.rules(), new.source()) == (self.header.identity(), old.rules(), old.source())
+        let is_same = (now.identity(), new.rules(), new.source())
+            == (self.header.identity(), old.rules(), old.source())
             && known.types.with(now.key_types()) == known.types;
         if is_same {
             known.tag = tag;

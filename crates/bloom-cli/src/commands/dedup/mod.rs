@@ -4,8 +4,9 @@ mod exact;
 mod finished;
 mod local;
 mod memory;
-mod redis;
 mod session;
+mod shared;
+mod state;
 
 use anyhow::Result;
 
@@ -17,10 +18,10 @@ pub(crate) fn run(args: &Args) -> Result<()> {
     }
     // A missing input is reported before a state is made or waited for.
     let sources = args.sources(args.rules())?;
-    match &args.state {
-        Some(state) if state.address()?.is_some() => {
-            session::run(args, redis::Shared::open(args, state)?)
-        }
-        _ => session::run(args, local::Local::open(args, &sources)?),
+    if let Some(state) = &args.state
+        && let Some(server) = state.server()?
+    {
+        return session::run(args, shared::Shared::open(args, state, &server, &sources)?);
     }
+    session::run(args, local::Local::open(args, &sources)?)
 }

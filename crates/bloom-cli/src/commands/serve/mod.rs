@@ -14,7 +14,7 @@ use bloom_store::{FileStore, FolderStore, Loading, Options, Store};
 
 use self::network::Network;
 use crate::store::Location;
-use crate::{shared, units};
+use crate::units;
 
 const PASSWORD: &str = "BLOOM_PASSWORD";
 const READ_PASSWORD: &str = "BLOOM_READ_PASSWORD";
@@ -129,11 +129,11 @@ fn serve_filter(args: &Args, filter: &Location) -> Result<()> {
         clients.run(&bloom_thrift::Service { store, metrics });
         Ok(())
     };
-    if let Some(address) = filter.address()? {
+    if let Some(server) = filter.server()? {
         ensure!(!args.salvage, "a filter in Redis has no log to salvage");
         // The connections to Redis need files too.
         rlimit::increase_nofile_limit(u64::MAX)?;
-        let store = redis::Served(shared::open(address)?);
+        let store = redis::Served(server.open_stock()?);
         return sockets.serve_until_signalled(
             metrics,
             |_| Ok(None),
