@@ -42,6 +42,12 @@ impl BloomServer {
             address: address.clone(),
             node: Arc::new(Node::new(address, host, port)),
         };
+        // A server that was never there is reported at once, since the address may be wrong.
+        match server.node.take(false) {
+            Ok(connection) => server.node.give_back(connection),
+            Err(error) if is_crowded(&error) => {}
+            Err(error) => return Err(error),
+        }
         match server.call::<String>(cmd("INFO").arg("server"), Effect::Reads) {
             Ok(info) if info.lines().any(|line| line.starts_with("bloom_version:")) => {}
             // A stock Redis may deny INFO to a user who can still reach the filter.
