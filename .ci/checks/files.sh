@@ -34,6 +34,12 @@ fi
 
 cargo test -q -p bloom-core --no-default-features --features std --test without_unicode
 
+# The Unicode tables are linked into the example that ignores case, and not into one that does not.
+debian binutils gcc libc6-dev
+build -p bloom-examples --features sqlite --examples
+nm "$programs/examples/usernames" | grep unicase >/dev/null
+if nm "$programs/examples/person" | grep unicase; then exit 1; fi
+
 debian fortunes-min fortunes-de fortunes-es fortunes-ru fortunes-zh
 test_in bloom-overlap --test overlap -- --ignored
 

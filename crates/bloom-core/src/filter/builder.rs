@@ -64,7 +64,7 @@ impl<S: HashStrategy> Builder<S> {
         config.shape()?;
         Ok(Self {
             config,
-            digester: Digester::new(strategy, config.rules()).with_source(config.source()),
+            digester: Digester::from_rules(strategy, config.rules).with_source(config.source()),
             key_types: KeyTypes::default(),
             digests: Distinct::new()?,
         })

@@ -66,7 +66,7 @@ impl<S: HashStrategy, B> Filter<S, B> {
     ) -> Result<Self, Error> {
         Ok(Self {
             backend: create(&config.for_strategy(&strategy))?,
-            digester: Digester::new(strategy, config.rules()).with_source(config.source()),
+            digester: Digester::from_rules(strategy, config.rules).with_source(config.source()),
             key_types: KeyTypes::default(),
         })
     }
@@ -184,7 +184,8 @@ impl<S: HashStrategy, T: HashStrategy, B: Combine> Merge<Filter<T, B>> for Filte
 
 impl<S: HashStrategy, B: Lookup> From<&Filter<S, B>> for Config {
     fn from(filter: &Filter<S, B>) -> Self {
-        let config = filter.backend.config().with_rules(filter.digester.rules());
+        let mut config = filter.backend.config();
+        config.rules = filter.digester.rules;
         config.with_source(filter.digester.source())
     }
 }

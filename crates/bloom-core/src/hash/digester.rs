@@ -20,7 +20,7 @@ const LARGE_KEY: usize = 2048;
 #[derive(Clone, Debug)]
 pub struct Digester<S> {
     pub(super) strategy: S,
-    pub(super) rules: Rules,
+    pub(crate) rules: Rules,
     pub(super) origin: Origin,
     pub(crate) simd: Simd,
     pub(crate) source: KeySource,
@@ -32,8 +32,14 @@ impl<S: HashStrategy> Digester<S> {
     /// # Panics
     ///
     /// If the strategy's [`hash_words`](HashStrategy::hash_words) disagrees with its `hash`. A filter
-    /// with such a strategy would lose keys.
+    /// with such a strategy would lose keys. Also if `rules` ignore case in a build without the
+    /// feature `unicode`.
     pub fn new(strategy: S, rules: KeyRules) -> Self {
+        Self::from_rules(strategy, Rules::checked(rules))
+    }
+
+    /// Like [`new`](Self::new), without linking the Unicode tables into the program.
+    pub(crate) fn from_rules(strategy: S, rules: Rules) -> Self {
         let simd = Simd::detect();
         assert!(
             hashes_words_as_bytes(&strategy, simd),
@@ -44,13 +50,13 @@ impl<S: HashStrategy> Digester<S> {
             let settings = strategy
                 .name()
                 .bytes()
-                .chain([rules.to_bits()])
+                .chain([rules.get().to_bits()])
                 .map(u64::from);
             settings.fold(mix(strategy.seed()), |sum, byte| mix(!sum) ^ byte) as u32
         });
         Self {
             strategy,
-            rules: Rules::new(rules),
+            rules,
             origin,
             simd,
             source: KeySource::default(),

@@ -1,5 +1,7 @@
 //! The one text that spells each integer and each UUID.
 
+use core::hint::select_unpredictable;
+
 use super::ascii::word_of;
 
 const UUID_LENGTH: usize = 36;
@@ -15,19 +17,31 @@ pub(super) enum Value {
     Word(u64),
     /// Any other integer, in two's complement.
     Wide(u128),
-    Uuid([u8; 16]),
+    /// The 16 bytes as a little-endian number, which stays in registers where an array would not.
+    Uuid(u128),
 }
 
-/// A quick test that every canonical text passes, and little other text. It has no branch on the
-/// first byte alone, which would be mispredicted on hexadecimal keys.
+/// A quick test that every canonical text passes, and little other text. It looks at eight bytes at
+/// once, since a branch on fewer would often be mispredicted on hexadecimal keys.
 #[inline(always)]
 pub(super) fn may_spell_value(text: &[u8]) -> bool {
-    let (Some(first), Some(last)) = (text.first(), text.last()) else {
+    let Some(&first) = text.first() else {
         return false;
     };
+    // A short text is judged by its first byte alone.
+    let long = select_unpredictable(text.len() > 8, text, &[b'0'; 9]);
+    let (Some(&ninth), Some(&tail)) = (long.get(8), long.last_chunk()) else {
+        return true;
+    };
     // Digits and the minus sign are below 0x40, and letters are not.
-    let has_no_letter = (first | text[text.len() / 2] | last) < 0x40;
-    has_no_letter & (text.len() <= LONGEST) | (text.len() == UUID_LENGTH)
+    let non_digits = (u64::from_le_bytes(tail) ^ each(b'0')) & each(0xf0) | u64::from(first & 0xc0);
+    let unlike_uuid = (text.len() ^ UUID_LENGTH) as u64 | u64::from(ninth ^ b'-');
+    non_digits.min(unlike_uuid) == 0
+}
+
+/// A word with `byte` in each of its eight places.
+const fn each(byte: u8) -> u64 {
+    u64::from_ne_bytes([byte; 8])
 }
 
 impl Value {
@@ -61,7 +75,7 @@ impl Value {
 /// The value of 1 to 19 decimal digits.
 #[inline(always)]
 fn decimal(digits: &[u8]) -> Option<u64> {
-    const ZEROS: u64 = u64::from_ne_bytes([b'0'; 8]);
+    const ZEROS: u64 = each(b'0');
 
     let (head, rest) = digits.split_at((digits.len() - 1) % 8 + 1);
     let mut value = eight_digits((word_of(head) ^ ZEROS) << (64 - 8 * head.len()))?;
@@ -74,8 +88,8 @@ fn decimal(digits: &[u8]) -> Option<u64> {
 /// The value of eight bytes from 0 to 9, of which the lowest is the most significant digit.
 #[inline(always)]
 fn eight_digits(bytes: u64) -> Option<u64> {
-    let past_nine = bytes.wrapping_add(0x7676_7676_7676_7676) | bytes;
-    if past_nine & 0x8080_8080_8080_8080 != 0 {
+    let past_nine = bytes.wrapping_add(each(0x76)) | bytes;
+    if past_nine & each(0x80) != 0 {
         return None;
     }
     let pairs = (bytes * 10 + (bytes >> 8)) & 0x00ff_00ff_00ff_00ff;
@@ -99,29 +113,32 @@ fn long_or_negative(text: &[u8]) -> Option<Value> {
     }
 }
 
-/// The loops have no early exit, so that the compiler turns them into vector instructions.
 #[inline(always)]
 fn uuid(text: &[u8; UUID_LENGTH]) -> Option<Value> {
-    let quads = [0, 4, 9, 14, 19, 24, 28, 32].map(
-        #[inline(always)]
-        |at| [text[at], text[at + 1], text[at + 2], text[at + 3]],
-    );
-    let mut nibbles: [u8; 32] = bytemuck::cast(quads);
-    let mut is_valid = true;
-    for at in UUID_HYPHENS {
-        is_valid &= text[at] == b'-';
+    let quad = |at: usize| word_of(&text[at..at + 4]);
+    let mut bytes = 0;
+    for (index, (low, high)) in [(0, 4), (9, 14), (19, 24), (28, 32)]
+        .into_iter()
+        .enumerate()
+    {
+        bytes |= u128::from(eight_hex_digits(quad(low) | quad(high) << 32)?) << (32 * index);
     }
-    for nibble in &mut nibbles {
-        let (digit, letter) = (nibble.wrapping_sub(b'0'), nibble.wrapping_sub(b'a'));
-        is_valid &= (digit < 10) | (letter < 6);
-        *nibble = digit.min(letter.wrapping_add(10));
+    let has_hyphens = UUID_HYPHENS.iter().all(|&at| text[at] == b'-');
+    has_hyphens.then_some(Value::Uuid(bytes))
+}
+
+/// The four bytes that eight hexadecimal digits in lower case spell. Both are little-endian.
+#[inline(always)]
+fn eight_hex_digits(digits: u64) -> Option<u32> {
+    let nibbles = ((digits & each(0x0f)) + (digits >> 6 & each(1)) * 9) & each(0x0f);
+    // The digits are valid if writing the nibbles out gives them back.
+    let letters = (nibbles + each(6)) >> 4 & each(1);
+    if nibbles + each(b'0') + letters * u64::from(b'a' - b'0' - 10) != digits {
+        return None;
     }
-    let mut bytes = [0; 16];
-    for (byte, &pair) in bytes.iter_mut().zip(nibbles.as_chunks().0) {
-        let pair = u16::from_le_bytes(pair);
-        *byte = (pair << 4 | pair >> 8) as u8;
-    }
-    is_valid.then_some(Value::Uuid(bytes))
+    let pairs = (nibbles << 4 | nibbles >> 8) & 0x00ff_00ff_00ff_00ff;
+    let fours = (pairs | pairs >> 8) & 0x0000_ffff_0000_ffff;
+    Some((fours | fours >> 16) as u32)
 }
 
 /// Room for any canonical text.
@@ -180,7 +197,7 @@ mod tests {
         let uuid = uuid.filter(|&number| hyphenated(number) == text);
         (signed.map(Value::signed))
             .or(unsigned.map(Value::unsigned))
-            .or(uuid.map(|number| Value::Uuid(number.to_be_bytes())))
+            .or(uuid.map(|number| Value::Uuid(number.swap_bytes())))
     }
 
     fn hyphenated(number: u128) -> String {
@@ -209,6 +226,25 @@ mod tests {
             }
         }
         assert_eq!(Value::spelled_by(b""), None);
+    }
+
+    #[test]
+    fn common_text_fails_the_quick_test() {
+        let (checksum, url) = (
+            "1".repeat(33) + "a234567",
+            "https://example.com/page?id=12345678",
+        );
+        for text in [
+            "",
+            "word",
+            "user-12345678",
+            "10.0.0.138",
+            "2024-05-17",
+            &checksum,
+            url,
+        ] {
+            assert!(!may_spell_value(text.as_bytes()), "{text}");
+        }
     }
 
     #[test]

@@ -67,10 +67,10 @@ impl<'a> Encoder<'a> {
     #[inline(always)]
     pub(crate) fn write(
         key: &(impl Key + ?Sized),
-        rules: impl Into<Rules>,
+        rules: Rules,
         buffer: &'a mut [u8],
     ) -> Result<&'a [u8], usize> {
-        let mut encoder = Encoder::new(buffer, rules.into());
+        let mut encoder = Encoder::new(buffer, rules);
         key.encode(&mut encoder);
         let (length, (field, value)) = (encoder.length, encoder.last_field);
         let start = if field == 0 { value } else { 0 };
@@ -219,7 +219,7 @@ impl<'a> Encoder<'a> {
         match value {
             Value::Word(word) => self.field(&[WORD], &word.to_le_bytes()),
             Value::Wide(wide) => self.field(&[WIDE], &wide.to_le_bytes()),
-            Value::Uuid(bytes) => self.bytes(&bytes),
+            Value::Uuid(bytes) => self.bytes(&bytes.to_le_bytes()),
         }
     }
 

@@ -158,10 +158,9 @@ impl Slot {
     pub(crate) fn bytes_of<'a, K: Key + ?Sized>(
         &'a mut self,
         key: &'a K,
-        rules: impl Into<Rules>,
+        rules: Rules,
         simd: Simd,
     ) -> Result<&'a [u8], usize> {
-        let rules = rules.into();
         // A lookup has no use for the types, but must fail to build for a list just as an insert does.
         let _ = key.types();
         match key.form() {
@@ -194,7 +193,7 @@ impl Slot {
         let (bytes, length) = match value {
             Value::Word(word) => (u128::from(word).to_le_bytes(), 8),
             Value::Wide(wide) => (wide.to_le_bytes(), 16),
-            Value::Uuid(bytes) => (bytes, 16),
+            Value::Uuid(bytes) => (bytes.to_le_bytes(), 16),
         };
         self.0[..16].copy_from_slice(&bytes);
         &self.0[..length]

@@ -1,5 +1,7 @@
 //! Which spellings of a text count as one key.
 
+use core::fmt;
+
 use super::canonical::{Value, may_spell_value};
 use crate::error::{Error, ensure_same};
 
@@ -35,8 +37,9 @@ impl KeyRules {
 
     /// Fails if this build lacks the Unicode tables that the rules need.
     pub(crate) fn ensure_supported(self) -> Result<(), Error> {
-        if self.ignore_case && Folder::UNICODE.is_none() {
-            return Err(Error::Unsupported { reason: NO_TABLES });
+        if self.ignore_case && !cfg!(feature = "unicode") {
+            let reason = "a filter that ignores case needs the `unicode` feature of bloom-core";
+            return Err(Error::Unsupported { reason });
         }
         Ok(())
     }
@@ -66,10 +69,7 @@ const TRIM: u8 = 2;
 const INTEGERS: u8 = 4;
 const CANONICAL: u8 = 8;
 
-const NO_TABLES: &str = "a filter that ignores case needs the `unicode` feature of bloom-core";
-
 /// The functions that fold case beyond ASCII.
-#[derive(Debug)]
 pub(super) struct Folder {
     /// Folds a text into a buffer and gives the length. It may decline any text.
     pub(super) quickly: fn(&[u8], &mut [u8]) -> Option<usize>,
@@ -90,33 +90,40 @@ impl Folder {
 }
 
 /// [`KeyRules`], ready to be applied.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Default)]
 pub(crate) struct Rules {
     bits: u8,
-    /// Present if case is ignored. Nothing else refers to the Unicode tables, so the linker leaves
-    /// them out of a program whose rules are known not to ignore case.
+    /// Present if case is ignored. Only [`Rules::new`] refers to the Unicode tables, so the linker
+    /// leaves them out of a program that never calls it.
     pub(super) folder: Option<&'static Folder>,
 }
 
-impl From<KeyRules> for Rules {
-    #[inline(always)]
-    fn from(rules: KeyRules) -> Self {
-        Self::new(rules)
+impl PartialEq for Rules {
+    fn eq(&self, other: &Self) -> bool {
+        self.bits == other.bits
+    }
+}
+
+impl fmt::Debug for Rules {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.get().fmt(f)
     }
 }
 
 impl Rules {
-    /// # Panics
-    ///
-    /// If the rules are not [supported](KeyRules::ensure_supported).
-    #[inline(always)]
+    /// The rules must be checked to be [supported](KeyRules::ensure_supported) before they are applied.
+    #[inline]
     pub(crate) fn new(rules: KeyRules) -> Self {
-        let folder = match rules.ignore_case {
-            true => Some(Folder::UNICODE.unwrap_or_else(|| panic!("{NO_TABLES}"))),
-            false => None,
-        };
+        let folder = Folder::UNICODE.filter(|_| rules.ignore_case);
         let bits = rules.to_bits();
         Self { bits, folder }
+    }
+
+    /// Like [`new`](Self::new), but panics if the rules are not supported.
+    #[inline]
+    pub(crate) fn checked(rules: KeyRules) -> Self {
+        (rules.ensure_supported()).unwrap_or_else(|error| panic!("{error}"));
+        Self::new(rules)
     }
 
     #[inline(always)]
@@ -145,9 +152,22 @@ impl Rules {
             || self.bits & INTEGERS == 0 && is_visible(text.first()) && is_visible(text.last())
     }
 
+    pub(crate) fn with_trim(self) -> Self {
+        self.with(TRIM)
+    }
+
+    pub(crate) fn with_integers(self) -> Self {
+        self.with(INTEGERS)
+    }
+
     #[inline(always)]
     pub(crate) fn with_canonical(self) -> Self {
-        let bits = self.bits | CANONICAL;
+        self.with(CANONICAL)
+    }
+
+    #[inline(always)]
+    fn with(self, rule: u8) -> Self {
+        let bits = self.bits | rule;
         Self { bits, ..self }
     }
 

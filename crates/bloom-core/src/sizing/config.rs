@@ -6,7 +6,7 @@ use super::goal::{Choice, Goal};
 use super::shape::{Layout, Shape};
 use crate::error::Error;
 use crate::hash::HashStrategy;
-use crate::key::{KeyRules, KeySource};
+use crate::key::{KeyRules, KeySource, Rules};
 
 /// A filter's size and key rules. One `Config` serves every kind of filter.
 ///
@@ -25,7 +25,7 @@ use crate::key::{KeyRules, KeySource};
 #[must_use]
 pub struct Config {
     sizing: Sizing,
-    rules: KeyRules,
+    pub(crate) rules: Rules,
     source: KeySource,
     growth: Option<u32>,
     first_share: f64,
@@ -115,22 +115,23 @@ impl Config {
     /// Makes texts that differ only in case or in Unicode composition one key: `STRASSE` and
     /// `straße`, or `é` as one code point and as two. Bytes that are not UTF-8 keep their case.
     /// This needs the default feature `unicode`.
-    pub fn ignore_case(mut self) -> Self {
-        self.rules.ignore_case = true;
-        self
+    pub fn ignore_case(self) -> Self {
+        let mut rules = self.rules();
+        rules.ignore_case = true;
+        self.with_rules(rules)
     }
 
     /// Drops white space from both ends of each text. Bytes that are not UTF-8 lose ASCII white
     /// space too, so wrap binary keys in `Binary`.
     pub fn trim(mut self) -> Self {
-        self.rules.trim = true;
+        self.rules = self.rules.with_trim();
         self
     }
 
     /// Makes a text that spells a decimal integer (within `i128`) the same key as that integer, so
     /// `"42"` and `"042"` are `42u64`. Other texts stay texts.
     pub fn integers(mut self) -> Self {
-        self.rules.integers = true;
+        self.rules = self.rules.with_integers();
         self
     }
 
@@ -138,7 +139,7 @@ impl Config {
     /// case with hyphens. `"42"` is then `42u64`, while `"042"`, `"+42"` and `"42.0"` stay texts.
     /// The command, the servers and Python turn this on for the filters that they make.
     pub fn canonical(mut self) -> Self {
-        self.rules.canonical = true;
+        self.rules = self.rules.with_canonical();
         self
     }
 
@@ -149,6 +150,7 @@ impl Config {
 
     /// Replaces all the key rules.
     pub fn with_rules(self, rules: KeyRules) -> Self {
+        let rules = Rules::new(rules);
         Self { rules, ..self }
     }
 
@@ -179,7 +181,7 @@ impl Config {
     /// The key rules.
     #[inline]
     pub fn rules(&self) -> KeyRules {
-        self.rules
+        self.rules.get()
     }
 
     /// The capacity asked for, unless the size is [`exact`](Self::exact).
@@ -208,7 +210,7 @@ impl Config {
     ///
     /// If the rate is not between 0 and 1 or is below the digest floor, or a count is out of range.
     pub fn shape(&self) -> Result<Shape, Error> {
-        self.rules.ensure_supported()?;
+        self.rules().ensure_supported()?;
         match self.sizing {
             Sizing::Ceiling(goal, choice) => goal.shape(choice),
             Sizing::Textbook(goal) => goal.textbook_shape(),
@@ -241,7 +243,7 @@ impl Config {
 
     /// A goal that can be met and the layouts to meet it with, for kinds that size their own tables.
     pub(crate) fn ceiling(&self) -> Result<(Goal, Choice), Error> {
-        self.rules.ensure_supported()?;
+        self.rules().ensure_supported()?;
         let (goal, choice) = match self.sizing {
             Sizing::Ceiling(goal, choice) => (goal, choice),
             Sizing::Settled(shape, Some(goal)) => (goal, Choice::Only(shape.layout)),
@@ -273,7 +275,7 @@ impl Config {
     fn sized(sizing: Sizing) -> Self {
         Self {
             sizing,
-            rules: KeyRules::default(),
+            rules: Rules::default(),
             source: KeySource::default(),
             growth: None,
             first_share: 0.5,

@@ -52,9 +52,13 @@ pub struct Spelling {
 
 impl Spelling {
     /// For a filter with these rules, which holds these types.
+    ///
+    /// # Panics
+    ///
+    /// If the rules ignore case in a build without the feature `unicode`.
     #[inline]
     pub fn new(rules: KeyRules, types: KeyTypes) -> Self {
-        let rules = Rules::new(rules);
+        let rules = Rules::checked(rules);
         Self { rules, types }
     }
 
