@@ -137,8 +137,10 @@ fn diagnostics_hold_no_keys() {
 fn a_failed_sync_stops_adds_and_loses_nothing() {
     let folder = Folder::new();
     let mut strace = folder.command("strace");
-    strace.args("-D -f -o trace -e trace=fsync -e inject=fsync:error=EIO:when=2 -P".split(' '));
-    strace.arg(folder.path("f.wal")).arg(BLOOM);
+    strace.args("-D -f -o trace -e inject=fdatasync:error=EIO:when=2+ -P".split(' '));
+    // The second path makes every repair fail too.
+    strace.arg(folder.path("f.wal")).arg("-P");
+    strace.arg(folder.path("f.wal-draft")).arg(BLOOM);
     let server = Served::start(strace, "f --create --metrics 127.0.0.1:0");
     let mut client = server.client();
     assert_eq!(client.add("alice"), Ok(true));

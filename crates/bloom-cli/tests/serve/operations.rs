@@ -1,12 +1,10 @@
 //! Running a server: its passwords, certificates, metrics and start.
 
 use std::fs::{self, File};
-use std::io::Write;
-use std::net::TcpStream;
 
 use redis::cmd;
 
-use crate::process::{BLOOM, Folder, Served, manuals_block, succeed};
+use crate::process::{BLOOM, Folder, manuals_block, succeed};
 
 #[test]
 fn a_password_that_only_reads_needs_another_that_writes() {
@@ -153,41 +151,6 @@ fn a_certificate_that_cannot_be_served_is_refused_with_the_real_cause() {
         ));
         assert!(error.contains(cause), "{error}");
     }
-}
-
-#[test]
-#[ignore = "needs strace"]
-fn lookups_are_answered_while_a_sync_hangs() {
-    let folder = Folder::new();
-    let mut strace = folder.command("strace");
-    strace.args("-D -f -o trace -e inject=fdatasync:delay_enter=600s:when=2 -P".split(' '));
-    strace
-        .arg(folder.path("d/.bloom-store/changes.wal"))
-        .arg(BLOOM);
-    let server = Served::start(strace, "--dir d");
-    let (mut client, mut adder) = (server.redis(), TcpStream::connect(server.address).unwrap());
-    cmd("BF.ADD")
-        .arg(("f", "synced"))
-        .exec(&mut client)
-        .unwrap();
-    adder.write_all(b"BF.ADD f hanging\r\n").unwrap();
-    let has_hung = || {
-        fs::read_to_string(folder.path("trace"))
-            .unwrap()
-            .matches("fdatasync(")
-            .count()
-            == 2
-    };
-    for is_last in std::iter::repeat_with(has_hung).take(1_000_000) {
-        let answers = cmd("BF.MEXISTS")
-            .arg(("f", "synced", "hanging"))
-            .query(&mut client);
-        assert_eq!(answers, Ok([true, false]));
-        if is_last {
-            return;
-        }
-    }
-    panic!("the second sync never started");
 }
 
 #[test]

@@ -80,10 +80,7 @@ pub(super) fn add(words: Words<'_>) -> Result<Request> {
 fn hashing(filter: &LiveFilter) -> String {
     let digester = filter.digester();
     let (identity, rules) = (Identity::of(digester.strategy()), digester.rules());
-    format!(
-        "{identity:?} {rules:?} {:?}",
-        filter.summary().config.source()
-    )
+    format!("{identity:?} {rules:?} {:?}", digester.source())
 }
 
 /// The types of key that the filter held when `tag` was given out, unless the tag is another filter's.

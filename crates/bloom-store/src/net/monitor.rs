@@ -25,6 +25,8 @@ const OF_STORE: &[Measure<Catalog>] = &[
         |store| Some(store.failure().is_none().into())),
     ("bloom_syncs_total", "Syncs of the log.",
         |store| Some(store.activity().syncs as f64)),
+    ("bloom_sync_seconds_total", "Time spent writing and syncing the log.",
+        |store| Some(store.activity().sync_seconds)),
     ("bloom_checkpoints_total", "Checkpoints completed.",
         |store| Some(store.activity().checkpoints as f64)),
     ("bloom_storage_failures_total", "Writes, syncs and checkpoints that failed.",

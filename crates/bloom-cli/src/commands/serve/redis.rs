@@ -1,6 +1,6 @@
 //! A filter in Redis, as the Thrift service uses it.
 
-use bloom_core::{Digest, Digester, KeyTypes, Stats};
+use bloom_core::{Digest, Digester, KeyTypes, Stats, TypedDigest};
 use bloom_redis::{Error, RedisFilter};
 use bloom_store::{Refusal, Store};
 use bloom_strategies::AnyStrategy;
@@ -22,9 +22,10 @@ impl Store for Served {
         outcome.map(|()| answers).map_err(refusal)
     }
 
-    fn add(&self, digests: &[Digest], _: KeyTypes) -> Result<Vec<bool>, Refusal> {
+    fn add(&self, digests: &[Digest], types: KeyTypes) -> Result<Vec<bool>, Refusal> {
         let mut was_new = vec![false; digests.len()];
-        let outcome = self.0.insert_many_new(digests, &mut was_new);
+        let keys = Vec::from_iter(digests.iter().map(|&digest| TypedDigest { digest, types }));
+        let outcome = self.0.insert_many_new(&keys, &mut was_new);
         outcome.map(|()| was_new).map_err(refusal)
     }
 

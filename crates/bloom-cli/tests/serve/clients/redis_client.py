@@ -42,7 +42,7 @@ def exercise(client):
     assert client.copy("people", "twin") and not client.renamenx("twin", "people")
     assert client.memory_usage("twin") > info.size and client.delete("twin") == 1
     assert client.execute_command("BF.DEBUG", "people")[0] == b"size:4"
-    assert client.unwatch() and client.bgsave()
+    assert client.execute_command("UNWATCH") and client.bgsave()
     assert sorted(client.scan_iter()) == [b"copy", b"other", b"people"]
     assert client.info()["cluster_enabled"] == 0 and client.info("keyspace")["db0"]["keys"] == 3
     assert "bf.add" in client.command()
