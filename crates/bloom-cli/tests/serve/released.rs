@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
+use bloom_strategies::AnyFilter;
 use redis::{Connection, cmd};
 use redis_testbed::Server;
 
@@ -65,6 +66,13 @@ fn a_crashed_folder_is_whole_takes_keys_and_survives_a_crash_and_a_stop() {
         if !is_killed {
             server.stop("TERM", 0);
         }
+    }
+    // One comes from a file and one from the log. Both keep the settings of that release.
+    for file in ["d/growing.bloom", "d/logged.bloom"] {
+        let filter = AnyFilter::load(folder.path(file)).unwrap();
+        let config = filter.config();
+        assert_eq!(config, config.first_share(1.0 / 32.0));
+        assert!(filter.table_count() > 1 && !filter.digester().rules().canonical);
     }
 }
 
