@@ -41,7 +41,8 @@ exception Unavailable {
 }
 
 /**
- * One filter, for keys of every type. A string and its UTF-8 bytes are one key.
+ * One filter, for keys of every type. A string and its UTF-8 bytes are one key, and so are 42
+ * and "42".
  *
  * `contains...` is false if the key is certainly absent, and true if it is probably present.
  * `add...` returns once the key is stored durably: true if it was certainly new, false if it was

@@ -44,7 +44,7 @@ pub(crate) trait Disk: Send + Sync {
         false
     }
 
-    /// The path of an attachment: a filter's file that the log names, rather than hold its bytes.
+    /// The path of an attachment: the file of a whole filter, which the log refers to by an id.
     /// Only a folder has attachments.
     fn attachment(&self, _id: u64) -> Option<PathBuf> {
         None

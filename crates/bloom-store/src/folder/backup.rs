@@ -16,6 +16,7 @@ use crate::{Name, StorageError};
 /// A folder of filters that is being written. It holds no filter in memory.
 ///
 /// An earlier backup in the folder stays whole until [`finish`](Self::finish) replaces it in one step.
+/// If there was none, the folder cannot be served until then.
 pub struct Backup {
     /// Declared first, so that its files are removed while the folder is still locked.
     staging: Staging,

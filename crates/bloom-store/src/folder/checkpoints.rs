@@ -64,6 +64,12 @@ impl Disk for Folder {
     fn load(&self, accepts_loss: bool, loading: &Loading) -> Result<Checkpoint, StorageError> {
         let root = &self.place.root;
         let saved = recover_manifest(&self.place)?;
+        let mark = self.place.backup_mark();
+        if saved.is_none() && mark.exists() {
+            let cause =
+                "this is a backup that was never finished; make it again, or remove the folder";
+            return at(root, || Err(io::Error::other(cause)));
+        }
         let mut checkpoint = Checkpoint {
             log_id: saved.as_ref().map(|manifest| manifest.log_id),
             ..Checkpoint::default()
@@ -125,7 +131,6 @@ impl Disk for Folder {
         checkpoint.changed.extend(checkpoint.lost.iter().cloned());
         checkpoint.is_outdated |= !checkpoint.changed.is_empty();
 
-        let mark = self.place.backup_mark();
         at(&mark, || if_found(fs::remove_file(&mark)))?;
         *self.files.lock() = Files::new(Arc::clone(&self.place), manifest);
         Ok(checkpoint)

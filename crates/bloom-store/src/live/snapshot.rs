@@ -1,17 +1,13 @@
 //! Holding a filter still at one moment, while lookups and adds go on.
 
 use std::io::Write;
-use std::mem;
-use std::ops::Deref;
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver};
 
 use bloom_core::{Digest, Stats};
-use bloom_strategies::AnyFilter;
-use parking_lot::RwLockWriteGuard;
 
-use super::backlog::{Backlog, Entry};
-use super::{LiveFilter, State, insert_durable};
+use super::backlog::Entry;
+use super::filter::{Frozen, LiveFilter};
 use crate::Denial;
 
 /// A filter with exactly the keys that it had at one moment.
@@ -27,29 +23,6 @@ impl Snapshot {
     pub(crate) fn wait(self) -> Frozen {
         let ready = self.filter.recv();
         ready.expect("whoever froze the filter keeps it alive, and thaws it")
-    }
-}
-
-/// A filter that stands still until this is dropped.
-pub(crate) struct Frozen {
-    filter: Arc<AnyFilter>,
-    /// Fields are dropped in order, so the filter is let go before this field thaws it.
-    _thaw: Thaw,
-}
-
-struct Thaw(Arc<LiveFilter>);
-
-impl Deref for Frozen {
-    type Target = AnyFilter;
-
-    fn deref(&self) -> &AnyFilter {
-        &self.filter
-    }
-}
-
-impl Drop for Thaw {
-    fn drop(&mut self) {
-        self.0.drain();
     }
 }
 
@@ -101,38 +74,5 @@ impl LiveFilter {
         }
         let byte_count = state.filter.byte_count();
         Snapshot { byte_count, filter }
-    }
-
-    /// The filter without the keys of its backlog. Dropping the result takes the lock.
-    pub(super) fn freeze(self: &Arc<Self>, state: &State) -> Frozen {
-        Frozen {
-            filter: Arc::clone(&state.filter),
-            _thaw: Thaw(Arc::clone(self)),
-        }
-    }
-
-    /// Moves the backlog into the filter, until the backlog is empty or the filter is frozen again.
-    fn drain(self: &Arc<Self>) {
-        // A request whose snapshot was dropped keeps its `Frozen`, and dropping that takes the lock.
-        let mut answered = Vec::new();
-        let mut guard = self.state.write();
-        loop {
-            let state = &mut *guard;
-            let filter = Arc::get_mut(&mut state.filter);
-            match (state.backlog.pop(filter.is_some()), filter) {
-                (Some(Entry::Keys { digests, types, .. }), Some(filter)) => {
-                    insert_durable(filter, &digests, types);
-                }
-                (Some(Entry::Request(request)), _) => {
-                    answered.push((request.send(self.freeze(state)), request));
-                }
-                _ => break,
-            }
-            RwLockWriteGuard::bump(&mut guard);
-        }
-        let spent =
-            (guard.backlog.is_empty()).then(|| mem::replace(&mut guard.backlog, Backlog::new()));
-        // Freeing the backlog takes long enough for lookups to notice, so the lock is released first.
-        drop((guard, spent, answered));
     }
 }

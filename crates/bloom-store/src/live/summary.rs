@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use bloom_core::Config;
 use bloom_core::file::{Header, Kind};
 
-use super::LiveFilter;
+use super::filter::{Census, LiveFilter};
 
 /// A count of distinct keys that took longer than this is reused, for [`REUSE_FACTOR`] times as long.
 const QUICK_CENSUS: Duration = Duration::from_millis(10);
@@ -30,12 +30,6 @@ pub struct Summary {
     pub byte_count: u64,
     /// The number of stages or generations, or 1.
     pub table_count: usize,
-}
-
-/// An estimate of a filter's distinct keys, from its bits.
-pub(super) struct Census {
-    distinct: f64,
-    reuse_until: Instant,
 }
 
 impl LiveFilter {
@@ -68,7 +62,7 @@ impl LiveFilter {
     pub fn fill(self: &Arc<Self>) -> Option<f64> {
         let summary = self.summary();
         let (capacity, mut keys) = (summary.capacity?, summary.item_count as f64);
-        if summary.item_count > capacity || self.state.read().counts_repeats {
+        if summary.item_count > capacity || self.repeat_count() > 0 {
             keys = keys.min(self.distinct_keys().round());
         }
         Some(keys / capacity.max(1) as f64)

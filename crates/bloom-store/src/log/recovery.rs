@@ -104,10 +104,11 @@ fn rewrite(
     }
     let mut log = on_log(logs, || Appender::start(logs, Slot::Draft, id))?;
     let mut body = Vec::new();
-    chain.for_each_change(&mut |change| {
-        if !matches!(change.action, Action::Attach(id) if lost_attachments.contains(&id)) {
-            change.encode(&mut body);
+    chain.for_each_change(&mut |mut change| {
+        if matches!(change.action, Action::Attach(id) if lost_attachments.contains(&id)) {
+            change.action = Action::Delete;
         }
+        change.encode(&mut body);
         if body.len() >= RECORD_BYTES {
             on_log(logs, || log.append_changes(&std::mem::take(&mut body)))?;
         }

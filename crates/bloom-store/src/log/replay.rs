@@ -46,13 +46,12 @@ impl Replay<'_> {
                 Err(error) if self.accepts_loss && error.is_salvageable() => {
                     log::warn!("{error}; going on as asked");
                     self.lost_attachments.push(id);
+                    // Later changes were made for the lost filter, and not for the one it replaced.
+                    self.delete(name);
                 }
                 Err(error) => return Err(error),
             },
-            Action::Delete => {
-                self.filters.remove(&name);
-                self.unsaved.note_contents(name);
-            }
+            Action::Delete => self.delete(name),
             Action::Rename { to } => {
                 if let Some(stored) = self.filters.remove(&name) {
                     self.filters.insert(to.into(), stored);
@@ -84,6 +83,11 @@ impl Replay<'_> {
         let deadline = None;
         self.filters
             .insert(name.clone(), Stored { filter, deadline });
+        self.unsaved.note_contents(name);
+    }
+
+    fn delete(&mut self, name: Name) {
+        self.filters.remove(&name);
         self.unsaved.note_contents(name);
     }
 

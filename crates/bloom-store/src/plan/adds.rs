@@ -5,7 +5,7 @@ use std::sync::Arc;
 use bloom_core::file::Kind;
 use bloom_core::{Digest, KeyTypes, Spelling};
 
-use super::Plan;
+use super::group::Plan;
 use super::step::Step;
 use crate::live::Additions;
 use crate::log::change::Action;
@@ -55,9 +55,9 @@ impl Plan<'_> {
         types: KeyTypes,
     ) -> Result<Outcome, Denial> {
         let (mut additions, was_new) = self.admit_all(filter, digests, types)?;
-        if filter.kind() == Kind::Plain && additions.new_count == 0 {
-            // Repeats only raise the item count, which is not worth a record and a sync. Nor is it
-            // worth a place in a backlog, which only the size of the log bounds.
+        if filter.kind() == Kind::Plain && additions.new_count == 0 && !filter.lacks(types) {
+            // Repeats only raise the item count, which is not worth a sync. Unlogged keys must stay
+            // out of a frozen filter's backlog, since only the limit on the log bounds the backlog.
             if filter.is_frozen() {
                 additions.repeats = std::mem::take(&mut additions.digests);
             }
@@ -134,8 +134,8 @@ impl Plan<'_> {
         (was_new, stopped_by)
     }
 
-    /// Says which digests are new to the filter and to the group, and takes those to be admitted.
-    /// Also gives their number, and the number that the group admitted before them.
+    /// Says of each digest whether it is new to both the filter and the group, and notes the new ones
+    /// as admitted. Also gives the count of new digests, and the group's count before this call.
     fn tell_new(&mut self, filter: &Arc<LiveFilter>, digests: &[Digest]) -> (Vec<bool>, u64, u64) {
         let admitted = self.admitted.entry(Arc::as_ptr(filter)).or_default();
         let pending = admitted.len();

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use bloom_strategies::AnyFilter;
 
-use super::Plan;
+use super::group::Plan;
 use crate::live::Tap;
 use crate::log::change::Action;
 use crate::memory::Claim;
@@ -33,7 +33,8 @@ pub(crate) enum Target {
     Merged(Option<Tap>),
 }
 
-/// A filter's file that the log names, rather than hold its bytes. Dropping it removes the file.
+/// The file of a whole filter, which the log refers to by an id. Unless it has been logged, dropping
+/// it removes the file.
 pub(crate) struct Attachment {
     id: u64,
     path: Option<PathBuf>,

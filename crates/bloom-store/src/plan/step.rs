@@ -19,7 +19,7 @@ pub(crate) enum Decision {
 pub(crate) enum Step {
     /// Makes or replaces a filter.
     Put(Name, Named),
-    /// Deletes a name. The filter is there if its memory has been released ahead of the deletion.
+    /// Deletes a name. It holds the filter if that filter's memory was released early, to undo that.
     Delete(Name, Option<Arc<LiveFilter>>),
     Rename(Name, Name, Named),
     SetDeadline(Name, Named),
@@ -71,8 +71,7 @@ impl Step {
                 unsaved.note_deadline(name);
             }
             Self::Insert(name, filter, additions) => {
-                filter.insert(&additions);
-                if !additions.digests.is_empty() {
+                if filter.insert(&additions) {
                     unsaved.note_contents(name);
                 }
             }

@@ -64,6 +64,28 @@ fn keys_of_every_type_are_the_librarys_keys_in_every_dialect() {
 }
 
 #[test]
+fn an_integer_and_its_text_are_one_key_whichever_the_filter_holds() {
+    let config = Config::new(100, 1e-9);
+    let (integer, text) = (("Integer", I64(42)), ("String", text("42")));
+    for config in [config, config.canonical()] {
+        for ((noun, key), (other_noun, other)) in [(&integer, &text), (&text, &integer)] {
+            serving(&Memory::with_config(config), |address| {
+                let mut wire = dialects().next().unwrap().connect(address);
+                let mut call =
+                    |verb, noun, key: &Value| wire.call(&format!("{verb}{noun}"), key.clone());
+                assert_eq!(call("add", *noun, key), returned(Bool(true)));
+                assert_eq!(call("contains", other_noun, other), returned(Bool(true)));
+                assert_eq!(call("add", other_noun, other), returned(Bool(false)));
+                assert_eq!(
+                    call("contains", "String", &Bytes(b"042".into())),
+                    returned(Bool(false))
+                );
+            });
+        }
+    }
+}
+
+#[test]
 fn batches_answer_in_order() {
     let nameless = Struct(vec![(3, I32(1))]);
     for dialect in dialects() {

@@ -4,18 +4,11 @@ use std::collections::BTreeMap;
 use std::thread;
 use std::time::Duration;
 
-use bloom_store::{Form, unix_millis};
+use bloom_store::unix_millis;
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 use super::*;
-
-fn creating(filter: &str, form: Form) -> Request {
-    Request::Create {
-        name: name(filter),
-        recipe: Recipe { form, ..SMALL },
-    }
-}
 
 fn expiring(of: &str, deadline: Option<u64>) -> Request {
     Request::Expire {
@@ -103,7 +96,16 @@ fn deadlines_and_windows_run_on_while_the_server_is_down() {
         ("brief", Duration::from_millis(100)),
         ("long", Duration::from_secs(3600)),
     ] {
-        commit(&store, creating(filter, Form::Window(window)));
+        commit(
+            &store,
+            creating(
+                filter,
+                Recipe {
+                    form: Form::Window(window),
+                    ..SMALL
+                },
+            ),
+        );
         commit(&store, adding(filter, "alice"));
     }
     store.commit(vec![
@@ -128,32 +130,22 @@ fn deadlines_and_windows_run_on_while_the_server_is_down() {
 }
 
 #[test]
-fn merges_and_loaded_files_survive_a_crash() {
+fn the_activity_counts_syncs_and_checkpoints_and_follows_the_log() {
     let folder = TempDir::new().unwrap();
     let store = open(&folder);
-    for filter in ["a", "b", "c"] {
-        commit(&store, creating(filter, Form::Fixed));
-        commit(&store, adding(filter, filter));
-    }
-    store.merge(name("ab"), vec![name("a"), name("b")]).unwrap();
-    store.merge(name("c"), vec![name("c"), name("ab")]).unwrap();
-    commit(&store, adding("a", "later"));
-    let mut bytes = Vec::new();
-    store
-        .catalog()
-        .get(b"c")
-        .unwrap()
-        .filter
-        .write_to(&mut bytes)
-        .unwrap();
-    store.put(name("copy"), &bytes[..]).unwrap();
-    drop(store);
+    store.commit(vec![adding("a", "alice"), adding("b", "bob")]);
+    commit(&store, adding("a", "carol"));
+    let logged = store.catalog().activity();
+    assert_eq!(
+        (logged.syncs, logged.checkpoints, logged.last_save),
+        (2, 0, None)
+    );
 
-    let store = open(&folder);
-    for (filter, has_c) in [("ab", false), ("c", true), ("copy", true)] {
-        assert_eq!(
-            ["a", "b", "c", "later"].map(|key| holds(&store, filter, key)),
-            [true, true, has_c, false]
-        );
-    }
+    store.save().unwrap();
+    let saved = store.catalog().activity();
+    assert_eq!(
+        (saved.syncs, saved.checkpoints, saved.is_saving),
+        (2, 1, false)
+    );
+    assert!(saved.last_save.is_some() && saved.log_bytes < logged.log_bytes);
 }

@@ -1,7 +1,6 @@
 //! Files that people copy, change or remove.
 
-use bloom_store::{LogFault, StorageError};
-use bloom_strategies::AnyFilter;
+use bloom_store::{Loading, LogFault, StorageError};
 
 use super::*;
 
@@ -185,4 +184,85 @@ fn a_private_file_stays_private_through_renames_and_a_crash() {
     drop(store);
     open(&folder).close().unwrap();
     assert_eq!(mode("c"), 0o600);
+}
+
+#[test]
+fn a_salvage_puts_a_damaged_filter_aside_and_serves_the_others() {
+    for is_clean in [true, false] {
+        let folder = TempDir::new().unwrap();
+        let store = open(&folder);
+        store.commit(vec![adding("bad", "saved"), adding("good", "saved")]);
+        store.save().unwrap();
+        store.commit(vec![adding("bad", "logged"), adding("good", "logged")]);
+        match is_clean {
+            true => store.close().unwrap(),
+            false => drop(store),
+        }
+        let path = folder.path().join("bad.bloom");
+        let mut bytes = fs::read(&path).unwrap();
+        *bytes.iter_mut().nth_back(20).unwrap() ^= 1;
+        fs::write(&path, &bytes).unwrap();
+
+        let error = FolderStore::open(&folder, Options::default())
+            .err()
+            .unwrap();
+        assert!(error.is_salvageable() && error.to_string().contains("bad.bloom"));
+        let options = Options {
+            salvage: true,
+            ..Options::default()
+        };
+        drop(FolderStore::open(&folder, options).unwrap());
+        let store = open(&folder);
+        assert!(holds(&store, "good", "saved") && holds(&store, "good", "logged"));
+        assert_eq!(store.catalog().count(), 1);
+        assert!(fs::read(folder.path().join("displaced/bad.bloom")).unwrap() == bytes);
+    }
+}
+
+#[test]
+fn a_start_that_is_stopped_loses_nothing_even_in_a_salvage() {
+    let folder = TempDir::new().unwrap();
+    let store = open(&folder);
+    commit(&store, adding("a", "saved"));
+    store.save().unwrap();
+    commit(&store, adding("a", "logged"));
+    drop(store);
+
+    let (loading, mut options) = (Loading::default(), Options::default());
+    loading.stop();
+    options.salvage = true;
+    let stopped = FolderStore::load(&folder, options, &loading);
+    assert!(matches!(stopped, Err(StorageError::Stopped)));
+    let store = open(&folder);
+    assert!(holds(&store, "a", "saved") && holds(&store, "a", "logged"));
+}
+
+#[test]
+#[cfg(unix)]
+fn a_checkpoint_writes_only_the_filters_whose_keys_changed() {
+    use std::os::unix::fs::MetadataExt;
+    let (folder, names) = (TempDir::new().unwrap(), ["added", "expiring", "idle"]);
+    let inode = |name| {
+        fs::metadata(folder.path().join(format!("{name}.bloom")))
+            .unwrap()
+            .ino()
+    };
+    let store = open(&folder);
+    store.commit(names.map(|name| adding(name, "alice")).into());
+    store.save().unwrap();
+    let before = names.map(inode);
+
+    let expiring = Request::Expire {
+        name: name("expiring"),
+        deadline: Some(u64::MAX),
+        only_if: Box::new(|_| true),
+    };
+    store.commit(vec![
+        adding("added", "bob"),
+        expiring,
+        adding("idle", "alice"),
+    ]);
+    store.close().unwrap();
+    let after = names.map(inode);
+    assert!(after[0] != before[0] && after[1..] == before[1..]);
 }

@@ -1,7 +1,5 @@
 //! The memory limit.
 
-use bloom_store::{Denial, Form};
-
 use super::*;
 
 #[test]
@@ -67,4 +65,21 @@ fn the_memory_limit_refuses_new_filters_until_others_go_but_never_stored_ones() 
     create(&store, "b").unwrap();
     drop(store);
     commit(&limited(1), adding("b", "alice"));
+}
+
+#[test]
+fn a_reserved_filter_takes_at_most_a_fifth_more_than_redisbloom_takes() {
+    let folder = TempDir::new().unwrap();
+    let store = open(&folder);
+    // RedisBloom 8.8 reports these sizes.
+    for (rate, capacity, theirs) in [
+        (0.01, 1_000_000, 1_378_568),
+        (0.001, 100_000_000, 197_753_632),
+    ] {
+        commit(&store, creating("f", Recipe::growing(capacity, rate)));
+        let ours = store.catalog().memory().used();
+        assert!(ours <= theirs * 6 / 5, "{ours} bytes against {theirs}");
+        assert_eq!(filter(&store, "f").summary().capacity, Some(capacity));
+        commit(&store, Request::Clear);
+    }
 }
