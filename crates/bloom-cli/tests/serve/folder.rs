@@ -1,6 +1,7 @@
 //! `bloom serve --dir`.
 
-use std::fs;
+use std::time::Duration;
+use std::{fs, thread};
 
 use redis::{Connection, FromRedisValue, RedisResult, cmd};
 
@@ -169,10 +170,10 @@ fn a_hundred_thousand_filters_need_no_thread_or_file_each() {
 /// The failure also shows that the real log is synced before each reply.
 #[test]
 #[ignore = "needs strace"]
-fn a_pipeline_over_many_filters_shares_one_sync_and_a_failed_sync_stops_changes() {
+fn a_pipeline_over_many_filters_shares_one_sync_and_a_failed_sync_is_repaired() {
     let folder = Folder::new();
     let mut strace = folder.command("strace");
-    strace.args("-D -f -o trace -e trace=fsync -e inject=fsync:error=EIO:when=2 -P".split(' '));
+    strace.args("-D -f -o trace -e inject=fdatasync:error=EIO:when=2 -P".split(' '));
     strace
         .arg(folder.path("d/.bloom-store/changes.wal"))
         .arg(BLOOM);
@@ -187,15 +188,42 @@ fn a_pipeline_over_many_filters_shares_one_sync_and_a_failed_sync_stops_changes(
     }
     assert_eq!(pipeline.query(&mut client), Ok(vec![true; 100]));
 
-    for line in ["BF.ADD 0 b", "DEL 0", "SAVE"] {
-        assert_eq!(
-            call::<()>(&mut client, line).unwrap_err().code(),
-            Some("MISCONF")
-        );
-    }
+    let refusal = call::<()>(&mut client, "BF.ADD 0 b").unwrap_err();
+    assert_eq!(refusal.code(), Some("MISCONF"));
     assert_eq!(call(&mut client, "BF.MEXISTS 0 a b"), Ok([true, false]));
-    server.stop("TERM", 2);
-    assert_eq!(call(&mut folder.serve("--dir d").redis(), "DBSIZE"), Ok(50));
+    // The server would also repair itself unasked, a second later.
+    call::<()>(&mut client, "SAVE").unwrap();
+    assert_eq!(call(&mut client, "BF.ADD 0 c"), Ok(true));
+    drop(server);
+
+    let server = folder.serve("--dir d");
+    assert_eq!(call(&mut server.redis(), "DBSIZE"), Ok(50));
+    assert_eq!(
+        call(&mut server.redis(), "BF.MEXISTS 0 a b c"),
+        Ok([true, false, true])
+    );
+}
+
+#[test]
+#[ignore = "needs strace"]
+fn a_server_that_starts_on_a_full_disk_answers_lookups_and_later_recovers_unasked() {
+    let folder = Folder::new();
+    call::<()>(&mut folder.serve("--dir d").redis(), "BF.ADD f a").unwrap();
+    // Each thread's first try at a new log fails: the start's, and then the first repair's.
+    let mut strace = folder.command("strace");
+    strace.args("-D -f -o trace -e inject=write:error=ENOSPC:when=1 -P".split(' '));
+    strace
+        .arg(folder.path("d/.bloom-store/changes.wal-draft"))
+        .arg(BLOOM);
+    let server = Served::start(strace, "--dir d");
+    let mut client = server.redis();
+    assert_eq!(call(&mut client, "BF.EXISTS f a"), Ok(true));
+    while let Err(refusal) = call::<()>(&mut client, "BF.ADD f b") {
+        assert_eq!(refusal.code(), Some("MISCONF"));
+        thread::sleep(Duration::from_millis(50));
+    }
+    assert!(server.stop("TERM", 0).contains("No space left"));
+    assert_eq!(folder.bloom("check d/f.bloom -c -k a -k b"), "2\n");
 }
 
 /// A kill at a random time seldom falls between the steps that put a checkpoint's files in place.
