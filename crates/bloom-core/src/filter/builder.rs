@@ -194,7 +194,7 @@ impl<S: HashStrategy> Builder<S> {
 
     fn fill<B: Update<Error: Into<Error>>>(self, mut backend: B) -> Result<Filter<S, B>, Error> {
         self.digests.drain(|runs| {
-            runs.into_iter().try_for_each(|mut run| {
+            runs.iter_mut().try_for_each(|run| {
                 run.iter_mut().for_each(|point| *point = digest_of(*point));
                 let inserted =
                     backend.insert_many::<false>(self.digester.simd, &mut &run[..], &mut []);

@@ -9,30 +9,36 @@ pub(crate) const PARITY_COLUMNS: usize = 8;
 /// The same eight words of each block.
 type Columns = [[u8; 2 * PARITY_COLUMNS]; 4];
 
-/// A word whose bit `j` is the parity of column `j` under the mask `coefficients`. The bits from
-/// `width` up mean nothing.
+/// A word whose bit `j` is the parity of column `j` under the mask `coefficients`, for the window at
+/// `offset` in `blocks`. The bits from `width` up mean nothing.
 ///
-/// # Panics
-///
-/// Unless `window` has seven more words after its four blocks.
+/// It reads up to seven words past the window, and gives `None` rather than read past `blocks`.
 #[inline(always)]
-pub(crate) fn parities(window: &[u8], width: u8, coefficients: u64) -> u64 {
-    let width = usize::from(width);
-    assert!(width > 0 && window.len() >= 2 * (4 * width + PARITY_COLUMNS - 1));
+pub(crate) fn parities(blocks: &[u8], offset: u64, width: u8, coefficients: u64) -> Option<u64> {
+    let (width, length) = (usize::from(width), blocks.len() as u64);
+    let has_words = |words: usize| offset.saturating_add(2 * words as u64) <= length;
     let from = |first: usize| {
         let columns = core::array::from_fn(|block| {
-            // SAFETY: `first` is below `width`, so the eight words end by word `4 * width + 7`,
-            // which the assertion allows. An array of bytes needs no alignment.
-            unsafe { *window.as_ptr().add(2 * (block * width + first)).cast() }
+            let at = offset as usize + 2 * (block * width + first);
+            // SAFETY: the eight words end by word `3 * width + first + 8` of the window, which
+            // both callers below have checked. An array of bytes needs no alignment.
+            unsafe { *blocks.as_ptr().add(at).cast() }
         });
         u64::from(eight_parities(columns, coefficients)) << first
     };
+    // Rates from 0.4% need no loop, and a check against a constant. That saves a sixth of a lookup.
+    if width <= PARITY_COLUMNS && has_words(4 * PARITY_COLUMNS) {
+        return Some(from(0));
+    }
+    if !(1..=64).contains(&width) || !has_words(4 * width + PARITY_COLUMNS - 1) {
+        return None;
+    }
     let (mut found, mut first) = (from(0), PARITY_COLUMNS);
     while first < width {
         found |= from(first);
         first += PARITY_COLUMNS;
     }
-    found
+    Some(found)
 }
 
 #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
@@ -108,7 +114,8 @@ mod tests {
             let parity = |index| (column(window, width, index) & coefficients).count_ones() % 2;
             let expected = (0..width).fold(0, |all, index| all | u64::from(parity(index)) << index);
 
-            let found = parities(window, width as u8, coefficients);
+            let found = parities(window, 0, width as u8, coefficients).unwrap();
+            assert_eq!(parities(window, 16, width as u8, coefficients), None);
             assert_eq!(found << (64 - width), expected << (64 - width), "{width}");
             if width == PARITY_COLUMNS {
                 let columns = bytemuck::pod_read_unaligned(&window[..64]);

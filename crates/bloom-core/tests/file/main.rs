@@ -38,7 +38,7 @@ fn xxh3() -> Xxh3 {
 }
 
 fn map(path: &Path) -> Result<MappedFilter<Xxh3>, FileError> {
-    // SAFETY: no test writes into a file while it has it mapped.
+    // SAFETY: no test writes into a mapped file during a call, or shortens it.
     unsafe { MappedFilter::open(path, xxh3()) }
 }
 

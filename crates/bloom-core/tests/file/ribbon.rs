@@ -75,3 +75,22 @@ fn a_forged_directory_is_refused_or_harmless() -> Outcome {
     assert_says(FilterView::new(&forge(7, 1), xxh3()), "impossible shard");
     Ok(())
 }
+
+#[cfg(unix)]
+#[test]
+fn a_directory_that_changes_after_its_check_causes_no_panic() -> Outcome {
+    use std::os::unix::fs::FileExt;
+
+    let (_folder, path) = scratch()?;
+    StaticFilter::from_keys(0..5_000, 0.01, xxh3())?.save(&path)?;
+    let (mapped, keys) = (map(&path)?, Vec::from_iter(0..100));
+    mapped.verify()?;
+    let directory = mapped.header().to_bytes().len() as u64;
+    let file = fs::File::options().write(true).open(&path)?;
+    for width in [0, 8, 64, 255] {
+        file.write_all_at(&[width, 1, 0, 255, 255, 255, 255, 255].repeat(2), directory)?;
+        assert!(mapped.contains(&0)? && !mapped.contains_each(&keys)?.contains(&false));
+        mapped.stats()?;
+    }
+    Ok(())
+}

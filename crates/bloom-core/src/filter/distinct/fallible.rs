@@ -12,6 +12,14 @@ pub(crate) fn reserve<T>(items: &mut Vec<T>, more: usize) -> Result<(), Error> {
     (items.try_reserve_exact(more)).map_err(|_| refused::<T>(items.len() + more))
 }
 
+pub(crate) fn push<T>(items: &mut Vec<T>, item: T) -> Result<(), Error> {
+    if items.len() == items.capacity() {
+        reserve(items, items.len().max(4))?;
+    }
+    items.push(item);
+    Ok(())
+}
+
 pub(crate) fn with_capacity<T>(count: usize) -> Result<Vec<T>, Error> {
     let mut items = Vec::new();
     reserve(&mut items, count).map(|()| items)

@@ -7,6 +7,8 @@
 
 mod bucket;
 pub(super) mod fallible;
+mod pages;
+mod point;
 mod sort;
 #[cfg(feature = "spill")]
 mod spill;
@@ -16,14 +18,13 @@ use alloc::vec::Vec;
 use core::ops::Range;
 
 use crate::error::Error;
-use crate::sizing::PLACE_MULTIPLIER;
 use bucket::Bucket;
+use pages::Pages;
+use point::{BUCKET_BITS, BUCKETS};
+pub(super) use point::{digest_of, point_of};
 #[cfg(feature = "spill")]
 use spill::Spill;
 pub(super) use threads::work_on_all;
-
-const BUCKET_BITS: u32 = 8;
-const BUCKETS: usize = 1 << BUCKET_BITS;
 
 /// Buckets are worked on in waves, one thread to each. Larger waves would need more memory.
 const WAVE_BUCKETS: usize = 8;
@@ -31,30 +32,14 @@ const WAVE_BUCKETS: usize = 8;
 /// Small buckets go in waves of this many points instead.
 const WAVE_POINTS: usize = 1 << 15;
 
-/// The inverse of the multiplier that spreads a digest, modulo 2⁶⁴.
-const UNSPREAD: u64 = 0xf1de_83e1_9937_733d;
-const _: () = assert!(PLACE_MULTIPLIER.wrapping_mul(UNSPREAD) == 1);
-
-/// A digest's *point*, by Fibonacci hashing. The top bits of points are even also when the digests
-/// have some bits in common, as they do when a caller shards its keys by the same hash.
-#[inline(always)]
-pub(super) fn point_of(digest: u64) -> u64 {
-    digest.wrapping_mul(PLACE_MULTIPLIER)
-}
-
-/// The inverse of [`point_of`].
-#[inline(always)]
-pub(super) fn digest_of(point: u64) -> u64 {
-    point.wrapping_mul(UNSPREAD)
-}
-
 /// A set of digests, held as their points.
 pub(super) struct Distinct {
     /// One for each value of a point's top bits.
     buckets: Vec<Bucket>,
+    pages: Pages,
     /// The length at which a bucket is compacted.
     bucket_limit: usize,
-    /// Why digests were lost. No filter may then be built.
+    /// Why digests were lost, if some were. No filter may then be built.
     failure: Option<Error>,
     #[cfg(feature = "spill")]
     spill: Option<Spill>,
@@ -64,6 +49,7 @@ impl Distinct {
     pub(super) fn new() -> Result<Self, Error> {
         Ok(Self {
             buckets: fallible::collect((0..BUCKETS).map(|_| Bucket::default()))?,
+            pages: Pages::default(),
             bucket_limit: 0,
             failure: None,
             #[cfg(feature = "spill")]
@@ -71,7 +57,7 @@ impl Distinct {
         })
     }
 
-    /// From now on, keeps what would pass `bytes` of memory in a temporary file in `folder`.
+    /// From now on, points that do not fit in `bytes` go to a temporary file in `folder`.
     #[cfg(feature = "spill")]
     pub(super) fn limit(&mut self, bytes: u64, folder: &std::path::Path) -> Result<(), Error> {
         if self.spill.is_some() {
@@ -104,84 +90,104 @@ impl Distinct {
         while self.failure.is_none() && !self.buckets[index].try_push(point) {
             if let Err(failure) = self.make_room(index) {
                 // The points are of no more use, and reporting the failure takes memory.
-                self.buckets.fill_with(Bucket::default);
+                self.clear();
                 self.failure = Some(failure);
             }
         }
     }
 
     fn make_room(&mut self, index: usize) -> Result<(), Error> {
-        let bucket = &mut self.buckets[index];
+        let (bucket, pages) = (&mut self.buckets[index], &mut self.pages);
         if !bucket.ends_a_page() {
-            return bucket.make_room();
+            return bucket.make_room(pages);
         }
         if bucket.len() >= self.bucket_limit {
-            bucket.compact()?;
-            // A sixth more than 8 bytes a key leaves room, within 10, for a wave of work.
-            self.bucket_limit = self.bucket_limit.max(bucket.len() + bucket.len() / 6);
+            let mut run = Vec::new();
+            bucket.read(pages, &mut run)?;
+            bucket.write(pages, &run)?;
+            // An eighth more than 8 bytes a key leaves room, within 10, for a wave of work.
+            self.bucket_limit = self.bucket_limit.max(bucket.len() + bucket.len() / 8);
         }
-        bucket.make_room()?;
+        bucket.make_room(pages)?;
         #[cfg(feature = "spill")]
         if let Some(spill) = &self.spill
             && spill.is_due(self.buckets.iter().map(Bucket::len).sum())
         {
-            self.compact()?;
-            if let Some(spill) = &mut self.spill {
-                spill.take(&mut self.buckets)?;
+            let mut runs = Vec::new();
+            for wave in self.waves() {
+                let runs = self.read(wave.clone(), &mut runs)?;
+                (self.spill.iter_mut()).try_for_each(|spill| spill.append(wave.start, runs))?;
             }
-            self.bucket_limit = 0;
+            self.clear();
         }
         Ok(())
     }
 
-    /// The number of distinct digests.
-    pub(super) fn count(&mut self) -> Result<u64, Error> {
-        self.compact()?;
-        #[cfg(feature = "spill")]
-        if self.spill.as_ref().is_some_and(Spill::is_used) {
-            let count = |wave| Ok(self.read(wave)?.iter().map(Vec::len).sum::<usize>() as u64);
-            return self.waves().map(count).sum();
-        }
-        Ok(self.buckets.iter().map(|bucket| bucket.len() as u64).sum())
+    fn clear(&mut self) {
+        self.buckets.fill_with(Bucket::default);
+        (self.pages, self.bucket_limit) = (Pages::default(), 0);
     }
 
-    /// Gives `take` every distinct point in rising order, a few runs at a time, and frees them.
-    pub(super) fn drain(
-        mut self,
-        mut take: impl FnMut(Vec<Vec<u64>>) -> Result<(), Error>,
-    ) -> Result<(), Error> {
-        self.compact()?;
+    /// The number of distinct digests. The buckets are left sorted, so a second pass is quick.
+    pub(super) fn count(&mut self) -> Result<u64, Error> {
+        self.ensure_ok()?;
+        let (mut count, mut runs) = (0, Vec::new());
         for wave in self.waves() {
-            let runs = self.read(wave.clone())?;
-            self.buckets[wave].fill_with(Bucket::default);
+            let runs = self.read(wave.clone(), &mut runs)?;
+            for (bucket, run) in self.buckets[wave.clone()].iter_mut().zip(&*runs) {
+                if bucket.unsorted_len() > 0 {
+                    (bucket.write(&mut self.pages, run))
+                        .inspect_err(|failure| self.failure = Some(failure.clone()))?;
+                }
+            }
+            self.add_spilled(wave, runs)?;
+            count += runs.iter().map(|run| run.len() as u64).sum::<u64>();
+        }
+        Ok(count)
+    }
+
+    /// Gives `take` every distinct point in rising order, a few runs at a time.
+    pub(super) fn drain(
+        self,
+        mut take: impl FnMut(&mut [Vec<u64>]) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        self.ensure_ok()?;
+        let mut runs = Vec::new();
+        for wave in self.waves() {
+            let runs = self.read(wave.clone(), &mut runs)?;
+            self.add_spilled(wave, runs)?;
             take(runs)?;
         }
         Ok(())
     }
 
-    fn compact(&mut self) -> Result<(), Error> {
-        self.ensure_ok()?;
-        self.waves().try_for_each(|wave| {
-            let buckets = &mut self.buckets[wave];
-            let points = buckets.iter().map(Bucket::unsorted_len).sum();
-            work_on_all(buckets, points, Bucket::compact)
-        })
+    /// The sorted, distinct points that each bucket of `wave` has in memory. Callers pass the same
+    /// `runs` for every wave, since fresh memory would cost page faults.
+    fn read<'a>(
+        &self,
+        wave: Range<usize>,
+        runs: &'a mut Vec<Vec<u64>>,
+    ) -> Result<&'a mut [Vec<u64>], Error> {
+        let buckets = &self.buckets[wave];
+        fallible::reserve(runs, buckets.len().saturating_sub(runs.len()))?;
+        runs.resize_with(buckets.len(), Vec::new);
+        let jobs = &mut fallible::collect(buckets.iter().zip(&mut *runs))?;
+        let points = buckets.iter().map(Bucket::unsorted_len).sum();
+        work_on_all(jobs, points, |(bucket, run)| bucket.read(&self.pages, run))?;
+        Ok(runs)
     }
 
-    /// The distinct points of each bucket in `wave`, which must have been compacted.
-    fn read(&self, wave: Range<usize>) -> Result<Vec<Vec<u64>>, Error> {
-        let mut runs = fallible::with_capacity(wave.len())?;
-        for bucket in &self.buckets[wave.clone()] {
-            runs.push(bucket.to_vec()?);
-        }
+    /// Merges into `runs` the points that the buckets of `wave` have in the temporary file.
+    #[cfg_attr(not(feature = "spill"), expect(unused_variables))]
+    fn add_spilled(&self, wave: Range<usize>, runs: &mut [Vec<u64>]) -> Result<(), Error> {
         #[cfg(feature = "spill")]
         if let Some(spill) = self.spill.as_ref().filter(|spill| spill.is_used()) {
-            let jobs = &mut fallible::collect(wave.zip(&mut runs))?;
+            let jobs = &mut fallible::collect(wave.zip(runs))?;
             work_on_all(jobs, usize::MAX, |(index, run)| {
                 spill.merge_into(*index, run)
             })?;
         }
-        Ok(runs)
+        Ok(())
     }
 
     fn waves(&self) -> impl Iterator<Item = Range<usize>> + use<> {

@@ -2,8 +2,8 @@
 
 use alloc::vec::Vec;
 
-use super::BUCKET_BITS;
 use super::fallible::zeroed;
+use super::point::BUCKET_BITS;
 use crate::error::Error;
 
 /// Below this many points, clearing the counts costs more than a radix sort saves.
@@ -22,7 +22,7 @@ pub(super) fn sort_distinct(points: &mut Vec<u64>, sorted: usize) -> Result<(), 
 }
 
 /// Merges `newer` with the run at the start of `points`, which has just room for both. The standard
-/// sort would do it too, but it ends the process if its memory is refused.
+/// library's stable sort would end the process if its memory were refused.
 fn merge(points: &mut [u64], newer: &[u64]) {
     let (mut old, mut new) = (points.len() - newer.len(), newer.len());
     while old > 0 && new > 0 {
@@ -35,7 +35,7 @@ fn merge(points: &mut [u64], newer: &[u64]) {
 }
 
 /// Points are spread evenly, so two passes of a radix sort on the bits below the bucket's own leave
-/// few ties, and a comparison sort settles those.
+/// few ties, which a comparison sort settles.
 fn sort(points: &mut [u64], scratch: &mut [u64]) -> Result<(), Error> {
     if points.len() < FEWEST_FOR_RADIX {
         points.sort_unstable();

@@ -1,6 +1,6 @@
 //! Keeping points in a temporary file, to stay under a memory limit.
 //!
-//! Half the limit is for the buckets. Whenever they fill it, each is appended to the file as a
+//! Half the limit is for the buckets. Whenever they fill that half, each is appended to the file as a
 //! sorted run. The other half is for reading a wave of buckets back.
 
 use std::fs::File;
@@ -9,8 +9,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 use std::{string::ToString, vec, vec::Vec};
 
-use super::BUCKETS;
-use super::bucket::Bucket;
+use super::point::BUCKETS;
 use crate::error::Error;
 
 const POINT_BYTES: u64 = size_of::<u64>() as u64;
@@ -30,7 +29,7 @@ struct Run {
 
 pub(super) struct Spill {
     folder: PathBuf,
-    /// It has no name, so the system removes it however the process ends.
+    /// The file has no name, so the system removes it however the process ends.
     file: Mutex<File>,
     file_bytes: u64,
     /// The runs of each bucket.
@@ -63,20 +62,19 @@ impl Spill {
         self.file_bytes > 0
     }
 
-    /// How many buckets can be worked on at once, if the longest has `in_memory` points there.
+    /// How many buckets can be worked on at once, if the longest has `in_memory` points in memory.
     pub(super) fn widest_wave(&self, in_memory: usize) -> usize {
         let on_disk = |runs: &Vec<Run>| runs.iter().map(|run| run.points as u64).sum();
         let longest = self.runs.iter().map(on_disk).max().unwrap_or(0) + in_memory as u64;
         (self.share / (WORKING_COPIES * longest).max(1)).clamp(1, BUCKETS as u64) as usize
     }
 
-    /// Moves the points of compacted `buckets` to the file.
-    pub(super) fn take(&mut self, buckets: &mut [Bucket]) -> Result<(), Error> {
-        for (index, bucket) in buckets.iter_mut().enumerate() {
-            let points = core::mem::take(bucket).to_vec()?;
-            (self.append(index, &points)).map_err(|cause| failure(&self.folder, &cause))?;
-        }
-        Ok(())
+    /// Appends a sorted run for each bucket from `first_bucket` on.
+    pub(super) fn append(&mut self, first_bucket: usize, runs: &[Vec<u64>]) -> Result<(), Error> {
+        let written = (first_bucket..)
+            .zip(runs)
+            .try_for_each(|(index, run)| self.write(index, run));
+        written.map_err(|cause| failure(&self.folder, &cause))
     }
 
     /// Adds the points that the file has for `bucket` to `points`, which stay sorted and distinct.
@@ -95,7 +93,7 @@ impl Spill {
         Ok(())
     }
 
-    fn append(&mut self, bucket: usize, points: &[u64]) -> io::Result<()> {
+    fn write(&mut self, bucket: usize, points: &[u64]) -> io::Result<()> {
         let file = self.file.get_mut().unwrap_or_else(PoisonError::into_inner);
         file.seek(SeekFrom::Start(self.file_bytes))?;
         file.write_all(bytemuck::cast_slice(points))?;

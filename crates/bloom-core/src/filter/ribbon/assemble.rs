@@ -18,7 +18,7 @@ impl Static {
         let mut assembly = Assembly::new(Plan::new(goal)?)?;
         digests.drain(|runs| {
             reserve(&mut assembly.points, runs.iter().map(Vec::len).sum())?;
-            runs.into_iter().for_each(|run| assembly.points.extend(run));
+            (runs.iter()).for_each(|run| assembly.points.extend_from_slice(run));
             // The shard of the last point may have more to come.
             let last = assembly
                 .points

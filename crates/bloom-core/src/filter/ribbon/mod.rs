@@ -21,12 +21,8 @@ use crate::format::Kind;
 use crate::hash::{CHUNK, Digests};
 use crate::sizing::{Choice, Config, Goal, Stats};
 use crate::storage::{Bytes, Memory};
-use shard::{Place, Probe, Shard};
+use shard::{BLOCKS, DIRECTORY, Place, Probe, Shard};
 pub(crate) use tally::Tally;
-
-/// The numbers of its two sections in a file.
-const DIRECTORY: usize = 0;
-const BLOCKS: usize = 1;
 
 /// The smallest filter, for a set that does not change: about `1.08 * log2(1 / rate)` bits a key,
 /// where a Bloom filter takes 1.44 times the logarithm or more.
@@ -51,9 +47,9 @@ pub type StaticFilter<S> = Filter<S, Static>;
 /// The backend of a [`StaticFilter`].
 #[derive(Clone)]
 pub struct Static<M = Memory> {
-    /// Its capacity is the number of distinct digests.
+    /// The goal's capacity is the number of distinct digests.
     pub(crate) goal: Goal,
-    /// Those of the directory and the blocks. A header knows them without having either.
+    /// The lengths of the directory and the blocks, which a header knows without having the bytes.
     pub(crate) lengths: [u64; 2],
     /// An entry for each shard, and at least one. Every entry that is read fits `blocks`.
     pub(crate) directory: M,
@@ -64,21 +60,17 @@ impl Static {
     pub(crate) const ENTRY_BYTES: u64 = Shard::BYTES as u64;
 }
 
-fn shards(entries: &[u8]) -> impl Iterator<Item = Shard> {
-    (entries.as_chunks().0.iter()).map(|&entry| Shard::from_bytes(entry))
-}
-
 #[inline(always)]
 fn probe(directory: &[u8], digest: u64) -> Option<Probe> {
     let (entries, _) = directory.as_chunks();
     let place = Place::of(point_of(digest), entries.len() as u64);
-    Shard::from_bytes(entries[place.shard as usize]).probe(place)
+    Shard::from_bytes(&entries[place.shard as usize]).probe(place)
 }
 
 impl<M: Bytes> Static<M> {
     /// Whether lookups can rely on `run`, which is whole entries if `section` is the directory.
     pub(crate) fn is_sound(&self, section: usize, run: &[u8]) -> bool {
-        section != DIRECTORY || shards(run).all(|shard| shard.fits(self.lengths[BLOCKS]))
+        section != DIRECTORY || Shard::all(run).all(|shard| shard.fits(self.lengths[BLOCKS]))
     }
 
     #[cfg(all(feature = "std", any(unix, windows)))]
@@ -164,7 +156,7 @@ impl<M: Bytes> Lookup for Static<M> {
 fn prefetch(blocks: &[u8], probe: Probe) {
     let window = blocks.as_ptr().wrapping_add(probe.offset as usize);
     Cache::L1.prefetch_run(window, probe.window_bytes());
-    Cache::L1.prefetch(window.wrapping_add(probe.window_bytes() - 1));
+    Cache::L1.prefetch(window.wrapping_add(probe.window_bytes()).wrapping_sub(1));
 }
 
 impl<M: Bytes> PartialEq for Static<M> {

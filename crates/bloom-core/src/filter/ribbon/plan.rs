@@ -1,11 +1,10 @@
 //! How many shards a static filter gets, and how wide each is.
 
-use super::shard::{MAX_WIDTH, OVERREAD_BYTES, Shard};
-use super::solve::first_try;
+use super::shard::{BLOCK_SLOTS, MAX_WIDTH, OVERREAD_BYTES, Shard};
 use crate::error::Error;
 use crate::sizing::{Config, Goal, digest_floor};
 
-/// The keys in a shard, on average. It is solved in the L2 cache, and its entry and its last
+/// The keys in a shard, on average. Such a shard is solved in the L2 cache, and its entry and last
 /// blocks add under 1% to its size.
 const SHARD_KEYS: u64 = 4096;
 
@@ -70,6 +69,16 @@ impl Plan {
             _ => Err(self.goal.too_large()),
         }
     }
+}
+
+/// The start blocks to try first.
+///
+/// With a fifteenth of the slots spare, a filter takes 1.075 times its fingerprints' bits. Fewer spare
+/// slots make elimination much slower.
+pub(super) fn first_try(keys: usize) -> usize {
+    // The blocks after the last start take some keys too.
+    let slots = (keys + keys / 15).saturating_sub(2 * BLOCK_SLOTS);
+    slots.div_ceil(BLOCK_SLOTS).max(keys.min(1))
 }
 
 impl Config {

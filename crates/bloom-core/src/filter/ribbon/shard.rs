@@ -10,6 +10,10 @@
 use crate::kernel::{PARITY_COLUMNS, parities};
 use crate::sizing::scale;
 
+/// The numbers of a static filter's two sections in a file.
+pub(super) const DIRECTORY: usize = 0;
+pub(super) const BLOCKS: usize = 1;
+
 pub(super) const BLOCK_SLOTS: usize = 16;
 
 /// The blocks that one equation spans.
@@ -52,10 +56,10 @@ impl Place {
 pub(super) struct Shard {
     /// The bits in a slot.
     pub(super) width: u8,
-    /// The blocks in which an equation may start, or 0 if the shard has no keys. It is also the
-    /// seed, so a shard that is given more room gets new equations.
+    /// The blocks in which an equation may start, or 0 if the shard has no keys. The number is
+    /// also the seed, so a shard that is given more room gets new equations.
     pub(super) start_blocks: u16,
-    /// Where its blocks begin among all the blocks, in bytes. It has 40 bits.
+    /// Where the shard's blocks begin among all the blocks, in bytes. The field has 40 bits.
     pub(super) offset: u64,
 }
 
@@ -63,14 +67,19 @@ impl Shard {
     pub(super) const BYTES: usize = 8;
     pub(super) const MAX_OFFSET: u64 = (1 << 40) - 1;
 
+    /// Each field is a load of its own, which is quicker than shifting it out of one.
     #[inline(always)]
-    pub(super) fn from_bytes(bytes: [u8; Self::BYTES]) -> Self {
-        let entry = u64::from_le_bytes(bytes);
+    pub(super) fn from_bytes(bytes: &[u8; Self::BYTES]) -> Self {
         Self {
-            width: entry as u8,
-            start_blocks: (entry >> 8) as u16,
-            offset: entry >> 24,
+            width: bytes[0],
+            start_blocks: u16::from_le_bytes([bytes[1], bytes[2]]),
+            offset: u64::from_le_bytes(*bytes) >> 24,
         }
+    }
+
+    /// The shards of a run of whole entries.
+    pub(super) fn all(entries: &[u8]) -> impl Iterator<Item = Self> {
+        entries.as_chunks().0.iter().map(Self::from_bytes)
     }
 
     pub(super) fn to_bytes(self) -> [u8; Self::BYTES] {
@@ -94,7 +103,7 @@ impl Shard {
         self.block_count() * self.block_bytes()
     }
 
-    /// Whether every lookup in it stays inside blocks that take `all_bytes`.
+    /// Whether every lookup in the shard stays inside blocks that take `all_bytes`.
     pub(super) fn fits(self, all_bytes: u64) -> bool {
         (1..=MAX_WIDTH).contains(&self.width)
             && self.offset + (self.byte_count() + OVERREAD_BYTES) as u64 <= all_bytes
@@ -104,12 +113,14 @@ impl Shard {
     pub(super) fn equation(self, place: Place) -> Equation {
         let blocks = u64::from(self.start_blocks);
         let seeded = (place.point ^ blocks.wrapping_mul(SEED_FACTOR)).wrapping_mul(START_FACTOR);
-        let (start, _) = scale(seeded, blocks * BLOCK_SLOTS as u64);
+        let (block, within) = scale(seeded, blocks);
+        let skipped = (within >> (u64::BITS - BLOCK_SLOTS.ilog2())) as u32;
         let (high, low) = scale(place.point, COEFFICIENT_FACTOR);
         Equation {
-            start: start as usize,
-            coefficients: ((high ^ low) | 1) << (start % BLOCK_SLOTS as u64),
-            fingerprint: place.fingerprint >> (MAX_WIDTH - self.width),
+            block: block as usize,
+            skipped,
+            coefficients: ((high ^ low) | 1) << skipped,
+            fingerprint: place.fingerprint.rotate_left(self.width.into()) & low_bits(self.width),
         }
     }
 
@@ -118,7 +129,7 @@ impl Shard {
     pub(super) fn probe(self, place: Place) -> Option<Probe> {
         let equation = self.equation(place);
         (self.start_blocks > 0).then_some(Probe {
-            offset: self.offset + (equation.start / BLOCK_SLOTS * self.block_bytes()) as u64,
+            offset: self.offset + (equation.block * self.block_bytes()) as u64,
             width: self.width,
             coefficients: equation.coefficients,
             fingerprint: equation.fingerprint,
@@ -129,9 +140,10 @@ impl Shard {
 /// The XOR of the slots that `coefficients` picks must equal `fingerprint`.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Equation {
-    /// The first slot that is picked.
-    pub(super) start: usize,
-    /// One bit for each slot, counted from the beginning of the block of `start`.
+    /// The block of the first slot that is picked, and the slots before that one in the block.
+    pub(super) block: usize,
+    pub(super) skipped: u32,
+    /// One bit for each slot, counted from the beginning of `block`.
     pub(super) coefficients: u64,
     pub(super) fingerprint: u64,
 }
@@ -151,11 +163,25 @@ impl Probe {
         WINDOW_BLOCKS * 2 * usize::from(self.width)
     }
 
-    /// Whether the equation holds in `blocks`, which its shard must [fit](Shard::fits).
+    /// Whether the equation holds in `blocks`. A window can lie outside them only if shared bytes
+    /// were changed after their check. The answer is then "present", which loses no key.
     #[inline(always)]
     pub(super) fn holds(self, blocks: &[u8]) -> bool {
-        let window = &blocks[self.offset as usize..];
-        let found = parities(window, self.width, self.coefficients);
-        (found ^ self.fingerprint) << (MAX_WIDTH - self.width) == 0
+        parities(blocks, self.offset, self.width, self.coefficients)
+            .is_none_or(|found| found & low_bits(self.width) == self.fingerprint)
     }
+}
+
+/// A mask of the lowest `count` bits. Without BMI2, a table is quicker than a variable shift.
+#[inline(always)]
+fn low_bits(count: u8) -> u64 {
+    static MASKS: [u64; 256] = {
+        let (mut masks, mut count) = ([u64::MAX; 256], 0);
+        while count < MAX_WIDTH as usize {
+            masks[count] = (1 << count) - 1;
+            count += 1;
+        }
+        masks
+    };
+    MASKS[usize::from(count)]
 }

@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 use core::iter::repeat_n;
 
-use super::plan::Plan;
+use super::plan::{Plan, first_try};
 use super::shard::{BLOCK_SLOTS, Place, Shard};
 use crate::cpu::Simd;
 use crate::error::Error;
@@ -16,8 +16,8 @@ struct Row {
     fingerprint: u64,
 }
 
-/// The entry and blocks of the shard of this number, which holds `points`. They are distinct, and
-/// the offset is 0.
+/// The directory entry, with an offset of 0, and the blocks of shard `number`, whose distinct
+/// `points` are given.
 ///
 /// A shard that has no solution gets more room, and with it new equations. Only about a million
 /// points that were chosen to share one shard can exhaust the room.
@@ -32,7 +32,7 @@ pub(super) fn solve(points: &[u64], plan: Plan, number: u64) -> Result<(Shard, V
                 offset: 0,
             };
             let band = &mut collect(repeat_n(Row::default(), shard.block_count() * BLOCK_SLOTS))?;
-            if eliminate(points, plan.shard_count, shard, band) {
+            if eliminate(points, plan.shard_count, shard, band).is_ok() {
                 return Ok((shard, substitute(band, shard)?));
             }
             start_blocks += 1 + start_blocks / 512;
@@ -40,37 +40,76 @@ pub(super) fn solve(points: &[u64], plan: Plan, number: u64) -> Result<(Shard, V
     )
 }
 
-/// Puts the equations in `band` in echelon form, as the row of each slot, and says whether they agree.
+/// A row on its way to a free slot. Its lowest coefficient belongs to `slot`.
+#[derive(Clone, Copy, Default)]
+struct Mover {
+    row: Row,
+    slot: usize,
+}
+
+/// The equations of a shard have no solution.
+struct Contradiction;
+
+/// Puts the equations in `band` in echelon form, as the row of each slot.
 ///
-/// Each row moves right, XORed with the rows that it meets, until it finds a free slot.
+/// Each row moves right, XORed with the rows that it meets, until it finds a free slot. That takes
+/// about five steps, each of which waits for the one before, and the last is mispredicted. So 64
+/// rows move in turns, with no branch on the outcome, which is 1.5 times as fast.
 #[inline(always)]
-fn eliminate(points: &[u64], shard_count: u64, shard: Shard, band: &mut [Row]) -> bool {
+fn eliminate(
+    points: &[u64],
+    shard_count: u64,
+    shard: Shard,
+    band: &mut [Row],
+) -> Result<(), Contradiction> {
+    const GROUP: usize = 8;
+    let mut movers = [Mover::default(); u64::BITS as usize];
+    // Bit `i` is set if `movers[i]` has no row to place.
+    let mut idle = u64::MAX;
     for &point in points {
-        let equation = shard.equation(Place::of(point, shard_count));
-        let mut slot = equation.start;
-        let mut row = Row {
-            coefficients: equation.coefficients >> (slot % BLOCK_SLOTS),
-            fingerprint: equation.fingerprint,
-        };
-        loop {
-            let held = &mut band[slot];
-            if held.coefficients == 0 {
-                *held = row;
-                break;
+        while idle == 0 {
+            for group in movers.as_chunks_mut::<GROUP>().0.iter_mut().rev() {
+                // Read first, since a load can be held up by an earlier store to an unknown address.
+                let slots = group.map(|mover| mover.slot);
+                for (mover, slot) in group.iter_mut().zip(slots).rev() {
+                    idle = idle << 1 | u64::from(mover.step(&mut band[slot])?);
+                }
             }
-            row.coefficients ^= held.coefficients;
-            row.fingerprint ^= held.fingerprint;
-            match row.coefficients {
-                0 if row.fingerprint == 0 => break,
-                0 => return false,
-                _ => {}
-            }
-            let step = row.coefficients.trailing_zeros();
-            row.coefficients >>= step;
-            slot += step as usize;
         }
+        let equation = shard.equation(Place::of(point, shard_count));
+        movers[idle.trailing_zeros() as usize] = Mover {
+            row: Row {
+                coefficients: equation.coefficients >> equation.skipped,
+                fingerprint: equation.fingerprint,
+            },
+            slot: equation.block * BLOCK_SLOTS + equation.skipped as usize,
+        };
+        idle &= idle - 1;
     }
-    true
+    for (index, mover) in movers.iter_mut().enumerate() {
+        while idle >> index & 1 == 0 && !mover.step(&mut band[mover.slot])? {}
+    }
+    Ok(())
+}
+
+impl Mover {
+    /// Takes the place of the row that is `held` in its slot, and goes on as the XOR of the two.
+    /// Returns whether nothing is left to place: the slot was free, or the two rows were equal.
+    #[inline(always)]
+    fn step(&mut self, held: &mut Row) -> Result<bool, Contradiction> {
+        let displaced = core::mem::replace(held, self.row);
+        let coefficients = self.row.coefficients ^ displaced.coefficients;
+        self.row.fingerprint ^= displaced.fingerprint;
+        if coefficients == 0 {
+            return (self.row.fingerprint == 0)
+                .then_some(true)
+                .ok_or(Contradiction);
+        }
+        let distance = coefficients.trailing_zeros();
+        self.row.coefficients = coefficients >> distance;
+        self.slot += distance as usize;
+        Ok(coefficients & 1 == 1)
+    }
 }
 
 /// Back substitution, from the last slot to the first. Slots without a row are zero, which
@@ -99,14 +138,4 @@ fn substitute(band: &[Row], shard: Shard) -> Result<Vec<u8>, Error> {
         }
     }
     Ok(words.into_flattened())
-}
-
-/// The start blocks to try first.
-///
-/// With a fifteenth of the slots spare, a filter takes 1.075 times its fingerprints' bits. A tenth
-/// would save a sixth of the time to solve it, and a twentieth would add a fifth.
-pub(super) fn first_try(keys: usize) -> usize {
-    // The blocks after the last start take some keys too.
-    let slots = (keys + keys / 15).saturating_sub(2 * BLOCK_SLOTS);
-    slots.div_ceil(BLOCK_SLOTS).max(keys.min(1))
 }

@@ -1,6 +1,6 @@
 //! A static filter's statistics.
 
-use super::{DIRECTORY, shards};
+use super::shard::{DIRECTORY, MAX_WIDTH, Shard};
 use crate::sizing::{Goal, Stats, digest_floor};
 
 /// Works out [`Stats`] from a static filter's two sections, a piece at a time.
@@ -22,9 +22,10 @@ impl Tally {
         self.set_bits += words.map(|word| u64::from(word.count_ones())).sum::<u64>();
         self.bytes += bytes.len() as u64;
         if section == DIRECTORY {
-            for shard in shards(bytes) {
+            for shard in Shard::all(bytes) {
                 self.shards += 1;
-                self.rates += u128::from(shard.start_blocks > 0) << (64 - shard.width);
+                self.rates +=
+                    u128::from(shard.start_blocks > 0) << MAX_WIDTH.saturating_sub(shard.width);
                 self.width = self.width.max(shard.width);
             }
         }
