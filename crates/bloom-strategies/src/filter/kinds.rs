@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use bloom_core::file::{Contents, Kind, Save};
 use bloom_core::{
-    BloomFilter, Builder, Config, Contains, CountingFilter, Digester, Error, Key, KeyTypes,
-    ScalableFilter, StaticFilter, Stats, WindowFilter,
+    BloomFilter, Builder, Config, Contains, CountingFilter, Digester, Error, Key, KeySource,
+    KeyTypes, ScalableFilter, StaticFilter, Stats, WindowFilter,
 };
 
 use crate::AnyStrategy;
@@ -225,6 +225,11 @@ impl AnyFilter {
     /// See [`Filter::set_key_types`](bloom_core::Filter::set_key_types).
     pub fn set_key_types(&mut self, types: KeyTypes) {
         inside!(self, filter => filter.set_key_types(types));
+    }
+
+    /// See [`Filter::set_source`](bloom_core::Filter::set_source).
+    pub fn set_source(&mut self, source: KeySource) {
+        inside!(self, filter => filter.set_source(source));
     }
 
     /// The strategy and key rules, which turn keys into digests.
