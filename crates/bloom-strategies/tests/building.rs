@@ -3,11 +3,16 @@
 use std::time::Duration;
 
 use bloom_core::file::Kind;
-use bloom_core::{Builder, Config, Error};
+use bloom_core::{Builder, Config, Error, WindowFilter};
 use bloom_strategies::{ALL, AnyFilter, AnyStrategy};
 
+const HOUR: Duration = Duration::from_secs(3600);
+
 fn built(kind: Kind, strategy: AnyStrategy) -> Result<AnyFilter, Error> {
-    let config = Config::new(0, 0.01).window(Duration::from_secs(3600));
+    let config = match kind {
+        Kind::Window => Config::new(0, 0.01).window(HOUR),
+        _ => Config::new(0, 0.01),
+    };
     let mut builder = Builder::with_config(config, strategy)?;
     builder.extend((0..10_000).map(|key| format!("key {}", key % 5_000)));
     AnyFilter::build(kind, builder)
@@ -68,5 +73,27 @@ fn a_static_filter_refuses_every_change_with_the_reason() -> Result<(), Error> {
     }
     assert!(filter.remove("key 0").is_err());
     assert_eq!(filter, fixed);
+    Ok(())
+}
+
+#[test]
+fn a_window_in_the_configuration_is_honoured_or_refused() -> Result<(), Error> {
+    let (config, strategy) = (Config::default().window(HOUR), AnyStrategy::default);
+    assert_eq!(
+        WindowFilter::with_config(config, HOUR, strategy())?.window(),
+        HOUR
+    );
+    let refusal = WindowFilter::with_config(config, 2 * HOUR, strategy()).unwrap_err();
+    assert!(refusal.to_string().contains("one window"), "{refusal}");
+
+    for kind in [Kind::Plain, Kind::Scalable, Kind::Counting, Kind::Static] {
+        let builder = Builder::with_config(config, strategy())?;
+        let refusal = AnyFilter::build(kind, builder).unwrap_err();
+        assert!(
+            refusal.to_string().contains("only a window filter"),
+            "{kind}"
+        );
+        assert!(AnyFilter::new(kind, config, strategy()).is_err(), "{kind}");
+    }
     Ok(())
 }

@@ -5,7 +5,7 @@ use core::fmt;
 
 use super::backend::{Create, Update};
 use super::distinct::{Distinct, digest_of};
-use super::generic::Filter;
+use super::generic::{Filter, ensure_window};
 use super::insert::in_blocks;
 use super::plain::{BloomFilter, Plain};
 use super::ribbon::{Static, StaticFilter};
@@ -138,9 +138,10 @@ impl<S: HashStrategy> Builder<S> {
     ///
     /// # Errors
     ///
-    /// If the rate is below the digest floor for so many keys, or as for
-    /// [`distinct_count`](Self::distinct_count).
+    /// If the rate is below the digest floor for so many keys, if the configuration has a window,
+    /// or as for [`distinct_count`](Self::distinct_count).
     pub fn build(mut self) -> Result<BloomFilter<S>, Error> {
+        ensure_window(&self.config, None)?;
         let backend = Plain::create(&self.sized_config()?)?;
         self.fill(backend)
     }
@@ -179,6 +180,7 @@ impl<S: HashStrategy> Builder<S> {
     ///
     /// As for [`build`](Self::build), and if the configuration has no rate.
     pub fn build_static(mut self) -> Result<StaticFilter<S>, Error> {
+        ensure_window(&self.config, None)?;
         let mut goal = self.config.goal().ok_or(Error::NeedsCapacity)?;
         goal.capacity = self.digests.count()?;
         Ok(Filter {
@@ -258,6 +260,16 @@ impl<S: HashStrategy> StaticFilter<S> {
         strategy: S,
     ) -> Result<Self, Error> {
         Builder::of(keys, rate, strategy)?.build_static()
+    }
+
+    /// This can never be called. The compiler prints the advice of [`Create`] for a bound on a
+    /// function, but not for one on an `impl`. Without `for`, it would reject the false bound here.
+    #[doc(hidden)]
+    pub fn new(capacity: u64, rate: f64, strategy: S) -> Result<Self, Error>
+    where
+        for<'never> Static: Create,
+    {
+        Self::make(Config::new(capacity, rate), strategy, Static::create)
     }
 }
 

@@ -3,6 +3,7 @@
 use alloc::vec::Vec;
 use core::convert::Infallible;
 use core::fmt;
+use core::time::Duration;
 
 use super::backend::{Combine, Create, Lookup, assert_one_answer_each, drive};
 use super::traits::{Contains, Merge};
@@ -13,8 +14,11 @@ use crate::key::{Key, KeySource, KeyTypes};
 use crate::sizing::{Config, Stats};
 
 /// A hash strategy `S` in front of a [backend](crate::backend) `B`. Each kind of filter is an alias
-/// of this, such as [`BloomFilter`](crate::BloomFilter). To be generic over the kind, use
-/// [`Contains`] and [`Insert`](crate::Insert).
+/// of this type.
+///
+/// This page lists the methods of all kinds together, so start from the page of one kind, such as
+/// [`BloomFilter`](crate::BloomFilter). To be generic over the kind, use [`Contains`] and
+/// [`Insert`](crate::Insert).
 #[derive(Clone)]
 pub struct Filter<S, B> {
     pub(crate) digester: Digester<S>,
@@ -36,7 +40,7 @@ impl<S: HashStrategy, B: Create> Filter<S, B> {
     ///
     /// # Errors
     ///
-    /// As for [`new`](Self::new), and if this kind of filter cannot take such a size.
+    /// As for [`new`](Self::new), and if this kind of filter cannot take such a size or a window.
     pub fn with_config(config: Config, strategy: S) -> Result<Self, Error> {
         Self::make(config, strategy, B::create)
     }
@@ -63,9 +67,14 @@ impl<S: HashStrategy, B> Filter<S, B> {
         config: Config,
         strategy: S,
         create: impl FnOnce(&Config) -> Result<B, Error>,
-    ) -> Result<Self, Error> {
+    ) -> Result<Self, Error>
+    where
+        B: Lookup,
+    {
+        let backend = create(&config.for_strategy(&strategy))?;
+        ensure_window(&config, backend.config().window_length())?;
         Ok(Self {
-            backend: create(&config.for_strategy(&strategy))?,
+            backend,
             digester: Digester::from_rules(strategy, config.rules).with_source(config.source()),
             key_types: KeyTypes::default(),
         })
@@ -75,6 +84,20 @@ impl<S: HashStrategy, B> Filter<S, B> {
     pub(crate) fn digest<K: Key + ?Sized>(&self, key: &K) -> u64 {
         self.digester.digest(key).to_bits()
     }
+}
+
+/// Refuses a `config` that asks for another window than the filter's own, or for any window if the
+/// filter never forgets.
+#[inline]
+pub(super) fn ensure_window(config: &Config, own: Option<Duration>) -> Result<(), Error> {
+    let reason = match (config.window_length(), own) {
+        (Some(_), None) => "only a window filter forgets keys, so no other kind takes a window",
+        (Some(asked), Some(own)) if asked != own => {
+            "the filter was given one window in its `Config`, and another as an argument"
+        }
+        _ => return Ok(()),
+    };
+    Err(Error::Unsupported { reason })
 }
 
 impl<S: HashStrategy, B: Lookup> Filter<S, B> {

@@ -22,7 +22,11 @@ const DAY: Duration = Duration::from_secs(24 * 3600);
 const START: Duration = Duration::from_secs(12_000 * DAY.as_secs());
 
 fn empty(kind: Kind, config: Config, strategy: AnyStrategy) -> Outcome<AnyFilter> {
-    let mut filter = AnyFilter::new(kind, config.window(DAY), strategy)?;
+    let config = match kind {
+        Kind::Window => config.window(DAY),
+        _ => config,
+    };
+    let mut filter = AnyFilter::new(kind, config, strategy)?;
     filter.set_time(START)?;
     Ok(filter)
 }
