@@ -1,8 +1,25 @@
-# The atomic filter under loom, and each example with what it must print.
+# The atomic filter under loom, the compiler's advice on common slips, and each example with what it
+# must print.
 set -euo pipefail
 source .ci/tools.sh
 
 RUSTFLAGS='--cfg loom' cargo test -q -p bloom-core --test loom --target-dir target/loom
+
+# advises STATEMENT ADVICE: the statement does not compile, and the error gives this advice. It is
+# compiled against the library that was built above.
+advises() {
+    local deps=target/loom/debug/deps errors
+    errors=$(rustc - --edition 2024 --crate-type lib --emit metadata --out-dir target/loom -L $deps \
+        --extern bloom_core="$(ls -t $deps/libbloom_core-*.rlib | head -1)" 2>&1 \
+        <<<"use bloom_core::*; pub fn slip(strategy: impl HashStrategy) { $1 }") || true
+    grep -qF "$2" <<<"$errors" || {
+        printf '%s\nthe error for `%s` lacks: %s\n' "$errors" "$1" "$2" >&2
+        return 1
+    }
+}
+advises 'StaticFilter::new(9, 0.1, strategy);' 'from_keys(keys, rate, strategy)'
+advises 'struct Id; BloomFilter::new(9, 0.1, strategy).unwrap().insert(&Id);' '#[derive(Key)]'
+advises 'BloomFilter::new(9, 0.1, strategy).unwrap().contains(&1.5);' '`Hashed`'
 
 # example NAME PATTERN...
 example() {

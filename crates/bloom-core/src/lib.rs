@@ -17,11 +17,21 @@
 //! # Ok::<(), bloom_core::Error>(())
 //! ```
 //!
-//! Beside [`BloomFilter`] stand [`AtomicFilter`] for threads, [`ScalableFilter`] for unknown sizes,
-//! [`CountingFilter`] for removal and [`WindowFilter`] for expiry. All take the same [`Config`],
-//! [`Key`]s and strategies. [`FilterView`] and [`FileFilter`] read any of them where it is stored.
-//! A [`Builder`] sizes a filter by its keys, and makes the smallest kind, a [`StaticFilter`].
-//! Code that is generic over the kind uses [`Contains`], [`Insert`], [`Remove`] and [`Merge`].
+//! # Kinds of filter
+//!
+//! | When | Use |
+//! |---|---|
+//! | You know about how many keys | [`BloomFilter`] |
+//! | Threads insert at once | [`AtomicFilter`] |
+//! | Keys keep coming | [`ScalableFilter`] |
+//! | You remove keys | [`CountingFilter`] |
+//! | Keys should expire | [`WindowFilter`] |
+//! | The set never changes | [`StaticFilter`] |
+//! | You have the keys, but not their number | [`Builder`] |
+//! | You ask a stored filter without loading it | [`FileFilter`], [`FilterView`] |
+//!
+//! All take the same [`Config`], [`Key`]s and strategies. Code that is generic over the kind uses
+//! [`Contains`], [`Insert`], [`Remove`] and [`Merge`].
 //!
 //! # Features
 //!
@@ -61,14 +71,34 @@ mod storage;
 #[cfg(feature = "testing")]
 pub mod testing;
 
-/// The backends that the aliases of [`Filter`] name.
+/// What each kind of [`Filter`] is made of.
+///
+/// A kind of filter is an alias, such as `Filter<S, Plain>`, and the traits of its backend decide
+/// which methods it has:
+///
+/// | Trait | Gives the filter | Backends |
+/// |---|---|---|
+/// | [`Lookup`](backend::Lookup) | `contains`, `stats`, `is_full` | all but `InPlace`, whose lookups can fail |
+/// | [`Create`](backend::Create) | `new`, `with_config` | `Plain`, `Atomic`, `Counting`, `Scalable` |
+/// | [`Update`](backend::Update) | `insert`, `clear` | `Plain`, `Counting`, `Scalable`, `Window` |
+/// | [`Combine`](backend::Combine) | `merge` | `Plain`, `Counting`, `Scalable` |
+/// | `Stored` | `save`, `load` | all but `View` and `InPlace` |
+///
+/// Name these traits in bounds, but do not call or implement their methods, which may change in any
+/// release. Most generic code needs only [`Contains`], [`Insert`], [`Remove`] and [`Merge`].
 pub mod backend {
+    #[cfg(feature = "std")]
+    pub use crate::file::describe::{Body, Stored};
     #[cfg(all(feature = "std", any(unix, windows)))]
-    pub use crate::file::InPlace;
-    pub use crate::file::View;
+    pub use crate::file::in_place::InPlace;
+    pub use crate::file::view::View;
     #[cfg(target_has_atomic = "64")]
     pub use crate::filter::Atomic;
-    pub use crate::filter::{Counting, Plain, Scalable, Static, Window};
+    pub use crate::filter::{
+        Combine, Counting, Create, Lookup, Plain, Scalable, Static, Update, Window,
+    };
+    pub use crate::hash::Digests;
+    pub use crate::storage::{Bytes, Memory};
 }
 
 #[cfg(feature = "derive")]
@@ -85,13 +115,13 @@ pub use filter::{
     StaticFilter, WindowFilter,
 };
 pub use hash::{Digest, Digester, HashStrategy, Identity, mix};
-#[doc(hidden)]
-pub use key::Form;
 #[cfg(feature = "unicode")]
 pub use key::fold_case;
 pub use key::{
     Binary, Encoder, Hashed, Key, KeyRules, KeySource, KeyTypes, Ngrams, Picked, SourceMismatch,
     Timestamp, Whole,
 };
+#[doc(hidden)]
+pub use key::{Form, Origin};
 pub use sizing::{Config, Fill, Headroom, Layout, Shape, Stats};
 pub use spelling::{Digested, Spelled, Spelling, TypedDigest};

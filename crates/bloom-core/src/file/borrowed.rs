@@ -16,6 +16,13 @@ use crate::storage::Table;
 
 /// A read-only filter of any kind over borrowed bytes, at any alignment and with no copy.
 ///
+/// | Method | Does |
+/// |---|---|
+/// | [`new(bytes, strategy)`](#method.new) | Borrows the bytes of a file, and checks them |
+/// | [`from_bits(bits, shape, digester)`](#method.from_bits) | Borrows bare bits, unchecked |
+/// | [`contains(&key)`](#method.contains), [`contains_each(&keys)`](#method.contains_each) | Ask for keys |
+/// | [`stats()`](#method.stats) | Gives its size and state |
+///
 /// Lookups are as fast as an owned filter's if the bytes start at a multiple of 64.
 ///
 /// ```

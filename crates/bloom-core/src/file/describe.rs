@@ -11,8 +11,9 @@ use crate::hash::{HashStrategy, Identity};
 use crate::sizing::Shape;
 use crate::storage::{Memory, Table};
 
-/// A backend that has a file.
+/// A backend that has a file. Its filter has `save` and `load`.
 pub trait Stored: Lookup + Sized {
+    /// The kind that the file names.
     const KIND: Kind;
 
     /// The backend in `view`, if it is of this kind.

@@ -13,8 +13,17 @@ use crate::format::FileError;
 use crate::hash::HashStrategy;
 
 /// A read-only filter of any kind that opens at once, whatever its size, and shares its memory with
-/// every other process that maps the file. [`FileFilter`] is the safe way to open a large file. The
-/// two have the same methods, and `into()` turns a mapped filter into the other type.
+/// every other process that maps the file.
+///
+/// | Method | Does |
+/// |---|---|
+/// | [`open(path, strategy)`](#method.open) | Maps a file. It is `unsafe`, since nothing may then write into the file |
+/// | [`contains(&key)`](#method.contains), [`contains_each(&keys)`](#method.contains_each) | Ask for keys. They fail if the file is damaged |
+/// | [`header()`](#method.header), [`stats()`](#method.stats) | Give the settings, and the state of the bits |
+/// | [`verify()`](#method.verify) | Checks the whole file |
+///
+/// [`FileFilter`] is the safe way to open a large file. The two have the same methods, and `into()`
+/// turns a mapped filter into the other type.
 ///
 /// Each 64 KiB of the file is checked when a lookup first needs it, so lookups can fail. Once
 /// [`verify`](Filter::verify) has passed, none does.

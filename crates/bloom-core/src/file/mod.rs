@@ -31,10 +31,10 @@ mod borrowed;
 #[cfg(all(feature = "std", any(unix, windows)))]
 mod cache;
 #[cfg(feature = "std")]
-mod describe;
+pub(crate) mod describe;
 mod header;
 #[cfg(all(feature = "std", any(unix, windows)))]
-mod in_place;
+pub(crate) mod in_place;
 #[cfg(all(feature = "std", any(unix, windows)))]
 mod mapped;
 mod parse;
@@ -50,25 +50,17 @@ pub mod serde;
 mod shared;
 #[cfg(all(feature = "std", any(unix, windows)))]
 mod source;
-mod view;
+pub(crate) mod view;
 
 pub use borrowed::FilterView;
 pub use header::Header;
 #[cfg(feature = "std")]
 pub use reader::{Load, Reader, verify};
-pub use view::View;
 #[cfg(all(feature = "std", any(unix, windows)))]
-pub use {
-    in_place::{FileFilter, InPlace},
-    mapped::MappedFilter,
-};
+pub use {in_place::FileFilter, mapped::MappedFilter};
 
 pub use crate::format::{Cause, FileError, Kind};
 #[cfg(feature = "std")]
 pub use crate::format::{Contents, Save};
 #[cfg(feature = "std")]
-pub use crate::fs::{Lock, LogOwner, sync_file, sync_folder};
-// For `bloom-store`.
-#[cfg(feature = "std")]
-#[doc(hidden)]
-pub use crate::fs::{FileId, if_found};
+pub use crate::fs::{FileId, Lock, LogOwner, if_found, sync_file, sync_folder};

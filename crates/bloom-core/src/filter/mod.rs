@@ -20,9 +20,9 @@ mod window;
 
 #[cfg(target_has_atomic = "64")]
 pub use atomic::{Atomic, AtomicFilter};
-pub(crate) use backend::Lookup;
 #[cfg(all(feature = "std", any(unix, windows)))]
 pub(crate) use backend::assert_one_answer_each;
+pub use backend::{Combine, Create, Lookup, Update};
 pub use builder::Builder;
 pub(crate) use clock::Clock;
 pub use counting::{Counting, CountingFilter};

@@ -18,6 +18,16 @@ use crate::storage::{Bytes, Memory, Table};
 
 /// A set that may wrongly say that it has a key, but never wrongly that it has not.
 ///
+/// | Method | Does |
+/// |---|---|
+/// | [`new(capacity, rate, strategy)`](#method.new), [`with_config(config, strategy)`](#method.with_config) | Make an empty filter |
+/// | [`from_keys(keys, rate, strategy)`](#method.from_keys) | Makes one that is sized for these keys |
+/// | [`insert(&key)`](#method.insert), [`insert_many(&keys)`](#method.insert_many) | Add keys |
+/// | [`contains(&key)`](#method.contains), [`contains_each(&keys)`](#method.contains_each) | Ask for keys |
+/// | [`merge(&other)`](#method.merge) | Adds the keys of a filter with the same settings |
+/// | [`is_full()`](#method.is_full), [`stats()`](#method.stats) | Tell whether it still keeps its rate |
+/// | [`save(path)`](#method.save), [`load(path, strategy)`](#method.load) | Write and read its file |
+///
 /// ```
 /// use bloom_core::BloomFilter;
 /// use bloom_xxhash::Xxh3;

@@ -10,6 +10,7 @@ mod strategy;
 pub(crate) use batch::Keys;
 pub use digest::{Digest, mix};
 pub use digester::Digester;
-pub(crate) use digests::{Buffered, CHUNK, Digests, GROUP};
+pub use digests::Digests;
+pub(crate) use digests::{Buffered, CHUNK, GROUP};
 pub use identity::Identity;
 pub use strategy::HashStrategy;

@@ -20,7 +20,7 @@ pub use encoder::Encoder;
 pub(crate) use encoder::{Found, Respelling};
 #[cfg(feature = "unicode")]
 pub use folding::fold_case;
-pub(crate) use origin::Origin;
+pub use origin::Origin;
 pub use rules::KeyRules;
 pub(crate) use rules::Rules;
 pub use source::{KeySource, Ngrams, Picked, SourceMismatch};

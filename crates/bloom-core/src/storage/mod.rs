@@ -7,7 +7,8 @@ mod shared;
 mod table;
 
 pub(crate) use block::Block;
-pub(crate) use memory::Memory;
+pub use memory::Memory;
 #[cfg(target_has_atomic = "64")]
 pub(crate) use shared::{Shared, SharedWord};
-pub(crate) use table::{Bytes, Table};
+pub use table::Bytes;
+pub(crate) use table::Table;

@@ -27,8 +27,15 @@ pub(crate) use tally::Tally;
 /// The smallest filter, for a set that does not change: about `1.08 * log2(1 / rate)` bits a key,
 /// where a Bloom filter takes 1.44 times the logarithm or more.
 ///
-/// It is made by [`from_keys`](Self::from_keys) or a [`Builder`](crate::Builder), and takes no keys
-/// afterwards. The same set gives the same bytes, whatever its order and repeats.
+/// | Method | Does |
+/// |---|---|
+/// | [`from_keys(keys, rate, strategy)`](#method.from_keys) | Makes the filter of these keys |
+/// | [`contains(&key)`](#method.contains), [`contains_each(&keys)`](#method.contains_each) | Ask for keys |
+/// | [`item_count()`](#method.item_count), [`byte_count()`](#method.byte_count) | Give its size |
+/// | [`save(path)`](#method.save), [`load(path, strategy)`](#method.load) | Write and read its file |
+///
+/// It takes no keys once it is made. For key rules or a memory limit, make it with a
+/// [`Builder`](crate::Builder). The same set gives the same bytes, whatever its order and repeats.
 ///
 /// In its [`Stats`], the capacity and the item count are the number of distinct keys, and the hash
 /// count is the bits in a fingerprint.
