@@ -17,7 +17,7 @@ use crate::error::Error;
 use crate::format::Kind;
 use crate::hash::{Digests, HashStrategy};
 use crate::key::Key;
-use crate::sizing::{Config, Schedule, Shape, Stats};
+use crate::sizing::{Config, Schedule, Stats};
 use crate::storage::{Block, Bytes, Memory, Table};
 
 /// A filter for an unknown number of keys: it grows, and the rate holds at every size.
@@ -167,32 +167,6 @@ impl<S: HashStrategy> ScalableFilter<S> {
     /// The distinct keys that the present stages hold when they are full.
     pub fn current_capacity(&self) -> u64 {
         self.backend.schedule.capacity
-    }
-}
-
-impl Config {
-    /// The memory that a [`ScalableFilter`] made from this takes once it holds `keys` distinct keys.
-    ///
-    /// # Errors
-    ///
-    /// The reason why it cannot hold them.
-    pub fn scalable_byte_count(&self, keys: u64) -> Result<u64, Error> {
-        Schedule::new(self)?.bytes_until(keys.max(1))
-    }
-
-    /// The capacity and shape of each stage of a [`ScalableFilter`] made from this, for as long as
-    /// it can grow.
-    ///
-    /// # Errors
-    ///
-    /// The reason why no such filter can be made.
-    pub fn scalable_stages(&self) -> Result<impl Iterator<Item = (u64, Shape)> + use<>, Error> {
-        self.scalable_byte_count(1)?;
-        let mut schedule = Schedule::new(self)?;
-        Ok(core::iter::from_fn(move || {
-            let goal = schedule.advance().ok()?;
-            Some((goal.capacity, goal.shape(schedule.choice).ok()?))
-        }))
     }
 }
 

@@ -4,6 +4,7 @@
 use super::config::Config;
 use super::goal::{Choice, Goal};
 use super::model::digest_floor;
+use super::shape::Shape;
 use crate::error::{Error, ensure_in_range};
 
 /// Smaller stages would leave most of their cache lines unused.
@@ -116,6 +117,33 @@ impl Schedule {
             bytes += self.advance()?.shape(self.choice)?.byte_count();
         }
         Ok(bytes)
+    }
+}
+
+impl Config {
+    /// The memory that a [`ScalableFilter`](crate::ScalableFilter) made from this takes once it
+    /// holds `keys` distinct keys.
+    ///
+    /// # Errors
+    ///
+    /// The reason why it cannot hold them.
+    pub fn scalable_byte_count(&self, keys: u64) -> Result<u64, Error> {
+        Schedule::new(self)?.bytes_until(keys.max(1))
+    }
+
+    /// The capacity and shape of each stage of a [`ScalableFilter`](crate::ScalableFilter) made from
+    /// this, for as long as it can grow.
+    ///
+    /// # Errors
+    ///
+    /// The reason why no such filter can be made.
+    pub fn scalable_stages(&self) -> Result<impl Iterator<Item = (u64, Shape)> + use<>, Error> {
+        self.scalable_byte_count(1)?;
+        let mut schedule = Schedule::new(self)?;
+        Ok(core::iter::from_fn(move || {
+            let goal = schedule.advance().ok()?;
+            Some((goal.capacity, goal.shape(schedule.choice).ok()?))
+        }))
     }
 }
 

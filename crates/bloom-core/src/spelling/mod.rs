@@ -28,7 +28,8 @@ use crate::key::{Key, KeyRules, KeyTypes, Rules};
 /// | both, or [unknown](KeyTypes::unknown) types | as given | in both forms |
 ///
 /// A record is added as given. It is asked as given, with all its fields as text, and with all of
-/// them as values. Each further form that is asked adds the filter's rate once more.
+/// them as values. So one that was added as `("12", 3)` is found only in that mixed form. Each further
+/// form that is asked adds the filter's rate once more.
 ///
 /// A filter's types grow as it takes keys, so make a new `Spelling` for each call or batch.
 ///
