@@ -149,7 +149,7 @@ impl<'a> Encoder<'a> {
     /// Writes bytes that the key rules apply to.
     #[inline(always)]
     pub(super) fn text(&mut self, text: &[u8]) {
-        if self.rules.any() {
+        if self.rules.any() && !self.rules.leaves(text) {
             self.on_copy(|encoder| encoder.ruled_text(text));
         } else {
             self.bytes(text);
@@ -180,9 +180,6 @@ impl<'a> Encoder<'a> {
 
     #[inline(never)]
     fn ruled_text(&mut self, text: &[u8]) {
-        if self.rules.leaves(text) {
-            return self.bytes(text);
-        }
         let text = self.rules.trimmed(text);
         if let Some(integer) = self.rules.integer_in(text) {
             return self.value(Value::signed(integer));
