@@ -28,6 +28,8 @@ impl HashStrategy for Recorder {
 /// The bytes that are hashed, which must be the same alone and in a batch.
 fn bytes_under(config: Config, key: impl Key) -> Vec<u8> {
     let digester = Digester::new(Recorder::default(), config.rules());
+    // A new digester hashes some samples to check its strategy.
+    digester.strategy().0.take();
     digester.digest(&key);
     let alone = digester.strategy().0.take().remove(0);
     digester.digest_many(&[&key; 70], &mut [Digest::default(); 70]);
