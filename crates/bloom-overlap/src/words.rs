@@ -1,12 +1,18 @@
 //! From a text to the hashes of its words. Stored filters depend on every value, as
 //! `docs/format.md` specifies them.
 
+use std::array;
+
 use bloom_core::{fold_case, mix};
 
 use crate::characters::Class;
 
 /// Words are hashed in blocks of this many bytes, and most words fit one.
 const BLOCK: usize = 16;
+/// ASCII text is split this many bytes at a time.
+const WINDOW: usize = 64;
+/// ASCII capitals lack this bit, while small letters and digits have it.
+const LOWER: u8 = 0x20;
 
 /// Splits and hashes words, with buffers that last from text to text.
 #[derive(Default)]
@@ -21,8 +27,10 @@ impl Words {
     pub(crate) fn hashes(&mut self, mut text: &[u8]) -> &[u64] {
         self.hashes.clear();
         while !text.is_empty() {
-            let length = self.take_ascii(text).unwrap_or_else(|| self.take(text));
-            text = &text[length..];
+            text = match self.take_ascii(text) {
+                0 => &text[self.take(text)..],
+                length => &text[length..],
+            };
         }
         &self.hashes
     }
@@ -57,32 +65,64 @@ impl Words {
         end
     }
 
-    /// Like [`take`](Self::take), if `text` starts with a short ASCII word and an ASCII separator.
-    /// It has no loop whose length the CPU must guess.
-    #[inline]
-    fn take_ascii(&mut self, text: &[u8]) -> Option<usize> {
-        const EACH: u128 = u128::MAX / 0xff;
-        let block = u128::from_le_bytes(*text.first_chunk()?);
-        // This sets the top bit of each byte of seven bits that lies between `first` and `last`.
-        let within = |bytes: u128, first: u8, last: u8| {
-            (bytes + EACH * u128::from(0x80 - first)) & !(bytes + EACH * u128::from(0x7f - last))
+    /// Hashes the short ASCII words at the start of `text`, and returns the number of bytes taken.
+    /// Their bounds come from one bit mask, so no word waits for the end of the one before.
+    fn take_ascii(&mut self, text: &[u8]) -> usize {
+        // The window costs more than it saves in a script that is not Latin.
+        if !text.iter().take(2).all(u8::is_ascii) {
+            return 0;
+        }
+        let mut padded;
+        let window = match text.first_chunk() {
+            Some(window) => window,
+            None => {
+                padded = [b' '; WINDOW + BLOCK];
+                padded[..text.len()].copy_from_slice(text);
+                &padded
+            }
         };
-        let ascii = block & (EACH * 0x7f);
-        // Capitals lack this bit, while small letters and digits have it.
-        let lower = ascii | (EACH * 0x20);
-        let letters = (within(lower, b'a', b'z') | within(ascii, b'0', b'9')) & !block;
-        let length = (!letters & (EACH * 0x80)).trailing_zeros() as usize / 8;
-
-        let next = *text[..BLOCK].get(length)?;
-        if !next.is_ascii() || next == b'\'' {
-            return None;
+        let (letters, others) = classify(window);
+        // A word that touches the window's end or another kind of byte may go on.
+        let separators = !letters & !others & others.wrapping_sub(1);
+        let Some(last) = separators.checked_ilog2() else {
+            return 0;
+        };
+        let letters = letters & ((1 << last) - 1);
+        let (mut starts, mut ends) = (letters & !(letters << 1), !letters & (letters << 1));
+        while starts != 0 {
+            let start = starts.trailing_zeros() as usize;
+            let length = ends.trailing_zeros() as usize - start;
+            if length > BLOCK {
+                return start;
+            }
+            let block = u128::from_le_bytes(*window[start..].first_chunk().unwrap());
+            let lower = block | u128::from_le_bytes([LOWER; BLOCK]);
+            let word = lower & (u128::MAX >> (8 * (BLOCK - length)));
+            self.hashes.push(absorb(0, word));
+            (starts, ends) = (starts & (starts - 1), ends & (ends - 1));
         }
-        if length > 0 {
-            self.hashes
-                .push(absorb(0, lower & ((1 << (8 * length)) - 1)));
-        }
-        Some(length + 1)
+        text.len().min(last as usize + 1)
     }
+}
+
+/// Two masks with a bit for each of the window's bytes: the ASCII letters and digits, and the bytes
+/// that are neither those nor ASCII separators.
+#[inline]
+fn classify(window: &[u8; WINDOW + BLOCK]) -> (u64, u64) {
+    fn mask(window: &[u8; WINDOW + BLOCK], is_marked: impl Fn(u8) -> bool) -> u64 {
+        /// The product of this and eight bytes of 0 or 1 has those bits in its top byte.
+        const GATHER: u64 = 0x0102_0408_1020_4080;
+        let marks: [u8; WINDOW] = array::from_fn(|index| is_marked(window[index]).into());
+        let gather =
+            |index: usize| u64::from_le_bytes(marks.as_chunks().0[index]).wrapping_mul(GATHER);
+        u64::from_le_bytes(array::from_fn(|index| (gather(index) >> 56) as u8))
+    }
+    (
+        mask(window, |byte| {
+            (byte | LOWER).is_ascii_lowercase() | byte.is_ascii_digit()
+        }),
+        mask(window, |byte| !byte.is_ascii() | (byte == b'\'')),
+    )
 }
 
 #[inline]
@@ -102,10 +142,11 @@ mod tests {
 
     #[test]
     fn ascii_words_hash_alike_by_both_routes() {
-        for length in 0..=BLOCK + 1 {
+        let places = [0, WINDOW - BLOCK, WINDOW - 1].into_iter();
+        for (start, length) in places.flat_map(|start| (0..=BLOCK + 1).map(move |n| (start, n))) {
             for byte in 0..=u8::MAX {
-                let word = &b"Az09aZbcdefghijklmn"[..length];
-                let text = [word, &[byte], b"next words of the text"].concat();
+                let (before, word) = (b"a, ".repeat(WINDOW), &b"Az09aZbcdefghijklmn"[..length]);
+                let text = [&before[..start], word, &[byte], b"next words of the text"].concat();
                 let (mut general, mut rest) = (Words::default(), &text[..]);
                 while !rest.is_empty() {
                     rest = &rest[general.take(rest)..];
