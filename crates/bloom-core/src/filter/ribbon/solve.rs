@@ -54,7 +54,7 @@ struct Contradiction;
 ///
 /// Each row moves right, XORed with the rows that it meets, until it finds a free slot. That takes
 /// about five steps, each of which waits for the one before, and the last is mispredicted. So 64
-/// rows move in turns, with no branch on the outcome, which is 1.5 times as fast.
+/// rows move in turns, with no branch on the outcome, and their waits overlap.
 #[inline(always)]
 fn eliminate(
     points: &[u64],
@@ -62,18 +62,13 @@ fn eliminate(
     shard: Shard,
     band: &mut [Row],
 ) -> Result<(), Contradiction> {
-    const GROUP: usize = 8;
     let mut movers = [Mover::default(); u64::BITS as usize];
     // Bit `i` is set if `movers[i]` has no row to place.
     let mut idle = u64::MAX;
     for &point in points {
         while idle == 0 {
-            for group in movers.as_chunks_mut::<GROUP>().0.iter_mut().rev() {
-                // Read first, since a load can be held up by an earlier store to an unknown address.
-                let slots = group.map(|mover| mover.slot);
-                for (mover, slot) in group.iter_mut().zip(slots).rev() {
-                    idle = idle << 1 | u64::from(mover.step(&mut band[slot])?);
-                }
+            for mover in movers.iter_mut().rev() {
+                idle = idle << 1 | u64::from(mover.step(&mut band[mover.slot])?);
             }
         }
         let equation = shard.equation(Place::of(point, shard_count));
