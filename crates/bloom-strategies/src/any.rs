@@ -1,12 +1,9 @@
 //! A strategy whose type is known only at run time.
 
-use std::{fmt, str::FromStr, sync::Arc};
+use std::{fmt, sync::Arc};
 
 use bloom_core::{HashStrategy, Simd};
-use bloom_polynomial::Polynomial;
 use bloom_xxhash::Xxh3;
-
-use crate::{ALL, Entry, Error};
 
 pub(crate) type Shared = Arc<dyn HashStrategy + Send + Sync>;
 
@@ -18,43 +15,13 @@ pub(crate) type Shared = Arc<dyn HashStrategy + Send + Sync>;
 pub struct AnyStrategy {
     inner: Shared,
     weakness: Option<&'static str>,
-    /// Kept here, since every digest needs it.
+    /// A copy of the inner strategy's answer, which saves a virtual call for each digest.
     is_well_mixed: bool,
     /// Set if the strategy is the default one, which is then inlined instead of called.
     xxh3: Option<Xxh3>,
 }
 
 impl AnyStrategy {
-    /// The strategy with this name, in any case, and this seed. The default seed is 0.
-    ///
-    /// The name is one from [`ALL`], or `polynomial-BASE-MODULUS` with decimal numbers.
-    ///
-    /// # Errors
-    ///
-    /// If there is no such strategy, or it cannot take this seed.
-    pub fn new(name: &str, seed: u64) -> Result<Self, Error> {
-        let lowercase = name.trim().to_ascii_lowercase();
-        if let Some(entry) = find(&lowercase) {
-            return entry.with_seed(seed);
-        }
-        let Some(parameters) = lowercase.strip_prefix("polynomial-") else {
-            return Err(Error::UnknownName(name.to_owned()));
-        };
-        let Some((base, modulus)) = parse_pair(parameters) else {
-            return Err(Error::BadParameters(name.to_owned()));
-        };
-        Self::polynomial(Polynomial::new(base, modulus)?, seed)
-    }
-
-    fn polynomial(polynomial: Polynomial, seed: u64) -> Result<Self, Error> {
-        if let Some(entry) = find(polynomial.name()) {
-            return entry.with_seed(seed);
-        }
-        Error::check_seed(polynomial.name(), seed, 0)?;
-        let weakness = polynomial.weakness();
-        Ok(Self::around(Arc::new(polynomial), weakness))
-    }
-
     pub(crate) fn around(inner: Shared, weakness: Option<&'static str>) -> Self {
         let is_default = inner.name() == Xxh3::default().name();
         Self {
@@ -73,31 +40,6 @@ impl AnyStrategy {
     /// Whether the strategy is here only for comparison: filters that use it miss their rate.
     pub fn is_baseline(&self) -> bool {
         self.weakness.is_some()
-    }
-}
-
-fn find(name: &str) -> Option<&'static Entry> {
-    ALL.iter().find(|entry| entry.name() == name)
-}
-
-fn parse_pair(text: &str) -> Option<(u64, u64)> {
-    let (first, second) = text.split_once('-')?;
-    Some((first.parse().ok()?, second.parse().ok()?))
-}
-
-/// The [recommended strategy](crate::DEFAULT).
-impl Default for AnyStrategy {
-    fn default() -> Self {
-        ALL[0].strategy()
-    }
-}
-
-/// Reads a name, and gives the strategy the default seed.
-impl FromStr for AnyStrategy {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Self, Error> {
-        Self::new(name, 0)
     }
 }
 

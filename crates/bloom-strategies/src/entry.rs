@@ -3,7 +3,6 @@
 use bloom_core::HashStrategy;
 
 use crate::any::{AnyStrategy, Shared};
-use crate::error::Error;
 
 /// A strategy in [the table](crate::ALL).
 #[derive(Clone, Copy, Debug)]
@@ -102,22 +101,8 @@ impl Entry {
         self.construct(0)
     }
 
-    /// The strategy with this seed.
-    ///
-    /// # Errors
-    ///
-    /// If the seed exceeds [`max_seed`](Self::max_seed).
-    pub fn with_seed(&self, seed: u64) -> Result<AnyStrategy, Error> {
-        Error::check_seed(self.name, seed, self.max_seed())?;
-        Ok(self.construct(seed))
-    }
-
-    /// Hands `visitor` the strategy as its own type, with the default seed.
-    pub fn visit<V: Visitor>(&self, visitor: V) -> V::Output {
-        crate::table::visit(self, visitor)
-    }
-
-    fn construct(&self, seed: u64) -> AnyStrategy {
+    /// The seed must be at most [`max_seed`](Self::max_seed).
+    pub(crate) fn construct(&self, seed: u64) -> AnyStrategy {
         let inner = match self.constructor {
             Constructor::Unseeded(new) => new(),
             Constructor::Seed32(new) => new(seed as u32),

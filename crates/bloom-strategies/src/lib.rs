@@ -20,6 +20,7 @@ mod any;
 mod entry;
 mod error;
 mod filter;
+mod names;
 mod stored;
 mod table;
 

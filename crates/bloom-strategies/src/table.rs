@@ -17,7 +17,7 @@ use crate::entry::{Entry, Visitor};
 /// The name of the recommended strategy.
 pub const DEFAULT: &str = "xxh3";
 
-/// Makes [`ALL`] and `visit` from the same rows, since a `static` cannot hold a generic call.
+/// Makes [`ALL`] and [`Entry::visit`] from the same rows, since a `static` cannot hold a generic call.
 macro_rules! table {
     ($(
         $name:literal, $description:literal, $kind:ident($($seed:ident)?) => $strategy:expr
@@ -29,13 +29,16 @@ macro_rules! table {
                 $(.baseline($weakness))?
         ),*];
 
-        pub(crate) fn visit<V: Visitor>(entry: &Entry, visitor: V) -> V::Output {
-            match entry.name() {
-                $($name => {
-                    $(let $seed = 0;)?
-                    visitor.visit($strategy)
-                })*
-                _ => unreachable!("only the table makes entries"),
+        impl Entry {
+            /// Hands `visitor` the strategy as its own type, with the default seed.
+            pub fn visit<V: Visitor>(&self, visitor: V) -> V::Output {
+                match self.name() {
+                    $($name => {
+                        $(let $seed = 0;)?
+                        visitor.visit($strategy)
+                    })*
+                    _ => unreachable!("only the table makes entries"),
+                }
             }
         }
     };
