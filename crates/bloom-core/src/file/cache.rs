@@ -17,7 +17,7 @@ use crate::storage::Memory;
 /// Past this many parts, which are 8 GiB, all are dropped and read again as they are needed.
 const MAX_CACHED_PARTS: usize = 1 << 17;
 
-/// Once one part in this many has been wanted, the rest probably will be. The cache then starts
+/// Once lookups have needed one part in this many, they will probably need all parts. The cache then starts
 /// again on huge pages, which fill faster and make lookups up to twice as fast.
 const DENSE_SHARE: usize = 32;
 
@@ -46,7 +46,7 @@ impl PartialCopy {
             sections.collect::<Result<_, _>>()?,
             Use::Lookups,
         )?;
-        // A new copy must not read the system's time anew, which may have jumped.
+        // Keep the clock from when the file was opened, since the system's time may have jumped.
         if let (View::Window(window), View::Window(opened)) = (&mut view, &header.outline) {
             window.clock = opened.clock;
         }

@@ -9,7 +9,7 @@ use super::view::View;
 use crate::format::{Cause, Checksums, PART_BYTES};
 use crate::storage::Bytes;
 
-/// What a question needs of a file.
+/// The parts of a file that a call needs.
 #[derive(Clone, Copy)]
 pub(super) enum Wanted<'a> {
     /// The parts that lookups of these digests can read.
@@ -117,7 +117,7 @@ impl Parts {
         }
     }
 
-    /// No other thread may be using the parts meanwhile.
+    /// Marks every part as not ready. No other thread may be using the parts meanwhile.
     pub(super) fn forget(&self) {
         self.ready
             .iter()

@@ -83,7 +83,8 @@ impl Reader {
     pub fn open(path: impl AsRef<Path>) -> Result<Self, FileError> {
         let path = path.as_ref();
         naming(path, || {
-            // Asked first, since a server that stops replaces the file before it removes its log.
+            // Look for the log before opening the file: a server that stops replaces the file first
+            // and then removes the log, so the other order could accept a stale file.
             let is_served = is_in_served_folder(path);
             let mut file = File::open(path).map_err(|error| match is_served {
                 // The filter may exist only in the folder's log.
@@ -217,7 +218,7 @@ impl<R: Read> Reader<R> {
         })
     }
 
-    /// The only way past the header, so that nothing skips the check for a log.
+    /// Every read past the header goes through this, which refuses a file whose keys are in a log.
     pub(super) fn finish<T>(
         self,
         work: impl FnOnce(Self) -> Result<T, Cause>,
@@ -291,7 +292,7 @@ impl Rest<'_> {
     }
 
     fn check_trailer(&mut self) -> Result<(), Cause> {
-        // The sections have come, so the much shorter trailer can be trusted for its length.
+        // The trailer is far shorter than the sections already read, so allocating it is safe.
         let mut trailer = vec![0; self.header.envelope.trailer_bytes() as usize];
         read_exact(&mut self.source, &mut trailer)?;
         Checksums::unseal(&self.header.bytes, &trailer)?.check_all(&self.found)?;

@@ -18,7 +18,7 @@ impl<S: HashStrategy, B: Stored> Filter<S, B> {
     ///
     /// # Errors
     ///
-    /// Those of [`Contents::save`].
+    /// Those of [`Contents::save`](super::Contents::save).
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), FileError> {
         self.contents().save(path)
     }
@@ -36,7 +36,7 @@ impl<S: HashStrategy, B: Stored> Filter<S, B> {
     ///
     /// # Errors
     ///
-    /// Those of [`Contents::write_to`].
+    /// Those of [`Contents::write_to`](super::Contents::write_to).
     pub fn write_to(&self, writer: impl Write) -> Result<(), FileError> {
         self.contents().write_to(writer)
     }
@@ -45,7 +45,7 @@ impl<S: HashStrategy, B: Stored> Filter<S, B> {
     ///
     /// # Errors
     ///
-    /// Those of [`Contents::to_bytes`].
+    /// Those of [`Contents::to_bytes`](super::Contents::to_bytes).
     pub fn to_bytes(&self) -> Result<Vec<u8>, FileError> {
         self.contents().to_bytes()
     }

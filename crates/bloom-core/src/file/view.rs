@@ -88,7 +88,8 @@ impl<M: Bytes> View<M> {
         }
     }
 
-    /// Checks what no checksum can about `run`, which is whole parts from `offset` in `section`.
+    /// Checks that `run` holds values that a filter can have, which a checksum does not prove. The
+    /// run is whole parts, and starts at `offset` in `section`.
     pub(super) fn check_run(&self, section: usize, offset: u64, run: &[u8]) -> Result<(), Cause> {
         if let Self::Static(ribbon) = self
             && !ribbon.is_sound(section, run)
@@ -114,7 +115,7 @@ impl<M: Bytes> View<M> {
         }
     }
 
-    /// Keeps the rarer kinds out of the caller's loop.
+    /// Looks up in any kind. It is not inlined, so that a caller's loop holds only the plain kind.
     #[inline(never)]
     fn contains_in_any(&self, simd: Simd, digest: u64) -> bool {
         inside!(self, backend => backend.contains(simd, digest))

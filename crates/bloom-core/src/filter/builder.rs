@@ -88,7 +88,7 @@ impl<S: HashStrategy> Builder<S> {
         self.digests.limit(bytes, folder.as_ref()).map(|()| self)
     }
 
-    /// Tells early, and cheaply, of a failure that the build would report.
+    /// Checks that no insert has failed so far. The build would report that too, but later.
     ///
     /// # Errors
     ///
@@ -98,7 +98,7 @@ impl<S: HashStrategy> Builder<S> {
         self.digests.ensure_ok()
     }
 
-    /// Raises the least capacity to `keys`, as when room is wanted for more than were counted.
+    /// Makes the filter's capacity at least `keys`, to leave room for later inserts.
     pub fn make_room_for(&mut self, keys: u64) {
         self.config = self.config.with_room_for(keys);
     }
@@ -162,7 +162,8 @@ impl<S: HashStrategy> Builder<S> {
     {
         let config = self.sized_config()?;
         let empty = make(config, self.digester.strategy().clone())?;
-        // The keys come in the order of their blocks, so a stage too small for all would be crowded.
+        // Sorted digests fill a table from one end. A scalable filter whose first stage had less than
+        // the whole capacity would therefore get all that stage's keys in a few blocks.
         let capacity = |config: Config| config.capacity().unwrap_or(0);
         ensure_same(
             "capacity",

@@ -14,7 +14,7 @@ use super::replace::{Draft, beside, resolve};
 use super::served::is_in_served_folder;
 use crate::format::{Cause, Contents, FileError, Prefix, Save, naming};
 
-/// Waiters poll rather than block, since the holder may turn out to be a server that never lets go.
+/// Waiters poll rather than block, since the lock's holder may be a server that never releases it.
 const POLL_INTERVAL: Duration = Duration::from_millis(5);
 
 /// How long a caller waits for a lock that may be its own. A lock can move to another thread
@@ -136,7 +136,8 @@ impl Lock {
             if is_in_served_folder(&target) {
                 return Err(Cause::InServedFolder);
             }
-            // Whoever holds the lock of a flagged file passes for its living owner.
+            // Do not take the lock of a flagged file: a restarting server would mistake us for a
+            // running one.
             if !takes_over_log && has_log(&target)? {
                 return Err(Cause::Logged);
             }

@@ -24,7 +24,7 @@ impl LockFile {
                 Err(TryLockError::WouldBlock) => return Ok(None),
                 Err(TryLockError::Error(error)) => return Err(error),
                 Ok(()) if is_at(id, &path)? => return Ok(Some(Self { path, file, id })),
-                // Its last holder removed it after it was opened here.
+                // The last holder removed the file after we opened it, so try the new one.
                 Ok(()) => {}
             }
         }
@@ -33,7 +33,7 @@ impl LockFile {
 
 impl Drop for LockFile {
     fn drop(&mut self) {
-        // Only where `is_at` can tell that it was removed, and only while it is still locked.
+        // Remove the file before unlocking it. Only on Unix can a waiter see that it was removed.
         if cfg!(unix) && is_at(self.id, &self.path).unwrap_or(false) {
             let _ = fs::remove_file(&self.path);
         }
@@ -52,7 +52,7 @@ fn open_or_create(path: &Path) -> io::Result<File> {
             }
             Err(error) if error.kind() != ErrorKind::AlreadyExists => return Err(error),
             Err(_) => match open_to_lock(path) {
-                // Its holder removed it meanwhile. A link to nowhere would never go away.
+                // The holder removed the file meanwhile. A dangling link would make this loop endless.
                 Err(error) if error.kind() == ErrorKind::NotFound && !path.is_symlink() => {}
                 opened => return opened,
             },

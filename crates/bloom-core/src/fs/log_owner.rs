@@ -25,8 +25,8 @@ pub struct LogOwner {
 #[derive(Debug)]
 struct Claim {
     stamp: Stamp,
-    /// Locked too, so that deleting the lock file does not let a second owner in. Not on Windows,
-    /// where a lock would keep readers out and the lock file cannot be deleted.
+    /// The filter's own file, locked so that deleting the lock file lets no second owner in. It is
+    /// `None` on Windows, where that lock would keep readers out and the lock file cannot be deleted.
     locked: Option<File>,
 }
 

@@ -21,7 +21,7 @@ pub fn if_found<T>(result: io::Result<T>) -> io::Result<Option<T>> {
 pub struct FileId(#[cfg(unix)] (u64, u64));
 
 impl FileId {
-    /// That of the file which `metadata` describes.
+    /// The id of the file that `metadata` describes.
     #[cfg(unix)]
     pub fn of(metadata: &Metadata) -> Self {
         use std::os::unix::fs::MetadataExt;

@@ -10,7 +10,7 @@ use super::lookup::if_found;
 use super::sync::{sync_file, sync_folder};
 use crate::format::{Cause, Contents, checksum};
 
-/// As many as Linux follows.
+/// The most symbolic links that Linux follows in one path.
 const MAX_LINKS: usize = 40;
 
 /// Leaves room for a dot and a suffix within the usual limit of 255 bytes.
@@ -104,7 +104,7 @@ impl<'a> Draft<'a> {
         sync_folder(folder_of(self.target))
     }
 
-    /// Unlike a rename, a link fails if even a program that takes no lock got there first.
+    /// Puts the draft in place by a hard link, which fails if any program has made the file meanwhile.
     pub(super) fn create(self) -> Result<(), Cause> {
         match fs::hard_link(&self.path, self.target) {
             Ok(()) => Ok(sync_folder(folder_of(self.target))?),
@@ -137,7 +137,7 @@ fn create_like(path: &Path, old: &Metadata) -> io::Result<File> {
         .or_else(|_| fchown(&file, None, Some(old.gid())));
     let mut mode = old.mode() & 0o7777;
     if file.metadata()?.gid() != old.gid() {
-        // The new group gets no more than everyone had.
+        // The group has changed, so give it no more rights than other users had.
         mode &= !0o070 | mode << 3;
     }
     file.set_permissions(PermissionsExt::from_mode(mode))?;

@@ -54,11 +54,11 @@ impl Config {
     }
 }
 
-/// Knows how many more keys a filter can take, so that its bits are seldom read.
+/// Remembers how many more keys a filter can take, so that its bits are seldom read.
 ///
-/// Up to the capacity the item count tells. Past it only the bits do, since the count includes
-/// repeats, and one reading of them vouches for many inserts. Every filter of this crate keeps its
-/// own, behind [`room`](crate::Filter::room); this type is for storage elsewhere.
+/// Up to the capacity, the item count gives the room. Past the capacity the bits must be read, since
+/// the count includes repeats, and one reading serves many inserts. Every filter of this crate keeps
+/// its own, behind [`room`](crate::Filter::room); this type is for storage elsewhere.
 #[derive(Debug)]
 pub struct Headroom {
     capacity: u64,
@@ -67,7 +67,7 @@ pub struct Headroom {
     last: Box<Reading>,
 }
 
-/// What the bits said when they were last read. Counts saturate, which only causes more readings.
+/// The item count and the room when the bits were last read. Counts saturate, which only causes more readings.
 #[derive(Debug, Default)]
 struct Reading {
     item_count: AtomicUsize,
@@ -93,7 +93,7 @@ impl Headroom {
         limit.max(self.capacity).saturating_sub(item_count)
     }
 
-    /// Records what the bits say. From then on the filter must change only by inserts.
+    /// Records the room that `stats` give. From then on the filter must change only by inserts.
     pub fn record(&self, stats: &Stats) {
         let narrow = |count| usize::try_from(count).unwrap_or(usize::MAX);
         let room = narrow(stats.room().unwrap_or(u64::MAX));

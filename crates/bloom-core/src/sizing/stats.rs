@@ -1,4 +1,4 @@
-//! What a filter's bits say about it.
+//! Statistics that are worked out from a filter's bits.
 
 use super::config::Config;
 use super::goal::Goal;
@@ -33,7 +33,7 @@ pub struct Stats {
     /// The chance, at the present fill, that an absent key is reported present.
     pub estimated_rate: f64,
     /// Whether the item count is past the capacity *and* the estimated rate is past the rate asked
-    /// for. Either alone misleads: repeats raise the one, and chance the other.
+    /// for. Either alone misleads: repeats raise the count, and chance can raise the rate.
     pub is_full: bool,
     /// Whether the filter makes room for more keys by itself.
     pub grows: bool,
@@ -47,9 +47,9 @@ pub struct Fill {
     set_bits: u64,
     /// The sum of the rates of the regions that are complete.
     region_rates: f64,
-    /// The cache lines seen of the current region, and how many patterns would pass each of their
-    /// blocks, summed.
+    /// The cache lines of the current region that have been added.
     lines: u64,
+    /// The number of bit patterns that a block reports present, summed over those lines' blocks.
     passing_patterns: u128,
 }
 

@@ -29,12 +29,12 @@ pub(super) use threads::work_on_all;
 /// Buckets are worked on in waves, one thread to each. Larger waves would need more memory.
 const WAVE_BUCKETS: usize = 8;
 
-/// Small buckets go in waves of this many points instead.
+/// A wave of small buckets takes as many of them as hold about this many points.
 const WAVE_POINTS: usize = 1 << 15;
 
 /// A set of digests, held as their points.
 pub(super) struct Distinct {
-    /// One for each value of a point's top bits.
+    /// One bucket for each value of a point's top bits.
     buckets: Vec<Bucket>,
     pages: Pages,
     /// The length at which a bucket is compacted.
@@ -105,7 +105,7 @@ impl Distinct {
             let mut run = Vec::new();
             bucket.read(pages, &mut run)?;
             bucket.write(pages, &run)?;
-            // An eighth more than 8 bytes a key leaves room, within 10, for a wave of work.
+            // Repeats may add an eighth to a key's 8 bytes. The rest of its 10 is for sorting.
             self.bucket_limit = self.bucket_limit.max(bucket.len() + bucket.len() / 8);
         }
         bucket.make_room(pages)?;

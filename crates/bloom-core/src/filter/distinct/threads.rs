@@ -2,7 +2,7 @@
 
 use crate::error::Error;
 
-/// Does `work` on each job, until one fails. The jobs have `points` points among them.
+/// Does `work` on each job, until one fails. `points` is the size of all the jobs together.
 pub(crate) fn work_on_all<J: Send>(
     jobs: &mut [J],
     #[cfg_attr(not(feature = "rayon"), expect(unused_variables))] points: usize,
@@ -12,7 +12,7 @@ pub(crate) fn work_on_all<J: Send>(
     {
         use rayon::prelude::*;
 
-        /// Fewer take less time than waking the threads does.
+        /// Working on fewer points than this takes less time than waking the threads.
         const FEWEST_POINTS: usize = 1 << 13;
         if points >= FEWEST_POINTS {
             return jobs.par_iter_mut().try_for_each(work);

@@ -19,7 +19,7 @@ impl Static {
         digests.drain(|runs| {
             reserve(&mut assembly.points, runs.iter().map(Vec::len).sum())?;
             (runs.iter()).for_each(|run| assembly.points.extend_from_slice(run));
-            // The shard of the last point may have more to come.
+            // The next runs may bring more points for the last shard, so that shard waits.
             let last = assembly
                 .points
                 .last()
@@ -39,7 +39,7 @@ impl Static {
 
 struct Assembly {
     plan: Plan,
-    /// The points of the shards that are still to be solved, as far as they have come.
+    /// The points received so far for the shards that are not yet solved.
     points: Vec<u64>,
     solved_shards: u64,
     directory: Memory,
@@ -50,7 +50,7 @@ struct Assembly {
 
 impl Assembly {
     fn new(plan: Plan) -> Result<Self, Error> {
-        // Shards that need a second try take a little more. Pages that stay unused cost nothing.
+        // A shard that needs a second try is a little larger, so allocate a margin.
         let expected = plan.expected_block_bytes()?;
         Ok(Self {
             plan,
