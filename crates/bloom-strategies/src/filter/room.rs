@@ -64,7 +64,7 @@ impl AnyFilter {
         Ok(())
     }
 
-    /// [`Stats::is_full`]. It reads the bits only past the capacity, and then seldom.
+    /// [`Filter::is_full`](bloom_core::Filter::is_full). It reads the bits only past the capacity, and then seldom.
     pub fn is_full(&self) -> bool {
         inside!(self, filter => filter.is_full())
     }
