@@ -42,6 +42,7 @@ keys() { seq -f '<b>|%g' "$1"; }
 check_page keys
 says keys/report.md '^On 5,000 keys'
 says keys/report.md '\\<b\\>\\|'
+says keys/report.md '^Keys of over 4,096 bytes were only sampled'
 says keys/report.md 'The stress tests did not run on .*`xxh3`'
 
 for hash in {sound,siphash}-{32,64} {spread,bytewise}-32; do
@@ -51,19 +52,21 @@ says keys/report.md '^| `sound-32` .*| yes, up to 4,300,000 keys'
 while read -r hash fault; do
     says keys/report.md "^\*\*Do not use your \`$hash\` in a filter.\*\* It $fault"
 done <<'END'
-first-160-bytes        has a blind spot: it ignores bytes 160 to 1,023 .* has 161 bytes
-one-byte-of-long-keys  has a blind spot: it ignores byte 3,000 in
-middle-of-huge-keys    has a blind spot: .* in a key of 131,072 bytes
-no-length              ignores the length
-trailing-zeros         loses trailing zeros
-long-blocks-commute    lets blocks commute: .* 256-byte blocks
-long-blocks-cancel     lets equal blocks cancel
-top-bits-cancel        lets two changes cancel
-dead-seed              has a dead seed: .* seeds 0 and 1\.
-half-a-seed            has a dead seed: .* seeds 0 and 0x100000000\.
-weak-top-half          has a weak half: its top 32 bits
-biased-bottom-half     has a weak half: its bottom 32 bits
-undeclared-32          has a weak half: .* declare its `hash_bits`
+first-160-bytes          has a blind spot: it ignores bytes 160 to 1,023 .* has 161 bytes
+one-byte-of-long-keys    has a blind spot: it ignores byte 3,000 in
+one-word-of-longer-keys  has a blind spot: it ignores .*bytes* 5,00[0-7]
+one-byte-at-a-seam       has a blind spot: it ignores byte 65,535 in
+middle-of-huge-keys      has a blind spot: .* in a key of 131,072 bytes
+no-length                ignores the length
+trailing-zeros           loses trailing zeros
+long-blocks-commute      lets blocks commute: .* 256-byte blocks
+long-blocks-cancel       lets equal blocks cancel
+top-bits-cancel          lets two changes cancel
+dead-seed                has a dead seed: .* seeds 0 and 1\.
+half-a-seed              has a dead seed: .* seeds 0 and 0x100000000\.
+weak-top-half            has a weak half: its top 32 bits
+biased-bottom-half       has a weak half: its bottom 32 bits
+undeclared-32            has a weak half: .* declare its `hash_bits`
 END
 
 printf 'id,name\n1,ann\n2,bob\n3,ann\n' | gzip >few.csv.gz

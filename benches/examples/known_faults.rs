@@ -2,7 +2,9 @@
 //! With `--quick`, the report must pass the first kind, and name the fault of the second.
 //! `.ci/checks/report.sh` checks that.
 
+use std::borrow::Cow;
 use std::hash::{DefaultHasher, Hasher};
+use std::ops::Range;
 
 use bloom_bench::{HashStrategy, Report};
 use bloom_core::mix;
@@ -19,12 +21,14 @@ const HASHES: &[(&str, u32, bool, Function)] = &[
     ("siphash-32", 32, false, |key, seed| siphash(key, seed) & 0xffff_ffff),
     ("spread-32", 32, true, |key, seed| mix(sound(key, seed) >> 32)),
     ("bytewise-32", 32, false, |key, seed| {
-        let step = |state: u32, &byte: &u8| (state ^ u32::from(byte)).wrapping_mul(0x0100_0193);
+        let step = |state: u32, &byte: &u8| mix_32(state ^ u32::from(byte));
         key.iter().fold(mix(!seed) as u32, step).into()
     }),
 
     ("first-160-bytes", 64, true, |key, seed| sound(&key[..key.len().min(160)], seed)),
     ("one-byte-of-long-keys", 64, true, |key, seed| sound(&blanked(key, 3_000..3_001), seed)),
+    ("one-word-of-longer-keys", 64, true, |key, seed| sound(&blanked(key, 5_000..5_008), seed)),
+    ("one-byte-at-a-seam", 64, true, |key, seed| sound(&blanked(key, 65_535..65_536), seed)),
     ("middle-of-huge-keys", 32, false, |key, seed| {
         sound(&blanked(key, 50_000..key.len().saturating_sub(50_000)), seed) >> 32
     }),
@@ -67,6 +71,13 @@ fn absorb(state: u64, word: u64) -> u64 {
     mix(state ^ word)
 }
 
+/// MurmurHash3's finaliser, which gives no two states the same value.
+fn mix_32(state: u32) -> u32 {
+    let state = (state ^ state >> 16).wrapping_mul(0x85eb_ca6b);
+    let state = (state ^ state >> 13).wrapping_mul(0xc2b2_ae35);
+    state ^ state >> 16
+}
+
 /// The last word is padded with zeros.
 fn words(key: &[u8]) -> impl Iterator<Item = u64> {
     let (whole, tail) = key.as_chunks();
@@ -78,9 +89,11 @@ fn words(key: &[u8]) -> impl Iterator<Item = u64> {
     whole.chain((!tail.is_empty()).then_some(padded))
 }
 
-fn blanked(key: &[u8], bytes: std::ops::Range<usize>) -> Vec<u8> {
-    let mut key = key.to_vec();
-    key.get_mut(bytes).unwrap_or_default().fill(0);
+fn blanked(key: &[u8], bytes: Range<usize>) -> Cow<'_, [u8]> {
+    let mut key = Cow::from(key);
+    if key.get(bytes.clone()).is_some() {
+        key.to_mut()[bytes].fill(0);
+    }
     key
 }
 

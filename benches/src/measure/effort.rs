@@ -33,7 +33,7 @@ impl Effort {
         avalanche_flips: 8_000_000,
         collision_keys: 20_000_000,
         independence_batches: 64,
-        every_byte_up_to: 32_768,
+        every_byte_up_to: 16_384,
     };
     pub(super) const QUICK: Self = Self {
         keys: 50_000,

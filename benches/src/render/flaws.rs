@@ -122,7 +122,7 @@ fn too_many(count: CollisionCount) -> String {
         false => keys - observed,
     };
     format!(
-        "collides like a hash of about {:.0} bits: it has {}",
+        "collides like a hash of about {:.1} bits: it has {}",
         values.log2(),
         collisions(count),
     )

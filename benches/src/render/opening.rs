@@ -280,6 +280,13 @@ fn gaps(facts: &Facts) -> Vec<String> {
             "There are too few keys to test a rate of {unmeasured}."
         ));
     }
+    let mut passed = users(facts).filter(Standing::is_sound);
+    if let Some(stress) = passed.find_map(|standing| standing.figures.stress.first()) {
+        gaps.push(format!(
+            "Keys of over {} bytes were only sampled, so a narrow blind spot could hide in them.",
+            thousands(stress.every_byte_up_to as u64),
+        ));
+    }
     if setting.quick {
         gaps.push("With `--quick`, timings are rough and small samples miss slight biases.".into());
     }

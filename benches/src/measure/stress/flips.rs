@@ -1,6 +1,8 @@
 //! Flips one bit at a time in keys of up to a mebibyte. A flip that leaves the value as it was marks
 //! a blind spot, and two flips that give the same value cancel.
 
+use std::collections::BTreeSet;
+
 use rand::RngExt;
 
 use super::twins::{Trials, flip, lengths};
@@ -48,21 +50,20 @@ pub(super) fn search(trials: &mut Trials, every_byte_up_to: usize) -> Found {
     found
 }
 
-/// In rising order. Hashing a key once for each of its bytes takes quadratic time, so the longest
-/// keys are only sampled.
+/// In rising order. Hashing a key once for each of its bytes takes quadratic time, so longer keys are
+/// sampled, each length at the same cost.
 fn bits_to_flip(trials: &mut Trials, length: usize, every_byte_up_to: usize) -> Vec<usize> {
     if length <= EVERY_BIT_UP_TO || length == SHOWN_LENGTH {
         return (0..8 * length).collect();
     }
     let rng = &mut trials.rng;
-    let bytes: Vec<_> = if length <= every_byte_up_to {
-        (0..length).collect()
-    } else {
-        let samples = every_byte_up_to / 256;
-        let step = (length - 2) / samples;
-        let inner = (0..samples).map(|sample| 1 + sample * step + rng.random_range(..step));
-        [0].into_iter().chain(inner).chain([length - 1]).collect()
-    };
+    let step = length.div_ceil(every_byte_up_to).pow(2);
+    let samples = (0..length).step_by(step);
+    let samples = samples.map(|start| start + rng.random_range(..step));
+    // A hash that reads in chunks is likeliest to lose a byte where one chunk meets the next.
+    let seams = (0..=length.ilog2()).flat_map(|power| [(1 << power) - 1, 1 << power]);
+    let mut bytes: BTreeSet<_> = samples.chain(seams).chain([length - 1]).collect();
+    bytes.retain(|&byte| byte < length);
     let any_bit = |byte| 8 * byte + rng.random_range(..8usize);
     bytes.into_iter().map(any_bit).collect()
 }
