@@ -1,8 +1,8 @@
 //! XXH3.
 
-#[cfg(target_arch = "x86_64")]
-mod avx2;
 mod short;
+#[cfg(target_arch = "x86_64")]
+mod x86_64;
 
 use core::fmt;
 
@@ -73,7 +73,7 @@ impl HashStrategy for Xxh3 {
     #[cfg(target_arch = "x86_64")]
     #[inline(always)]
     fn hash_words(&self, simd: bloom_core::Simd, words: &mut [u64]) {
-        for word in avx2::hash_words(simd, &self.masks, words) {
+        for word in x86_64::hash_words(simd, &self.masks, words) {
             *word = self.hash(&word.to_le_bytes());
         }
     }

@@ -13,8 +13,7 @@ pub enum Level {
     Neon,
     /// 256-bit vectors on x86-64, with BMI1, BMI2 and POPCNT.
     Avx2,
-    /// 512-bit vectors on x86-64: all of `Avx2`, and AVX-512 F, BW, DQ and VL. Probes and batches
-    /// still use the AVX2 code.
+    /// 512-bit vectors on x86-64: all of `Avx2`, and AVX-512 F, BW, DQ and VL.
     Avx512,
 }
 
@@ -152,7 +151,7 @@ impl Simd {
 
     #[cfg(target_arch = "x86_64")]
     #[inline(always)]
-    fn avx512(self) -> Option<Avx512> {
+    pub(crate) fn avx512(self) -> Option<Avx512> {
         (self.0 == Level::Avx512).then_some(Avx512(()))
     }
 }
@@ -202,13 +201,23 @@ impl Avx2 {
 /// Proof that the CPU has [`Level::Avx512`].
 #[cfg(target_arch = "x86_64")]
 #[derive(Clone, Copy)]
-struct Avx512(());
+pub(crate) struct Avx512(());
 
 #[cfg(target_arch = "x86_64")]
 impl Avx512 {
+    #[inline(always)]
+    pub(crate) fn simd(self) -> Simd {
+        Simd(Level::Avx512)
+    }
+
+    #[inline(always)]
+    pub(crate) fn avx2(self) -> Avx2 {
+        Avx2(())
+    }
+
     /// Runs `work` compiled with the level's features.
     #[inline(always)]
-    fn enable<R>(self, work: impl FnOnce() -> R) -> R {
+    pub(crate) fn enable<R>(self, work: impl FnOnce() -> R) -> R {
         #[target_feature(enable = "avx2,bmi1,bmi2,popcnt,avx512f,avx512bw,avx512dq,avx512vl")]
         #[inline]
         fn enabled<R>(work: impl FnOnce() -> R) -> R {

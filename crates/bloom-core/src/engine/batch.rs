@@ -20,8 +20,8 @@ use crate::sizing::{LINE_WORDS, Layout, MAX_BLOCK_PROBES, SPLIT_WORDS, Shape};
 /// Up to this many keys, setting up a batch costs more than it saves.
 pub(crate) const SHORT_BATCH: usize = 16;
 
-/// The turn, counted from a group's hashing, in which it is located. A vector load of digests that
-/// were stored one by one has to wait until they have left the store buffer.
+/// The turn, counted from a group's hashing, in which the group is located. It comes late because a
+/// vector load of digests that were stored one by one waits until they have left the store buffer.
 const LOCATE_AT: usize = 2;
 
 /// The turns from a group's locating to its visit: enough to hide a fetch from main memory.
@@ -68,9 +68,15 @@ pub(crate) fn visit_inlined<V: Visit, D: Digests>(
         answers,
     };
     match (usual, shape.layout, shape.probes) {
-        (Some(usual), Layout::Split, 1) => usual.run(Fixed::<_, _, SPLIT_WORDS, 1>(batch, digests)),
-        (Some(usual), Layout::Split, 2) => usual.run(Fixed::<_, _, SPLIT_WORDS, 2>(batch, digests)),
-        (Some(usual), Layout::Lines, 1) => usual.run(Fixed::<_, _, LINE_WORDS, 1>(batch, digests)),
+        (Some(usual), Layout::Split, 1) => {
+            usual.run_widest(simd, Fixed::<_, _, SPLIT_WORDS, 1>(batch, digests));
+        }
+        (Some(usual), Layout::Split, 2) => {
+            usual.run_widest(simd, Fixed::<_, _, SPLIT_WORDS, 2>(batch, digests));
+        }
+        (Some(usual), Layout::Lines, 1) => {
+            usual.run_widest(simd, Fixed::<_, _, LINE_WORDS, 1>(batch, digests));
+        }
         _ => visit_any(simd, batch, digests),
     }
 }
@@ -193,8 +199,8 @@ fn pipeline<V: Visit, K: Kernel<N>, const N: usize, const PROBES: usize>(
     }
 }
 
-/// The first `count` rounds. If that number is not a constant, `black_box` hides its limit: the
-/// compiler would unroll each loop for all eight, at several times the size and no gain in speed.
+/// The first `count` rounds. Where the count is not a constant, `black_box` hides that it is at most
+/// eight. Otherwise the compiler unrolls each loop eight times, which adds code and no speed.
 #[inline(always)]
 fn first<const PROBES: usize>(rounds: &[Round; PROBES], count: usize) -> &[Round] {
     match PROBES {

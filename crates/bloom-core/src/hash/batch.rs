@@ -85,7 +85,7 @@ impl<K: Key, S: HashStrategy> Digests for Keys<'_, K, S> {
         );
     }
 
-    /// Most types of key have one form, so the compiler keeps just the branches for that form.
+    /// Most types of key always have the same [`Form`], so the compiler keeps only that form's branch.
     #[inline(always)]
     fn fill_group(&mut self, simd: Simd, start: usize, digests: &mut [u64; GROUP]) {
         self.prefetch(start);

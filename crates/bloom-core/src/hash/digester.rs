@@ -1,6 +1,5 @@
 //! From one key to its digest.
 
-use alloc::string::ToString;
 use alloc::vec;
 
 use super::digest::{Digest, mix};
@@ -41,8 +40,10 @@ impl<S: HashStrategy> Digester<S> {
     /// Like [`new`](Self::new), without linking the Unicode tables into the program.
     pub(crate) fn from_rules(strategy: S, rules: Rules) -> Self {
         let simd = Simd::detect();
+        // Some loops are compiled only for a lower level, and pass that one to the strategy.
+        let mut levels = Simd::available().skip_while(|&level| level != simd);
         assert!(
-            hashes_words_as_bytes(&strategy, simd),
+            levels.all(|level| hashes_words_as_bytes(&strategy, level)),
             "the strategy {:?} has a `hash_words` that disagrees with its `hash`",
             strategy.name()
         );
@@ -95,12 +96,7 @@ impl<S: HashStrategy> Digester<S> {
     pub(crate) fn ensure_same(&self, other: &Digester<impl HashStrategy>) -> Result<(), Error> {
         Identity::of(&self.strategy).ensure_same(&Identity::of(&other.strategy))?;
         self.rules().ensure_same(other.rules())?;
-        let accepted = self.source.ensure_accepts(&other.source);
-        accepted.map_err(|_| Error::Mismatch {
-            what: "how their keys were chosen",
-            ours: self.source.to_string(),
-            theirs: other.source.to_string(),
-        })
+        Ok(self.source.ensure_accepts(&other.source)?)
     }
 
     /// The digest of `key`, as a number.
@@ -143,7 +139,8 @@ impl<S: HashStrategy> Digester<S> {
     #[inline(always)]
     fn hash_in_slot<K: Key + ?Sized>(&self, key: &K) -> u64 {
         let mut slot = Slot::EMPTY;
-        match slot.bytes_of(key, self.rules, self.simd) {
+        // Wide vectors pay only in a batch. A lone URL takes twice as long to fold with AVX-512.
+        match slot.bytes_of(key, self.rules, Simd::PORTABLE) {
             Ok(bytes) => self.strategy.hash(bytes),
             Err(length) => self.hash_large(key, length),
         }

@@ -83,6 +83,23 @@ type UsualKernels = Portable;
 #[derive(Clone, Copy)]
 pub(crate) struct Usual(UsualKernels);
 
+impl Usual {
+    /// [`run`](Self::run), with AVX-512 if `simd` has it. That compiles `work` a second time, which
+    /// pays only for a batch: integer keys then take a third to a half less time on Zen 5.
+    #[inline(always)]
+    pub(crate) fn run_widest<W: WithKernels>(self, simd: Simd, work: W) -> W::Output {
+        #[cfg(target_arch = "x86_64")]
+        if let Some(avx512) = simd.avx512() {
+            return avx512.enable(
+                #[inline(always)]
+                || work.run(avx512),
+            );
+        }
+        let _ = simd;
+        self.run(work)
+    }
+}
+
 #[cfg(target_arch = "x86_64")]
 impl Usual {
     #[inline(always)]

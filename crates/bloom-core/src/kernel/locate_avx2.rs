@@ -47,7 +47,8 @@ pub(super) fn locate(
     }
 }
 
-/// Four numbers of 64 bits. Each half is in the low half of a word, where products read it.
+/// Four numbers of 64 bits, split into their low and high 32 bits. Each part is in the low half of a
+/// 64-bit lane, where AVX2's multiplication reads it.
 #[derive(Clone, Copy)]
 struct Halves {
     avx2: Avx2,

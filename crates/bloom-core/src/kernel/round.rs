@@ -7,7 +7,8 @@ use crate::sizing::{Layout, Probe};
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub(crate) struct Round {
-    /// Each key's draw, scaled to the number of blocks: 32 bits of fraction, then the block's index.
+    /// Each key's place in the table, as a fixed-point number of blocks: 32 bits of fraction, then
+    /// the block's index.
     pub(super) scaled: [[u32; 2]; GROUP],
     /// Used only by the lines layout. A split block's pattern is the fraction in `scaled`.
     pub(super) patterns: [u64; GROUP],
