@@ -66,18 +66,33 @@ fn any_number_of_threads_calls_the_same_keys_new() {
 }
 
 #[test]
+fn threads_that_only_share_the_hashing_call_the_same_keys_new() {
+    let words = random_words(7).take(70_001);
+    let keys = Vec::from_iter(words.map(|word| (word % 50_000).to_string()));
+    for config in [Config::new(20_000, 1e-4), Config::classic(20_000, 0.01)] {
+        let (mut alone, mut expected) = (filter(config), vec![false; keys.len()]);
+        alone.insert_many_new(&keys, &mut expected);
+        let (mut together, mut was_new) = (filter(config), vec![false; keys.len()]);
+        pool(2).install(|| together.par_insert_many_new(&keys, &mut was_new));
+        assert!(was_new == expected && together == alone, "{config:?}");
+    }
+}
+
+#[test]
 #[should_panic(expected = "a bad key")]
 fn a_key_that_panics_leaves_no_thread_waiting() {
     struct Fragile(u64);
 
     impl Key for Fragile {
         fn encode(&self, fields: &mut Encoder<'_>) {
-            assert!(self.0 != 20_000, "a bad key");
+            assert!(self.0 != 60_000, "a bad key");
             self.0.encode(fields);
         }
     }
 
     let keys = Vec::from_iter((0..100_000).map(Fragile));
-    let (mut seen, mut was_new) = (filter(Config::default()), vec![false; keys.len()]);
+    // In a filter this large, keys are hashed while their thread holds a slice.
+    let config = Config::new(20_000_000, 0.01);
+    let (mut seen, mut was_new) = (filter(config), vec![false; keys.len()]);
     pool(2).install(|| seen.par_insert_many_new(&keys, &mut was_new));
 }

@@ -1,7 +1,9 @@
 //! Batches on several threads. The number of threads changes no bit and no answer.
 
+mod cuts;
 mod slices;
 mod threads;
+mod turns;
 
 use alloc::vec::Vec;
 use std::sync::Mutex;
@@ -12,13 +14,14 @@ use super::plain::{BloomFilter, Plain, is_gathered};
 use crate::engine::NEARBY_BYTES;
 use crate::hash::{HashStrategy, Keys};
 use crate::key::{Form, Key};
-use slices::Cuts;
+use cuts::Cuts;
 use threads::{Tasks, on_threads};
 
 /// The keys that a thread takes at a time.
 const RUN: usize = 1 << 13;
 
-/// The fewest keys that repay waking a thread. [Light](Filter::is_light) keys need four times as many.
+/// The fewest keys that repay waking a thread. Integers in a filter that the caches hold take only
+/// a nanosecond or two each, and so need four times as many.
 const LEAST_SHARE: usize = 1 << 15;
 
 /// The bytes that a thread merges at a time, and the fewest that repay waking one.
@@ -47,19 +50,24 @@ impl<S: HashStrategy + Sync, B: Lookup + Sync> Filter<S, B> {
     }
 
     fn threads_for(&self, keys: &[impl Key]) -> usize {
-        let least_share = LEAST_SHARE * if self.is_light(keys) { 4 } else { 1 };
-        match keys.len() / least_share {
+        let is_light = are_words(keys) && self.byte_count() <= NEARBY_BYTES;
+        match keys.len()
+            / if is_light {
+                4 * LEAST_SHARE
+            } else {
+                LEAST_SHARE
+            } {
             // Asking for the pool's size would start its threads.
             0 | 1 => 1,
             shares => shares.min(rayon::current_num_threads()),
         }
     }
+}
 
-    /// Whether each key takes only about 2 ns: it is an integer or a digest, and the filter is cached.
-    fn is_light(&self, keys: &[impl Key]) -> bool {
-        let form = keys.first().map(Key::form);
-        matches!(form, Some(Form::Word(_) | Form::Digest(..))) && self.byte_count() <= NEARBY_BYTES
-    }
+/// Whether the keys are integers or digests, judging by the first.
+fn are_words(keys: &[impl Key]) -> bool {
+    let form = keys.first().map(Key::form);
+    matches!(form, Some(Form::Word(_) | Form::Digest(..)))
 }
 
 impl<S: HashStrategy + Sync> BloomFilter<S> {
@@ -85,7 +93,8 @@ impl<S: HashStrategy + Sync> BloomFilter<S> {
     /// this one among them, with the same bits and answers. A small batch stays on this thread.
     ///
     /// The threads take turns at slices of the table. Where a key makes several probes, a slice is at
-    /// least a [region](crate::Shape::region_count), so a filter of one region uses one thread.
+    /// least a [region](crate::Shape::region_count), so in a filter of one region only the hashing
+    /// is shared out.
     ///
     /// # Panics
     ///
@@ -100,11 +109,12 @@ impl<S: HashStrategy + Sync> BloomFilter<S> {
         }
     }
 
-    /// How to cut the table, if that beats one thread. Sorting by slice doubles the work of light keys.
+    /// How to cut the table, if that beats one thread. Hashing is little of the work for an integer
+    /// or a digest, so those gain only where threads insert side by side.
     fn cuts_for(&self, threads: usize, keys: &[impl Key]) -> Option<Cuts> {
         let cuts = Cuts::new(self.shape(), threads);
-        let least = if self.is_light(keys) { 3 } else { 2 };
-        (threads.min(cuts.count()) >= least).then_some(cuts)
+        let gains = threads > 1 && (cuts.count() > 1 || !are_words(keys));
+        gains.then_some(cuts)
     }
 
     fn insert_by_slices<const ANSWERS: bool, K: Key + Sync>(
@@ -117,7 +127,7 @@ impl<S: HashStrategy + Sync> BloomFilter<S> {
         self.key_types.add_all(keys);
         self.backend.table.count(keys.len() as u64);
         let filter = (&self.digester, &mut *self.backend.table.cells);
-        cuts.insert::<ANSWERS, K>(threads, filter, (keys, was_new));
+        slices::insert::<ANSWERS, K>((threads, cuts), filter, (keys, was_new));
     }
 
     fn insert_into_copies<K: Key + Sync>(&mut self, threads: usize, keys: &[K]) {
