@@ -53,7 +53,7 @@ impl<const ANSWERS: bool> Visit for Set<'_, ANSWERS> {
     }
 }
 
-/// [`Set`] in a slice of a table. The number is that of the cache line at which the slice starts.
+/// [`Set`] in a slice of a table. The second field is the table's cache line at which the slice starts.
 #[cfg(feature = "rayon")]
 pub(crate) struct SetFrom<'a, const ANSWERS: bool>(pub(crate) &'a mut [u8], pub(crate) u64);
 

@@ -43,8 +43,8 @@ fn saturated<const N: usize>(&[ones, twos, fours, eights]: &Planes<N>) -> Block<
 pub(crate) struct Overflow(pub(crate) BTreeMap<u64, u64>);
 
 impl Overflow {
-    /// An entry for this counter means that counts past 15 were lost. Every counter that is at 15
-    /// must then stay there.
+    /// No real counter has this number. An entry for it means that the counts past 15 are unknown, as
+    /// in an old file, so no counter that is at 15 may be lowered.
     const LOST: u64 = u64::MAX;
 
     /// For counters of `N`-word blocks whose counts past 15 were not kept.
@@ -69,7 +69,8 @@ impl Overflow {
                 (*plane, carry) = (sum ^ carry, (*plane & other) | (sum & carry));
             }
             if !carry.is_empty() {
-                // These sums are 16 more than their planes say, and the planes will say 15.
+                // A sum that carried is 16 plus what its planes hold. The planes are set to 15, so the
+                // excess is 1 plus what they held.
                 self.raise(block, carry, 1);
                 for (plane, worth) in counters.iter_mut().zip([1, 2, 4, 8]) {
                     self.raise(block, *plane & carry, worth);
@@ -96,7 +97,8 @@ impl Overflow {
         }
     }
 
-    /// Takes one from each of `counters` that is past 15, and returns those whose planes must stay.
+    /// Takes one from the excess of each of `counters` that has any. Returns the counters that must
+    /// stay at 15 in the table.
     #[cold]
     fn lower<const N: usize>(&mut self, block: u64, counters: Block<N>) -> Block<N> {
         if self.is_lost() {

@@ -25,10 +25,10 @@ pub(crate) trait Visit {
     const STOPS_AT_A_MISS: bool = false;
 
     /// Whether a visit is little more than calls of the kernel, and so can be inlined into the user's
-    /// loop. Others are compiled with the CPU's features, behind a call.
+    /// loop. Other visits are compiled with the CPU's features, behind a call.
     const IS_BARE: bool = true;
 
-    /// The size of the storage, as a multiple of its shape's. It decides which cache holds it.
+    /// The size of the storage, as a multiple of its shape's. Prefetching depends on that size.
     const SCALE: u64 = 1;
 
     /// Starts to fetch what a probe of `block` will need, where blocks are `N` words.

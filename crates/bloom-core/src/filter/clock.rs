@@ -55,8 +55,8 @@ impl Clock {
 
     #[cfg(feature = "std")]
     pub(crate) fn to_words(self) -> [u64; 4] {
-        // The system's time may have been set forward since, as on a machine that starts without
-        // one. The next process will go by that, and must not find the keys older than they are.
+        // The system's time may have been set forward since this clock was made, as on a machine that
+        // boots without the date. The stored time moves forward too, or a load would expire keys early.
         let offsets = self.offset.zip(system::offset());
         let jump = offsets.map_or(0, |(then, now)| {
             (now.wrapping_sub(then) as i64).max(0) as u64

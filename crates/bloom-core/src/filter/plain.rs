@@ -6,12 +6,10 @@ use core::slice;
 use super::backend::{Combine, Create, Lookup, Update};
 use super::generic::Filter;
 use crate::cpu::Simd;
-use crate::engine::{
-    Set, Test, find_many, is_searched, short_batch, visit_inlined, visit_many, visit_one,
-};
+use crate::engine::{Set, Test, find_many, is_searched, short_batch, visit_inlined, visit_one};
 use crate::error::Error;
 use crate::format::Kind;
-use crate::hash::{Digests, HashStrategy};
+use crate::hash::{Buffered, Digests, HashStrategy};
 use crate::key::KeyTypes;
 use crate::sizing::{Config, Headroom, LINE_BYTES, Shape, Stats};
 use crate::storage::{Bytes, Memory, Table};
@@ -146,12 +144,7 @@ impl<M: Bytes> Lookup for Plain<M> {
     }
 
     fn contains_many(&self, simd: Simd, digests: &mut dyn Digests, answers: &mut [bool]) {
-        let Table { shape, cells, .. } = &self.table;
-        if is_searched(shape) {
-            find_many(simd, slice::from_ref(&self.table), digests, answers);
-        } else {
-            visit_many(simd, shape, Test(cells), digests, answers);
-        }
+        self.contains_inlined(simd, &mut Buffered::new(digests), answers);
     }
 
     #[inline(always)]

@@ -3,7 +3,6 @@
 //! It has a table for each of the last three periods of half a window. A key goes into the table of
 //! its period, which is emptied once two more have passed.
 
-use alloc::vec::Vec;
 use core::convert::Infallible;
 use core::time::Duration;
 
@@ -12,11 +11,11 @@ use super::clock::Clock;
 use super::generic::Filter;
 use crate::cpu::Simd;
 use crate::engine::{
-    GENERATIONS, NEARBY_BYTES, Renew, Set, TestGenerations, find_many, visit_many, visit_one,
+    GENERATIONS, Renew, Set, TestGenerations, visit_inlined, visit_many, visit_one,
 };
 use crate::error::Error;
 use crate::format::Kind;
-use crate::hash::{Digests, HashStrategy};
+use crate::hash::{Buffered, Digests, HashStrategy};
 use crate::sizing::{Choice, Config, Goal, Headroom, LINE_WORDS, Shape, Stats};
 use crate::storage::{Block, Bytes, Memory, Table};
 
@@ -67,7 +66,7 @@ pub struct Window<M = Memory> {
     pub(crate) clock: Clock,
     goal: Goal,
     pub(crate) choice: Choice,
-    /// One for each number of live tables, since tables expire with no call to reset it.
+    /// One for each number of live tables, since a table can expire between two calls.
     headrooms: [Headroom; GENERATIONS + 1],
 }
 
@@ -149,7 +148,8 @@ impl Config {
 }
 
 /// Each table has room for a whole window's keys, since they may come in one burst. Half the rate
-/// is enough: two neighbours span one window, so together they pass no more than one full table.
+/// is enough for three tables: two neighbours span one window, so together they give no more false
+/// positives than one full table.
 fn table_shape(config: &Config) -> Result<Shape, Error> {
     let (goal, choice) = config.ceiling()?;
     let rate = goal.rate / 2.0;
@@ -248,13 +248,15 @@ impl<M: Bytes> Lookup for Window<M> {
     }
 
     fn contains_many(&self, simd: Simd, digests: &mut dyn Digests, answers: &mut [bool]) {
-        if self.byte_count() > NEARBY_BYTES {
-            // In main memory, it pays to skip the older tables for a key that a newer one has.
-            let oldest_first = Vec::from_iter(self.live().iter().rev().map(Table::borrowed));
-            return find_many(simd, &oldest_first, digests, answers);
-        }
+        self.contains_inlined(simd, &mut Buffered::new(digests), answers);
+    }
+
+    /// Reads all three tables for every key. Skipping the older ones for a key that a newer one has
+    /// took a third longer or more, both in the L3 cache and in main memory.
+    #[inline(always)]
+    fn contains_inlined(&self, simd: Simd, digests: &mut impl Digests, answers: &mut [bool]) {
         match self.finder() {
-            Some(finder) => visit_many(simd, &self.tables[0].shape, finder, digests, answers),
+            Some(finder) => visit_inlined(simd, &self.tables[0].shape, finder, digests, answers),
             None => answers.fill(false),
         }
     }

@@ -86,15 +86,6 @@ impl<M> Table<M> {
 }
 
 impl<M: Bytes> Table<M> {
-    pub(crate) fn borrowed(&self) -> Table<&[u8]> {
-        Table {
-            shape: self.shape,
-            goal: self.goal,
-            item_count: self.item_count,
-            cells: &self.cells,
-        }
-    }
-
     pub(crate) fn is_clear(&self) -> bool {
         (Block::<LINE_WORDS>::all(&self.cells).iter()).all(|line| line.is_empty())
     }
