@@ -6,7 +6,6 @@ use bloom_core::{
     AtomicFilter, BloomFilter, Config, CountingFilter, HashStrategy, Layout, ScalableFilter,
     WindowFilter,
 };
-use bloom_lanes::Lanes;
 use bloom_rapidhash::Rapidhash;
 use bloom_rounds::Rounds;
 use bloom_strategies::AnyStrategy;
@@ -16,9 +15,12 @@ use super::{
     boost,
     heat::{Calls, Entry, Size},
     keys::{RaceKey, Visit},
-    ours::OnTwoThreads,
+    ours::{NotingNew, OnTwoThreads},
     peers,
 };
+
+/// Starts the name of a filter that was made with `Config::fast`.
+pub(super) const FAST: &str = "fast()";
 
 const BOTH: &[Calls] = &[Calls::Batch, Calls::Single];
 const BATCH: &[Calls] = &[Calls::Batch];
@@ -98,6 +100,11 @@ fn plain<K: RaceKey>(size: Size) -> Vec<Entry<K>> {
 
 fn low_rate<K: RaceKey>(size: Size) -> Vec<Entry<K>> {
     let mut entries = every_strategy(BOTH, config(size));
+    let fast = config(size).fast();
+    entries.extend([
+        xxh3(&format!("{FAST} Xxh3"), BATCH, fast),
+        with_strategy(&format!("{FAST} Rounds"), BATCH, fast, Rounds::default()),
+    ]);
     entries.extend(boost::entries(size));
     entries.extend([peers::sbbf(size), peers::fastbloom_with_foldhash(size)]);
     entries
@@ -112,18 +119,29 @@ fn atomic<K: RaceKey>(size: Size) -> Vec<Entry<K>> {
 }
 
 fn threads<K: RaceKey>(size: Size) -> Vec<Entry<K>> {
-    let build = move || BloomFilter::with_config(config(size), Xxh3::default()).map(OnTwoThreads);
+    let noting_new = |name, is_parallel| {
+        let build = move || BloomFilter::with_config(config(size), Xxh3::default());
+        Entry::ours(name, BATCH, move || {
+            Ok(NotingNew::new(build()?, is_parallel, size))
+        })
+    };
     vec![
-        Entry::ours("Xxh3 on two threads", BATCH, build),
+        on_two_threads(BATCH, size),
         xxh3("Xxh3", BATCH, config(size)),
+        noting_new("Noting new keys on two threads", true),
+        noting_new("Noting new keys on one thread", false),
     ]
+}
+
+fn on_two_threads<K: RaceKey>(calls: &'static [Calls], size: Size) -> Entry<K> {
+    let build = move || BloomFilter::with_config(config(size), Xxh3::default()).map(OnTwoThreads);
+    Entry::ours("Xxh3 on two threads", calls, build)
 }
 
 /// The layout of the first release, which its files keep.
 fn lines<K: RaceKey>(size: Size) -> Vec<Entry<K>> {
     let config = config(size).layout(Layout::Lines);
-    let lanes = with_strategy("Lanes", BOTH, config, Lanes::default());
-    vec![xxh3("Xxh3", BOTH, config), lanes, peers::sbbf(size)]
+    vec![xxh3("Xxh3", BOTH, config), peers::sbbf(size)]
 }
 
 fn classic<K: RaceKey>(size: Size) -> Vec<Entry<K>> {
@@ -167,6 +185,7 @@ fn by_name<K: RaceKey>(size: Size) -> Vec<Entry<K>> {
 fn short_batches<K: RaceKey>(size: Size) -> Vec<Entry<K>> {
     use Calls::{BatchesOf, Single};
     let calls = &[
+        BatchesOf(2_000),
         BatchesOf(64),
         BatchesOf(23),
         BatchesOf(16),
@@ -174,7 +193,10 @@ fn short_batches<K: RaceKey>(size: Size) -> Vec<Entry<K>> {
         BatchesOf(1),
         Single,
     ];
-    vec![xxh3("Xxh3", calls, config(size))]
+    vec![
+        xxh3("Xxh3", calls, config(size)),
+        on_two_threads(&[BatchesOf(2_000)], size),
+    ]
 }
 
 fn every_strategy<K: RaceKey>(calls: &'static [Calls], config: Config) -> Vec<Entry<K>> {
@@ -182,7 +204,6 @@ fn every_strategy<K: RaceKey>(calls: &'static [Calls], config: Config) -> Vec<En
         xxh3("Xxh3", calls, config),
         with_strategy("Rounds", calls, config, Rounds::default()),
         with_strategy("Rapidhash", calls, config, Rapidhash::default()),
-        with_strategy("Lanes", calls, config, Lanes::default()),
     ]
 }
 

@@ -9,7 +9,7 @@ use bloom_xxhash::Xxh3;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use super::{
-    heat::{Calls, Filter, insert_each, look_up_each},
+    heat::{Calls, Filter, Size, insert_each, look_up_each},
     keys::RaceKey,
 };
 
@@ -79,12 +79,18 @@ static TWO_THREADS: LazyLock<ThreadPool> = LazyLock::new(|| {
 });
 
 impl<K: RaceKey> Filter<K> for OnTwoThreads {
-    fn insert_all(&mut self, _: Calls, keys: &[K]) {
-        TWO_THREADS.install(|| self.0.par_insert_many(keys));
+    fn insert_all(&mut self, calls: Calls, keys: &[K]) {
+        let batches = keys.chunks(batch_length(calls).unwrap_or(1));
+        TWO_THREADS.install(|| batches.for_each(|keys| self.0.par_insert_many(keys)));
     }
 
-    fn look_up_all(&self, _: Calls, keys: &[K], answers: &mut [bool]) {
-        TWO_THREADS.install(|| self.0.par_contains_many(keys, answers));
+    fn look_up_all(&self, calls: Calls, keys: &[K], answers: &mut [bool]) {
+        let length = batch_length(calls).unwrap_or(1);
+        TWO_THREADS.install(|| {
+            for (keys, answers) in keys.chunks(length).zip(answers.chunks_mut(length)) {
+                self.0.par_contains_many(keys, answers);
+            }
+        });
     }
 
     fn reset(&mut self) {
@@ -93,5 +99,47 @@ impl<K: RaceKey> Filter<K> for OnTwoThreads {
 
     fn bytes(&self) -> Option<usize> {
         Some(self.0.bits().len())
+    }
+}
+
+/// A plain filter whose inserts say which keys were new.
+pub(super) struct NotingNew {
+    filter: BloomFilter<Xxh3>,
+    is_parallel: bool,
+    was_new: Vec<bool>,
+}
+
+impl NotingNew {
+    pub(super) fn new(filter: BloomFilter<Xxh3>, is_parallel: bool, size: Size) -> Self {
+        Self {
+            filter,
+            is_parallel,
+            was_new: vec![true; size.count],
+        }
+    }
+}
+
+impl<K: RaceKey> Filter<K> for NotingNew {
+    fn insert_all(&mut self, _: Calls, keys: &[K]) {
+        let was_new = &mut self.was_new[..keys.len()];
+        match self.is_parallel {
+            true => TWO_THREADS.install(|| self.filter.par_insert_many_new(keys, was_new)),
+            false => self.filter.insert_many_new(keys, was_new),
+        }
+    }
+
+    fn look_up_all(&self, _: Calls, keys: &[K], answers: &mut [bool]) {
+        match self.is_parallel {
+            true => TWO_THREADS.install(|| self.filter.par_contains_many(keys, answers)),
+            false => self.filter.contains_many(keys, answers),
+        }
+    }
+
+    fn reset(&mut self) {
+        self.filter.clear();
+    }
+
+    fn bytes(&self) -> Option<usize> {
+        Some(self.filter.bits().len())
     }
 }

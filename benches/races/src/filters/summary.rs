@@ -5,7 +5,8 @@ use bench_kit::{Machine, Table, crate_version, docs_dir, escape, figure, level_n
 use bloom_core::Simd;
 
 use super::{
-    ACCENTED, CYRILLIC, INTEGERS, STRUCTS, URLS, WORDS, boost, chart, heat, heat_name, peers,
+    ACCENTED, CYRILLIC, INTEGERS, STRUCTS, URLS, WORDS, boost, chart, fields::FAST, heat,
+    heat_name, peers,
 };
 use crate::{Line, Outcome, Race, Side, race::ratio_text};
 
@@ -17,7 +18,7 @@ pub(super) const COMMON_KEYS: [&str; 5] =
 pub(super) enum Who {
     /// Those whose names start so.
     Named(&'static str),
-    /// Ours, with any strategy, whose names end so.
+    /// Ours, with any strategy and the default layout, whose names end so.
     AnyOfOurs(&'static str),
     AnyPeer,
     AnyPeerOfOurSize,
@@ -32,7 +33,9 @@ impl Who {
     pub(super) fn cost(self, outcome: &Outcome) -> Option<f64> {
         let is_meant = |line: &Line| match self {
             Named(start) => line.name.starts_with(start),
-            AnyOfOurs(end) => line.side == Side::Ours && line.name.ends_with(end),
+            AnyOfOurs(end) => {
+                line.side == Side::Ours && line.name.ends_with(end) && !line.name.starts_with(FAST)
+            }
             AnyPeer => line.side == Side::Peer,
             AnyPeerOfOurSize => line.side == Side::Peer && !line.name.ends_with(heat::LARGER),
             BoostSingly => line.name.starts_with("Boost") && line.name.contains("single"),
@@ -62,9 +65,11 @@ const HEADLINES: &[Comparison] = &[
     ("Single : `sbbf-rs-safe`",                "plain",   SINGLE,               SBBF),
     ("Single : `fastbloom`'s defaults",        "plain",   SINGLE,               Named("fastbloom")),
     ("Batches at 1e-4, best strategy : any peer", "1e-4", AnyOfOurs("batch"),   AnyPeer),
+    ("The same with `fast()`",                 "1e-4",    Named(FAST),          AnyPeer),
     ("Classic layout, single : `fastbloom`",   "classic", SINGLE,               AnyPeer),
     ("Atomic, single : `fastbloom`",           "atomic",  SINGLE,               AnyPeer),
     ("Two threads : one",                      "threads", Named("Xxh3 on two"), BATCH),
+    ("The same, noting new keys",              "threads", Named("Noting new keys on two"), Named("Noting new keys on one")),
 ];
 
 #[rustfmt::skip]
@@ -81,13 +86,13 @@ const OTHER_KINDS: &[Comparison] = &[
 const DETAILS: &[Comparison] = &[
     ("`Rounds`, batches : fastest peer",       "plain",   Named("Rounds batch"),       AnyPeer),
     ("`Rapidhash`, batches : fastest peer",    "plain",   Named("Rapidhash batch"),    AnyPeer),
-    ("`Lanes`, batches : fastest peer",        "plain",   Named("Lanes batch"),        AnyPeer),
     ("Batches at 1e-4 : peers our size",       "1e-4",    AnyOfOurs("batch"),          AnyPeerOfOurSize),
     ("Lines layout, single : `sbbf-rs-safe`",  "lines",   SINGLE,                      SBBF),
     ("Lines layout, batches : `sbbf-rs-safe`", "lines",   BATCH,                       SBBF),
     ("Atomic, batches : `fastbloom`",          "atomic",  BATCH,                       AnyPeer),
     ("Strategy by name, batches : by type",    "by-name", Named("Xxh3 by name batch"), BATCH),
     ("Batches of 4 : single calls",            "short",   Named("Xxh3 batches of 4"),  SINGLE),
+    ("Batches of 2,000, two threads : one",    "short",   Named("Xxh3 on two"),        Named("Xxh3 batches of 2000")),
 ];
 
 pub(super) fn publish(race: &Race) -> Result<()> {
