@@ -22,4 +22,5 @@ pub(crate) use search::{BLOCK, Search, Selection, find_many, find_one, is_search
 #[cfg(target_has_atomic = "64")]
 pub(crate) use shared::{SetShared, TestShared};
 pub(crate) use single::visit_one;
+#[cfg(feature = "rayon")]
 pub(crate) use visit::NEARBY_BYTES;
