@@ -4,6 +4,7 @@ source .ci/tools.sh
 
 command -v git >/dev/null || debian git
 python3 -c 'import ensurepip' 2>/dev/null || debian python3-venv
+debian redis-server
 
 build -p bloom-cli
 export BLOOM=$programs/bloom

@@ -1,148 +1,124 @@
-//! Where a Python filter's bits are.
+//! Takes Python's keys to a filter's bits, in the form that the filter holds them in.
 
-use std::borrow::Cow;
+use bloom_core::{Contains, Digested, Insert, Key};
+use bloom_strategies::AnyFilter;
+use pyo3::PyResult;
 
-use bloom_core::{Config, Digester, Key, Stats};
-use bloom_strategies::{AnyFilter, AnyStrategy};
-use pyo3::exceptions::PyTypeError;
-use pyo3::{PyErr, PyResult};
-
+use crate::batch::{Step, Target};
+use crate::bits::{Bits, Owned};
 use crate::error::OrRaise;
-use crate::key::{Keys, with_slice};
-use crate::view::View;
+use crate::fields::ensure_field_count;
+use crate::keys::{Hasher, Keys};
+use crate::value::Value;
 
 /// The library's filter behind a Python one.
-#[allow(
-    clippy::large_enum_variant,
-    reason = "a box would cost each call a load"
-)]
-pub(crate) enum Backend {
-    Owned(AnyFilter),
-    View(Box<View>),
-}
-
-/// What a call does with one key. A closure could not take keys of several types.
-pub(crate) trait Verb {
-    fn apply<K: Key + ?Sized>(backend: &mut Backend, key: &K) -> PyResult<bool>;
-}
-
-pub(crate) struct Contains;
-
-impl Verb for Contains {
-    #[inline(always)]
-    fn apply<K: Key + ?Sized>(backend: &mut Backend, key: &K) -> PyResult<bool> {
-        match backend {
-            Backend::Owned(filter) => Ok(filter.contains(key)),
-            Backend::View(view) => view.contains(key),
-        }
-    }
-}
-
-pub(crate) struct Add;
-
-impl Verb for Add {
-    #[inline(always)]
-    fn apply<K: Key + ?Sized>(backend: &mut Backend, key: &K) -> PyResult<bool> {
-        backend.owned_mut()?.insert(key).or_raise()
-    }
-}
-
-pub(crate) struct Remove;
-
-impl Verb for Remove {
-    fn apply<K: Key + ?Sized>(backend: &mut Backend, key: &K) -> PyResult<bool> {
-        backend.owned_mut()?.remove(key).or_raise()
-    }
-}
-
-/// What a filter can say of itself without reading its bits.
-pub(crate) struct Summary {
-    pub(crate) config: Config,
-    pub(crate) strategy: AnyStrategy,
-    pub(crate) item_count: u64,
+pub(crate) struct Backend {
+    pub(crate) bits: Bits,
+    // A call on one key has no time to work these two out.
+    takes_single_values: bool,
+    is_canonical: bool,
 }
 
 impl Backend {
-    /// The filter in memory. That of a view is read now.
-    pub(crate) fn whole(&self) -> PyResult<Cow<'_, AnyFilter>> {
-        match self {
-            Self::Owned(filter) => Ok(Cow::Borrowed(filter)),
-            Self::View(view) => view.load().map(Cow::Owned),
+    pub(crate) fn new(bits: Bits) -> Self {
+        Self {
+            takes_single_values: takes_single_values(&bits),
+            is_canonical: bits.digester().rules().canonical,
+            bits,
         }
     }
 
-    pub(crate) fn duplicate(&self) -> PyResult<AnyFilter> {
-        match self {
-            Self::Owned(filter) => filter.try_clone().or_raise(),
-            Self::View(view) => view.load(),
-        }
+    /// Makes a change after which the filter may record other fields.
+    pub(crate) fn alter(
+        &mut self,
+        change: impl FnOnce(&mut Owned) -> PyResult<()>,
+    ) -> PyResult<()> {
+        let outcome = change(self.bits.owned_mut()?);
+        self.takes_single_values = takes_single_values(&self.bits);
+        outcome
     }
 
+    /// The bits, if a short text or a word needs no check and no conversion on its way there.
     #[inline(always)]
-    pub(crate) fn owned_mut(&mut self) -> PyResult<&mut AnyFilter> {
-        match self {
-            Self::Owned(filter) => Ok(filter),
-            Self::View(_) => Err(only_a_view()),
+    pub(crate) fn taking_as_given(&mut self, key: &(impl Key + ?Sized)) -> Option<&mut Bits> {
+        (self.takes_single_values && (self.is_canonical || self.keeps(key)))
+            .then_some(&mut self.bits)
+    }
+
+    #[inline(never)]
+    fn keeps(&self, key: &(impl Key + ?Sized)) -> bool {
+        self.hasher().spelling.keeps(key)
+    }
+
+    pub(crate) fn contains(&self, key: &Value) -> PyResult<bool> {
+        let hasher = self.hasher();
+        hasher.check_one(key)?;
+        hasher.spelling.contains(&self.bits, key)
+    }
+
+    pub(crate) fn add(&mut self, key: &Value) -> PyResult<bool> {
+        let hasher = self.hasher();
+        hasher.check_one(key)?;
+        { hasher.spelling }.insert(&mut self.bits, key)
+    }
+
+    pub(crate) fn remove(&mut self, key: &Value) -> PyResult<bool> {
+        let hasher = self.hasher();
+        hasher.check_one(key)?;
+        let spelling = hasher.spelling;
+        (spelling.remove(&mut self.bits.owned_mut()?.filter, key)).or_raise()
+    }
+
+    /// Texts and words go straight to the filter, which hashes them as it probes.
+    pub(crate) fn contains_many(&self, keys: &Keys<'_>, answers: &mut [bool]) -> PyResult<()> {
+        let hasher = self.hasher();
+        hasher.check(keys)?;
+        match (keys, hasher.plain_words(keys)) {
+            (Keys::Texts(texts), _) => hasher.spelling.contains_many(&self.bits, texts, answers),
+            (_, Some(words)) => self.bits.contains_many(words, answers),
+            _ => hasher.digest(keys).contains_many(&self.bits, answers),
         }
     }
 
-    pub(crate) fn digester(&self) -> &Digester<AnyStrategy> {
-        match self {
-            Self::Owned(filter) => filter.digester(),
-            Self::View(view) => view.digester(),
-        }
-    }
-
-    pub(crate) fn summary(&self) -> Summary {
-        let (config, item_count) = match self {
-            Self::Owned(filter) => (filter.config(), filter.item_count()),
-            Self::View(view) => (view.config(), view.item_count()),
-        };
-        Summary {
-            config,
-            strategy: self.digester().strategy().clone(),
-            item_count,
-        }
-    }
-
-    pub(crate) fn stats(&self) -> PyResult<Stats> {
-        match self {
-            Self::Owned(filter) => Ok(filter.stats()),
-            Self::View(view) => view.stats(),
-        }
-    }
-
-    pub(crate) fn contains_many(&self, keys: Keys<'_>, answers: &mut [bool]) -> PyResult<()> {
-        keys.ensure_room(self.digester().rules())?;
-        match self {
-            Self::Owned(filter) => with_slice!(keys, keys => filter.contains_many(keys, answers)),
-            Self::View(view) => with_slice!(keys, keys => view.contains_many(keys, answers)?),
-        }
-        Ok(())
-    }
-
-    pub(crate) fn insert_many(&mut self, keys: Keys<'_>, _: &mut [bool]) -> PyResult<()> {
-        let filter = self.ready_for(keys)?;
-        with_slice!(keys, keys => filter.insert_many(keys)).or_raise()
-    }
-
-    pub(crate) fn insert_many_new(&mut self, keys: Keys<'_>, was_new: &mut [bool]) -> PyResult<()> {
-        let filter = self.ready_for(keys)?;
-        with_slice!(keys, keys => filter.insert_many_new(keys, was_new)).or_raise()
-    }
-
-    pub(crate) fn remove_many(&mut self, keys: Keys<'_>, was_there: &mut [bool]) -> PyResult<()> {
-        let filter = self.ready_for(keys)?;
-        with_slice!(keys, keys => filter.remove_many(keys, was_there)).or_raise()
-    }
-
-    fn ready_for(&mut self, keys: Keys<'_>) -> PyResult<&mut AnyFilter> {
-        keys.ensure_room(self.digester().rules())?;
-        self.owned_mut()
+    fn hasher(&self) -> Hasher<'_> {
+        Hasher::new(self.bits.digester(), self.bits.key_types())
     }
 }
 
-#[cold]
-fn only_a_view() -> PyErr {
-    PyTypeError::new_err("a view cannot be changed, but its copy() can")
+impl Target for Backend {
+    fn take(&mut self, keys: &Keys<'_>) -> PyResult<()> {
+        let hasher = self.hasher();
+        hasher.check(keys)?;
+        match (keys, hasher.plain_words(keys)) {
+            (Keys::Texts(texts), _) => { hasher.spelling }.insert_many(&mut self.bits, texts),
+            (_, Some(words)) => self.bits.insert_many(words),
+            _ => hasher.digest(keys).insert_many(&mut self.bits),
+        }
+    }
+
+    fn take_step(&mut self, step: &mut Step<'_>) -> PyResult<bool> {
+        let mut keys = Digested::default();
+        if step.par_digest(self.hasher(), &mut keys).is_err() {
+            return Ok(false);
+        }
+        // Without the canonical rule, a new type of key changes the form in which later ones are added.
+        let held = self.bits.key_types();
+        let is_steady = self.is_canonical || held.with(keys.types) == held;
+        let owned = self.bits.owned_mut()?;
+        if !is_steady || owned.admit(&keys.digests).is_err() {
+            return Ok(false);
+        }
+        match &mut owned.filter {
+            AnyFilter::Plain(filter) => {
+                filter.par_insert_many(&keys.digests);
+                filter.set_key_types(held.with(keys.types));
+            }
+            filter => keys.insert_many(filter).or_raise()?,
+        }
+        Ok(true)
+    }
+}
+
+fn takes_single_values(bits: &Bits) -> bool {
+    ensure_field_count(&bits.digester().source(), 1).is_ok()
 }

@@ -2,8 +2,8 @@
 
 use std::collections::TryReserveError;
 
-use bloom_core::Error;
 use bloom_core::file::{Cause, FileError};
+use bloom_core::{Error, SourceMismatch};
 use pyo3::PyErrArguments;
 use pyo3::exceptions::{PyMemoryError, PyOSError, PyOverflowError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
@@ -24,6 +24,12 @@ impl<T> OrRaise<T> for Result<T, FileError> {
     #[inline(always)]
     fn or_raise(self) -> PyResult<T> {
         self.map_err(file_exception)
+    }
+}
+
+impl<T> OrRaise<T> for Result<T, SourceMismatch> {
+    fn or_raise(self) -> PyResult<T> {
+        self.map_err(|mismatch| PyValueError::new_err(mismatch.to_string()))
     }
 }
 
@@ -49,6 +55,10 @@ fn filter_exception(error: &Error) -> PyErr {
     match error {
         Error::OutOfMemory { .. } => PyMemoryError::new_err(message),
         Error::CannotGrow { .. } => PyOverflowError::new_err(message),
+        Error::Full { .. } | Error::WouldBeFull { .. } => PyOverflowError::new_err(format!(
+            "{message}; use a larger filter or a ScalableFilter, or accept more false positives \
+             with overfill=True"
+        )),
         Error::Unsupported { .. } => PyTypeError::new_err(message),
         _ => PyValueError::new_err(message),
     }

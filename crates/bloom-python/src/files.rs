@@ -10,9 +10,8 @@ use pyo3::prelude::*;
 use crate::backend::Backend;
 use crate::error::OrRaise;
 use crate::kinds::{self, FilterView};
-use crate::raw::buffer::{Buffer, BufferView};
+use crate::raw::buffer::borrow;
 use crate::shared::Shared;
-use crate::view::View;
 
 /// How often a save asks again for a file's lock. Waiting in the system would miss Ctrl-C.
 const LOCK_POLL: Duration = Duration::from_millis(10);
@@ -27,11 +26,10 @@ pub(crate) fn load(py: Python<'_>, path: PathBuf) -> PyResult<Bound<'_, PyAny>> 
 #[pyfunction]
 #[pyo3(signature = (data, /))]
 pub(crate) fn from_bytes<'py>(data: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
-    let (py, buffer) = (data.py(), Buffer::contiguous(data)?);
+    let (py, buffer) = (data.py(), borrow(data)?);
     kinds::wrap(
         py,
-        py.detach(|| AnyFilter::read_from(buffer.bytes()))
-            .or_raise()?,
+        py.detach(|| AnyFilter::read_from(&buffer[..])).or_raise()?,
     )
 }
 
@@ -43,20 +41,28 @@ pub(crate) fn from_bytes<'py>(data: &Bound<'py, PyAny>) -> PyResult<Bound<'py, P
 #[pyfunction]
 #[pyo3(signature = (path, *, mmap = false))]
 pub(crate) fn open(py: Python<'_>, path: PathBuf, mmap: bool) -> PyResult<Bound<'_, FilterView>> {
-    FilterView::wrap(py, py.detach(|| View::open(&path, mmap))?)
+    let opened = py.detach(|| match mmap {
+        // SAFETY: Callers who ask for a map promise, as the docstring says, not to write into it.
+        #[allow(unsafe_code)]
+        true => unsafe { bloom_strategies::map(&path) }.map(Into::into),
+        false => bloom_strategies::open(&path),
+    });
+    FilterView::wrap(py, opened.or_raise()?)
 }
 
 /// Check a filter's bytes, and answer lookups from them without a copy. They must not change.
 #[pyfunction]
 #[pyo3(signature = (data, /))]
 pub(crate) fn view<'py>(data: &Bound<'py, PyAny>) -> PyResult<Bound<'py, FilterView>> {
-    FilterView::wrap(data.py(), View::Buffer(BufferView::new(data)?))
+    let (py, buffer) = (data.py(), borrow(data)?);
+    let shared = py.detach(|| bloom_strategies::share(buffer));
+    FilterView::wrap(py, shared.or_raise()?)
 }
 
 pub(crate) fn save(py: Python<'_>, backend: &Shared<Backend>, path: &Path) -> PyResult<()> {
     let try_saving = |filter: &Backend| -> PyResult<bool> {
         match Lock::try_acquire(path).or_raise()? {
-            Some(lock) => lock.save(&*filter.whole()?).or_raise().map(|()| true),
+            Some(lock) => lock.save(&*filter.bits.whole()?).or_raise().map(|()| true),
             None => Ok(false),
         }
     };

@@ -2,58 +2,58 @@
 
 use std::path::PathBuf;
 
-use bloom_core::{Digester, HashStrategy, KeyRules};
-use bloom_strategies::AnyFilter;
-use bloom_xxhash::Xxh3;
+use bloom_core::HashStrategy;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyDict, PyTuple, PyType};
+use pyo3::types::{IntoPyDict, PyBytes, PyDict, PyTuple, PyType};
 
-use crate::backend::{Backend, Contains, Summary, Verb};
+use crate::backend::Backend;
 use crate::batch::{Action, Batch};
+use crate::bits::{Bits, Summary};
 use crate::error::OrRaise;
-use crate::key::{Keys, Value};
+use crate::imports::imports;
 use crate::shared::Shared;
-use crate::{files, kinds};
+use crate::value::Value;
+use crate::{fields, files, kinds};
 
 /// A set that may wrongly say that it has a key, but never wrongly that it has not.
 ///
-/// This is the base of every kind. A key is a str, bytes-like object, int, NumPy
-/// integer, UUID or a tuple of these. Threads may share a filter.
+/// This is the base of every kind. A key is a str, bytes-like object, int, whole Decimal, UUID,
+/// date, datetime or a tuple of these. Threads may share a filter.
 #[pyclass(frozen, subclass, weakref, module = "bloomcore")]
 pub(crate) struct Filter {
     pub(crate) backend: Shared<Backend>,
-    /// The filter's digester with no virtual call in it, if it is a plain filter with the default
-    /// hash and no key rules.
-    #[cfg_attr(
-        not(known_layout),
-        expect(dead_code, reason = "only the slot for `in` reads it")
-    )]
-    pub(crate) direct: Option<Digester<Xxh3>>,
 }
 
 impl Filter {
-    pub(crate) fn base(backend: Backend) -> PyClassInitializer<Self> {
-        let (strategy, rules) = (backend.digester().strategy(), backend.digester().rules());
-        let xxh3 = Xxh3::with_seed(strategy.seed());
-        let is_plain = matches!(backend, Backend::Owned(AnyFilter::Plain(_)));
-        let is_direct = is_plain && strategy.name() == xxh3.name() && rules == KeyRules::default();
-        let direct = is_direct.then(|| Digester::new(xxh3, rules));
-        let backend = Shared::new(backend);
-        Self { backend, direct }.into()
+    pub(crate) fn base(bits: Bits) -> PyClassInitializer<Self> {
+        let backend = Shared::new(Backend::new(bits));
+        Self { backend }.into()
     }
 
-    /// Applies a verb to one key of any type.
-    pub(crate) fn apply<V: Verb>(&self, key: &Bound<'_, PyAny>) -> PyResult<bool> {
+    /// Adds or removes one key of any type.
+    pub(crate) fn change(
+        &self,
+        key: &Bound<'_, PyAny>,
+        change: fn(&mut Backend, &Value) -> PyResult<bool>,
+    ) -> PyResult<bool> {
         let (py, key) = (key.py(), Value::of(key)?);
-        self.backend.briefly(py, |backend| {
-            Keys::Values(std::slice::from_ref(&key)).ensure_room(backend.digester().rules())?;
-            V::apply(backend, &key)
-        })
+        (self.backend).write_briefly(py, |backend| change(backend, &key))
     }
 
-    pub(crate) fn summary(&self, py: Python<'_>) -> Summary {
-        self.backend.briefly(py, |backend| backend.summary())
+    /// The batch that `keys` is, unless it is a frame with other fields than this filter's.
+    pub(crate) fn batch<'py>(&self, keys: &Bound<'py, PyAny>) -> PyResult<Batch<'py>> {
+        let py = keys.py();
+        let rules = self.look(py, |bits| bits.digester().rules());
+        let batch = Batch::of(keys, rules)?;
+        if let Some(frame) = &batch.frame {
+            self.look(py, |bits| fields::ensure_frame_fits(bits, frame))?;
+        }
+        Ok(batch)
+    }
+
+    pub(crate) fn look<R: Send>(&self, py: Python<'_>, look: impl Fn(&Bits) -> R + Sync) -> R {
+        self.backend.read_briefly(py, |backend| look(&backend.bits))
     }
 }
 
@@ -74,31 +74,36 @@ impl Filter {
     /// The distinct keys that it was sized for. None if it was given an exact size.
     #[getter]
     fn capacity(&self, py: Python<'_>) -> Option<u64> {
-        self.summary(py).config.capacity()
+        self.look(py, Bits::summary).config.capacity()
     }
 
     /// The ceiling on false positives. None if it was given an exact size.
     #[getter]
     fn rate(&self, py: Python<'_>) -> Option<f64> {
-        self.summary(py).config.rate()
+        self.look(py, Bits::summary).config.rate()
     }
 
-    fn __contains__(&self, key: &Bound<'_, PyAny>) -> PyResult<bool> {
-        self.apply::<Contains>(key)
+    pub(crate) fn __contains__(&self, key: &Bound<'_, PyAny>) -> PyResult<bool> {
+        let (py, key) = (key.py(), Value::of(key)?);
+        self.backend
+            .read_briefly(py, |backend| backend.contains(&key))
     }
 
     /// Say of each key whether it is probably present.
     ///
-    /// `keys` is an iterable, or a column of NumPy, pandas, Polars or Arrow, whose nulls are never
-    /// present. The answer is a NumPy array of bool, or a list where NumPy is not installed.
+    /// `keys` is an iterable, or a column or frame of NumPy, pandas, Polars, Arrow or DuckDB. A row
+    /// with a null is never present. The answer is a NumPy array of bool, or a list where NumPy is
+    /// not installed.
     #[pyo3(signature = (keys, /))]
     fn contains_many<'py>(&self, keys: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
-        Batch::of(keys)?.ask(&self.backend, Action::Read(Backend::contains_many))
+        let action = Action::Ask(Backend::contains_many);
+        let answers = self.batch(keys)?.answer(&self.backend, &action)?;
+        answers.into_python(keys.py())
     }
 
     /// Measure the filter's size and state. This reads every bit.
     fn stats<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        let stats = self.backend.read(py, Backend::stats)?;
+        let stats = self.backend.read(py, |backend| backend.bits.stats())?;
         let fields = PyDict::new(py);
         fields.set_item("capacity", stats.capacity)?;
         fields.set_item("rate", stats.rate)?;
@@ -110,8 +115,7 @@ impl Filter {
         fields.set_item("bit_count", stats.bit_count)?;
         fields.set_item("set_bit_count", stats.set_bit_count)?;
         fields.set_item("hash_count", stats.hash_count)?;
-        py.import("bloomcore._outputs")?
-            .call_method("Stats", (), Some(&fields))
+        imports().stats.bind(py).call((), Some(&fields))
     }
 
     /// Replace the file at `path`, atomically and durably. Rust and the `bloom` command read it.
@@ -123,7 +127,7 @@ impl Filter {
     fn to_bytes<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyBytes>> {
         let file = self
             .backend
-            .read(py, |filter| filter.whole()?.to_bytes().or_raise())?;
+            .read(py, |filter| filter.bits.whole()?.to_bytes().or_raise())?;
         // Unlike `PyBytes::new`, this reports a lack of memory.
         PyBytes::new_with(py, file.len(), |bytes| {
             bytes.copy_from_slice(&file);
@@ -133,7 +137,10 @@ impl Filter {
 
     /// Return an equal filter that shares nothing with this one.
     fn copy<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        kinds::wrap(py, self.backend.read(py, Backend::duplicate)?)
+        kinds::wrap(
+            py,
+            self.backend.read(py, |backend| backend.bits.duplicate())?,
+        )
     }
 
     fn __copy__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
@@ -147,23 +154,23 @@ impl Filter {
 
     fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
         let from_bytes = py.import("bloomcore")?.getattr("from_bytes")?;
-        (from_bytes, (self.to_bytes(py)?,)).into_pyobject(py)
+        let attributes = [("overfill", true)].into_py_dict(py)?;
+        let state = self
+            .look(py, Bits::may_overfill)
+            .then_some((py.None(), attributes));
+        (from_bytes, (self.to_bytes(py)?,), state).into_pyobject(py)
     }
 
     fn __eq__(&self, other: &Bound<'_, Self>) -> PyResult<bool> {
         let theirs = &other.get().backend;
         self.backend
-            .write_beside(other.py(), theirs, |ours, theirs| match theirs {
-                Some(theirs) => Ok(ours.whole()? == theirs.whole()?),
-                None => Ok(true),
+            .read_beside(other.py(), theirs, |ours, theirs| {
+                Ok(std::ptr::eq(ours, theirs) || ours.bits.whole()? == theirs.bits.whole()?)
             })
     }
 
     fn __bool__(&self, py: Python<'_>) -> bool {
-        self.backend.briefly(py, |backend| match backend {
-            Backend::Owned(filter) => !filter.is_empty(),
-            Backend::View(view) => view.item_count() > 0,
-        })
+        !self.look(py, Bits::is_empty)
     }
 
     fn __repr__(this: &Bound<'_, Self>) -> PyResult<String> {
@@ -171,7 +178,8 @@ impl Filter {
             config,
             strategy,
             item_count,
-        } = this.get().summary(this.py());
+            ..
+        } = this.get().look(this.py(), Bits::summary);
         let parts = [
             Some(this.get_type().name()?.to_string()),
             config
@@ -189,6 +197,8 @@ impl Filter {
                 .then(|| "ignore_case=True".into()),
             config.rules().trim.then(|| "trim=True".into()),
             config.rules().integers.then(|| "integers=True".into()),
+            (!config.rules().canonical).then(|| "canonical=False".into()),
+            (config.source().is_known()).then(|| format!("keys='{}'", config.source())),
             Some(format!("item_count={item_count}")),
         ];
         let parts: Vec<String> = parts.into_iter().flatten().collect();

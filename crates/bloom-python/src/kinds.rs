@@ -3,31 +3,30 @@
 use std::time::Duration;
 
 use bloom_core::file::Kind;
-use bloom_core::{Builder, Config};
+use bloom_core::{Config, FileFilter};
 use bloom_strategies::{AnyFilter, AnyStrategy};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::{PyDateTime, PyDict};
 
-use crate::backend::{Backend, Remove};
-use crate::batch::{Action, Batch};
+use crate::backend::Backend;
+use crate::bits::{Bits, Owned};
+use crate::build::build;
 use crate::error::OrRaise;
 use crate::filter::Filter;
-use crate::key::{Keys, with_slice};
 use crate::mutable::MutableFilter;
 use crate::options::{Options, duration, whole_number};
-use crate::shared::Shared;
-use crate::view::View;
 
-/// Puts `filter` in the class of its kind.
-pub(crate) fn wrap(py: Python<'_>, filter: AnyFilter) -> PyResult<Bound<'_, PyAny>> {
-    Ok(match filter.kind() {
-        Kind::Plain => Bound::new(py, mutable(filter).add_subclass(BloomFilter))?.into_any(),
-        Kind::Scalable => Bound::new(py, mutable(filter).add_subclass(ScalableFilter))?.into_any(),
-        Kind::Counting => Bound::new(py, mutable(filter).add_subclass(CountingFilter))?.into_any(),
-        Kind::Window => Bound::new(py, mutable(filter).add_subclass(WindowFilter))?.into_any(),
+/// Puts a filter in the class of its kind.
+pub(crate) fn wrap(py: Python<'_>, owned: impl Into<Owned>) -> PyResult<Bound<'_, PyAny>> {
+    let owned = owned.into();
+    Ok(match owned.filter.kind() {
+        Kind::Plain => Bound::new(py, mutable(owned).add_subclass(BloomFilter))?.into_any(),
+        Kind::Scalable => Bound::new(py, mutable(owned).add_subclass(ScalableFilter))?.into_any(),
+        Kind::Counting => Bound::new(py, mutable(owned).add_subclass(CountingFilter))?.into_any(),
+        Kind::Window => Bound::new(py, mutable(owned).add_subclass(WindowFilter))?.into_any(),
         Kind::Static => {
-            let base = Filter::base(Backend::Owned(filter));
+            let base = Filter::base(Bits::Owned(owned));
             Bound::new(py, base.add_subclass(StaticFilter))?.into_any()
         }
         kind => {
@@ -38,8 +37,8 @@ pub(crate) fn wrap(py: Python<'_>, filter: AnyFilter) -> PyResult<Bound<'_, PyAn
     })
 }
 
-fn mutable(filter: AnyFilter) -> PyClassInitializer<MutableFilter> {
-    Filter::base(Backend::Owned(filter)).add_subclass(MutableFilter)
+fn mutable(owned: Owned) -> PyClassInitializer<MutableFilter> {
+    Filter::base(Bits::Owned(owned)).add_subclass(MutableFilter)
 }
 
 fn empty(
@@ -47,10 +46,11 @@ fn empty(
     config: Config,
     options: Option<&Bound<'_, PyDict>>,
 ) -> PyResult<PyClassInitializer<MutableFilter>> {
-    let Options { strategy, rules } = Options::parse(options)?;
-    AnyFilter::new(kind, config.with_rules(rules), strategy)
-        .map(mutable)
-        .or_raise()
+    let options = Options::parse(config, options)?;
+    Ok(mutable(Owned {
+        filter: AnyFilter::new(kind, options.config, options.strategy).or_raise()?,
+        may_overfill: options.may_overfill,
+    }))
 }
 
 fn built<'py>(
@@ -59,31 +59,27 @@ fn built<'py>(
     rate: f64,
     options: Option<&Bound<'py, PyDict>>,
 ) -> PyResult<Bound<'py, PyAny>> {
-    fn take(builder: &mut Builder<AnyStrategy>, keys: Keys<'_>, _: &mut [bool]) -> PyResult<()> {
-        keys.ensure_room(builder.digester().rules())?;
-        with_slice!(keys, keys => builder.insert_many(keys));
-        builder.ensure_ok().or_raise()
-    }
-    let Options { strategy, rules } = Options::parse(options)?;
-    let config = Config::new(0, rate).with_rules(rules);
-    let builder = Shared::new(Builder::with_config(config, strategy).or_raise()?);
-    Batch::of(keys)?.run(&builder, Action::Write(take))?;
-    let (py, builder) = (keys.py(), builder.into_inner());
-    wrap(
-        py,
-        py.detach(|| AnyFilter::build(kind, builder)).or_raise()?,
-    )
+    let options = Options::parse(Config::new(0, rate), options)?;
+    let owned = Owned {
+        filter: build(kind, keys, options.config, options.strategy)?,
+        may_overfill: options.may_overfill,
+    };
+    wrap(keys.py(), owned)
 }
 
 /// A filter for `capacity` distinct keys, with `rate` as a ceiling on false positives.
 ///
-/// Every kind takes these options, which its files keep:
+/// Every kind takes these options. Its files keep all but the last.
 ///
 /// hash: the name of the hash function, "xxh3" unless given.
 /// seed: the seed of the hash function, 0 unless given.
 /// ignore_case: whether texts that differ only in case or Unicode composition are one key.
 /// trim: whether to drop white space from both ends of a text.
-/// integers: whether a text that spells an integer is the same key as that integer.
+/// integers: whether every text that spells an integer, such as "+007", is that integer.
+/// canonical: whether an int or a UUID is the same key as its str(), True unless given.
+/// fast: whether to spend up to a quarter more memory on fewer memory reads.
+/// overfill: whether to take new keys when full, and so pass the rate. Otherwise that is an
+///     OverflowError.
 #[pyclass(frozen, extends = MutableFilter, module = "bloomcore")]
 pub(crate) struct BloomFilter;
 
@@ -153,7 +149,7 @@ impl CountingFilter {
     /// Removing a key that was never added can lose others.
     #[pyo3(signature = (key, /))]
     fn remove(this: &Bound<'_, Self>, key: &Bound<'_, PyAny>) -> PyResult<bool> {
-        MutableFilter::base(this.as_super()).apply::<Remove>(key)
+        MutableFilter::base(this.as_super()).change(key, Backend::remove)
     }
 
     /// Remove every key, and say of each whether it was probably there.
@@ -164,8 +160,7 @@ impl CountingFilter {
         this: &Bound<'py, Self>,
         keys: &Bound<'py, PyAny>,
     ) -> PyResult<Bound<'py, PyAny>> {
-        let backend = &MutableFilter::base(this.as_super()).backend;
-        Batch::checked(keys)?.ask(backend, Action::Write(Backend::remove_many))
+        MutableFilter::change_all(this.as_super(), keys, Owned::remove_all)
     }
 }
 
@@ -194,7 +189,7 @@ impl WindowFilter {
     #[getter]
     fn window(this: &Bound<'_, Self>) -> Option<Duration> {
         MutableFilter::base(this.as_super())
-            .summary(this.py())
+            .look(this.py(), Bits::summary)
             .config
             .window_length()
     }
@@ -209,16 +204,22 @@ impl WindowFilter {
             Err(_) => duration(time)?,
         };
         let backend = &MutableFilter::base(this.as_super()).backend;
-        backend.briefly(this.py(), |filter| {
-            filter.owned_mut()?.set_time(since_epoch).or_raise()
+        backend.write_briefly(this.py(), |backend| {
+            backend
+                .bits
+                .owned_mut()?
+                .filter
+                .set_time(since_epoch)
+                .or_raise()
         })
     }
 
     /// Go back from `set_time` to the system's clock.
     fn follow_system_clock(this: &Bound<'_, Self>) -> PyResult<()> {
         let backend = &MutableFilter::base(this.as_super()).backend;
-        backend.briefly(this.py(), |filter| {
-            filter.owned_mut().map(AnyFilter::follow_system_clock)
+        backend.write_briefly(this.py(), |backend| {
+            backend.bits.owned_mut()?.filter.follow_system_clock();
+            Ok(())
         })
     }
 }
@@ -249,10 +250,10 @@ impl StaticFilter {
 pub(crate) struct FilterView;
 
 impl FilterView {
-    pub(crate) fn wrap(py: Python<'_>, view: View) -> PyResult<Bound<'_, Self>> {
+    pub(crate) fn wrap(py: Python<'_>, view: FileFilter<AnyStrategy>) -> PyResult<Bound<'_, Self>> {
         Bound::new(
             py,
-            Filter::base(Backend::View(Box::new(view))).add_subclass(Self),
+            Filter::base(Bits::View(Box::new(view))).add_subclass(Self),
         )
     }
 }

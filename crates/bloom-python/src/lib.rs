@@ -5,16 +5,23 @@
 
 mod backend;
 mod batch;
+mod bits;
+mod build;
+mod column;
 mod error;
+mod fields;
 mod files;
 mod filter;
-mod key;
+mod imports;
+mod keys;
 mod kinds;
+mod memory;
 mod mutable;
 mod options;
+mod pool;
 mod raw;
 mod shared;
-mod view;
+mod value;
 
 // `Shared` relies on the GIL, so a free-threaded interpreter must turn it on.
 #[pyo3::pymodule(gil_used = true)]
@@ -33,6 +40,8 @@ mod _native {
     };
     #[pymodule_export]
     use crate::mutable::MutableFilter;
+    #[pymodule_export]
+    use crate::pool::set_threads;
 
     #[pymodule_export]
     #[allow(non_upper_case_globals, reason = "Python's name for it")]
@@ -40,6 +49,8 @@ mod _native {
 
     #[pymodule_init]
     fn init(py: Python<'_>) -> PyResult<()> {
+        crate::shared::ensure_gil(py)?;
+        crate::imports::fetch(py)?;
         speed_up_in::<BloomFilter>(py);
         speed_up_in::<ScalableFilter>(py);
         speed_up_in::<CountingFilter>(py);

@@ -3,7 +3,7 @@
 use std::ffi::CString;
 use std::time::Duration;
 
-use bloom_core::{HashStrategy, KeyRules};
+use bloom_core::{Config, HashStrategy};
 use bloom_strategies::AnyStrategy;
 use pyo3::exceptions::{PyOverflowError, PyTypeError, PyUserWarning, PyValueError};
 use pyo3::prelude::*;
@@ -36,16 +36,17 @@ pub(crate) fn duration(length: &Bound<'_, PyAny>) -> PyResult<Duration> {
         .map_err(|_| PyValueError::new_err(format!("{seconds:e} seconds is out of range")))
 }
 
-/// The keyword arguments `hash`, `seed`, `ignore_case`, `trim` and `integers`.
+/// The keyword arguments that every kind takes.
 pub(crate) struct Options {
     pub(crate) strategy: AnyStrategy,
-    pub(crate) rules: KeyRules,
+    pub(crate) config: Config,
+    pub(crate) may_overfill: bool,
 }
 
 impl Options {
-    pub(crate) fn parse(keywords: Option<&Bound<'_, PyDict>>) -> PyResult<Self> {
+    pub(crate) fn parse(config: Config, keywords: Option<&Bound<'_, PyDict>>) -> PyResult<Self> {
         let (mut name, mut seed) = (bloom_strategies::DEFAULT.to_owned(), 0);
-        let mut rules = KeyRules::default();
+        let (mut rules, mut is_fast, mut may_overfill) = (config.canonical().rules(), false, false);
         for (keyword, value) in keywords.into_iter().flatten() {
             match keyword.extract()? {
                 "hash" => name = value.extract()?,
@@ -53,9 +54,13 @@ impl Options {
                 "ignore_case" => rules.ignore_case = value.extract()?,
                 "integers" => rules.integers = value.extract()?,
                 "trim" => rules.trim = value.extract()?,
+                "canonical" => rules.canonical = value.extract()?,
+                "fast" => is_fast = value.extract()?,
+                "overfill" => may_overfill = value.extract()?,
                 unknown => {
                     return Err(PyTypeError::new_err(format!(
-                        "unknown option {unknown:?}; the options are hash, seed, ignore_case, trim and integers"
+                        "unknown option {unknown:?}; the options are hash, seed, ignore_case, \
+                         trim, integers, canonical, fast and overfill"
                     )));
                 }
             }
@@ -74,6 +79,11 @@ impl Options {
                 1,
             )?;
         }
-        Ok(Self { strategy, rules })
+        let config = if is_fast { config.fast() } else { config };
+        Ok(Self {
+            strategy,
+            config: config.with_rules(rules),
+            may_overfill,
+        })
     }
 }

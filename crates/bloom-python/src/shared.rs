@@ -2,16 +2,18 @@
 #![allow(unsafe_code)]
 
 use std::cell::UnsafeCell;
+use std::cmp;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
-use pyo3::Python;
+use pyo3::exceptions::PyImportError;
+use pyo3::prelude::*;
 
 /// How many [`Detached`] there are, of all values.
 static ALL_DETACHED: AtomicUsize = AtomicUsize::new(0);
 
-/// Has `fork` wait for the work that other threads do with the GIL released. The child has none of
-/// those threads, so it would wait for their locks for ever.
+/// Has `fork` wait for the work that other threads do with the GIL released, and end the pool. The
+/// child has none of those threads, so it would wait for them for ever.
 #[cfg(unix)]
 pub(crate) fn guard_forks() -> std::io::Result<()> {
     /// Python forks with the GIL held, so no more such work can start.
@@ -19,6 +21,7 @@ pub(crate) fn guard_forks() -> std::io::Result<()> {
         while ALL_DETACHED.load(Ordering::Acquire) != 0 {
             std::thread::sleep(std::time::Duration::from_millis(1));
         }
+        crate::pool::stop();
     }
     // SAFETY: The function stays valid, since Python never unloads a module's library.
     match unsafe { libc::pthread_atfork(Some(wait), None, None) } {
@@ -55,7 +58,7 @@ impl<T: Send + Sync> Shared<T> {
     }
 
     /// Runs `work`, which must not call Python, without releasing the GIL if it can.
-    pub(crate) fn briefly<R: Send>(
+    pub(crate) fn write_briefly<R: Send>(
         &self,
         py: Python<'_>,
         work: impl FnOnce(&mut T) -> R + Send,
@@ -64,6 +67,15 @@ impl<T: Send + Sync> Shared<T> {
             Ok(result) => result,
             Err(work) => self.write(py, work),
         }
+    }
+
+    /// Like [`write_briefly`](Self::write_briefly), but does not wait for other readers.
+    pub(crate) fn read_briefly<R: Send>(
+        &self,
+        py: Python<'_>,
+        mut work: impl FnMut(&T) -> R + Send,
+    ) -> R {
+        (self.try_briefly(py, |value| work(value))).unwrap_or_else(|| self.read(py, work))
     }
 
     /// Runs `work`, which must not call Python, only if it can do so without releasing the GIL.
@@ -128,6 +140,29 @@ impl<T: Send + Sync> Shared<T> {
         })
     }
 
+    /// Like [`read`](Self::read), and also reads `other`.
+    pub(crate) fn read_beside<R: Send>(
+        &self,
+        py: Python<'_>,
+        other: &Self,
+        work: impl FnOnce(&T, &T) -> R + Send,
+    ) -> R {
+        let (ours, theirs) = (self.for_detaching(py), other.for_detaching(py));
+        py.detach(
+            move || match std::ptr::from_ref(self).cmp(&std::ptr::from_ref(other)) {
+                cmp::Ordering::Less => work(&ours.read(), &theirs.read()),
+                cmp::Ordering::Equal => {
+                    let both = ours.read();
+                    work(&both, &both)
+                }
+                cmp::Ordering::Greater => {
+                    let theirs = theirs.read();
+                    work(&ours.read(), &theirs)
+                }
+            },
+        )
+    }
+
     /// A handle to move into [`Python::detach`].
     pub(crate) fn for_detaching(&self, _holds_gil: Python<'_>) -> Detached<'_, T> {
         self.detached.fetch_add(1, Ordering::Relaxed);
@@ -158,5 +193,15 @@ impl<T> Drop for Detached<'_, T> {
     fn drop(&mut self) {
         self.0.detached.fetch_sub(1, Ordering::Release);
         ALL_DETACHED.fetch_sub(1, Ordering::Release);
+    }
+}
+
+/// Refuses an interpreter that runs without the GIL although this module asks for it.
+pub(crate) fn ensure_gil(py: Python<'_>) -> PyResult<()> {
+    match py.import("sys")?.getattr_opt("_is_gil_enabled")? {
+        Some(is_enabled) if !is_enabled.call0()?.is_truthy()? => Err(PyImportError::new_err(
+            "bloomcore needs the GIL; run Python without PYTHON_GIL=0 or -X gil=0",
+        )),
+        _ => Ok(()),
     }
 }

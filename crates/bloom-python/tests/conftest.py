@@ -27,10 +27,14 @@ def make(request):
     return lambda capacity=10_000, **options: request.param(capacity, RATE, **window, **options)
 
 
+@pytest.fixture(scope="session")
+def command():
+    return os.environ.get("BLOOM") or pytest.skip("BLOOM does not name the command")
+
+
 @pytest.fixture
-def bloom(tmp_path):
-    """Runs the `bloom` command that BLOOM names, and returns its output."""
-    command = os.environ.get("BLOOM") or pytest.skip("BLOOM does not name the command")
+def bloom(command, tmp_path):
+    """Runs the `bloom` command, and returns its output."""
 
     def run(*arguments, keys=""):
         options = {"input": keys, "text": True, "cwd": tmp_path}

@@ -5,8 +5,10 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
+from bloomcore import BloomFilter
+
 MIXED = random.Random(1).choices(
-    [key for n in range(500) for key in (n, f"key {n}", f"clé {n}", b"%d" % n, (n, "a"))], k=3_000
+    [key for n in range(500) for key in (n, f"key {n}", f"clé {n}", b"b%d" % n, (n, "a"))], k=3_000
 )
 
 
@@ -63,8 +65,8 @@ def test_a_generator_may_reuse_its_buffer(seen, method):
 
 
 def test_a_generator_may_use_the_filter(seen):
-    seen.update(key for key in range(2_000) if seen.add(str(key)))
-    assert all(seen.contains_many([*range(2_000), *map(str, range(2_000))]))
+    seen.update(key for key in range(2_000) if seen.add(f"key {key}"))
+    assert all(seen.contains_many([*range(2_000), *(f"key {key}" for key in range(2_000))]))
 
 
 def test_update_keeps_the_keys_before_an_error(seen):
@@ -117,3 +119,11 @@ def test_a_false_length_is_ignored(seen, length):
         __length_hint__ = __len__
 
     assert list(seen.add_many(Liar())) == list(seen.contains_many(Liar())) == [True] * 3
+
+
+def test_the_lines_of_a_file_need_trimming(seen, tmp_path):
+    (path := tmp_path / "names.txt").write_text("alice\nbob\n")
+    with path.open() as lines:
+        with pytest.raises(ValueError, match="trim=True"):
+            seen.update(lines)
+        assert "alice" in BloomFilter.from_keys(lines, 1e-9, trim=True)

@@ -1,5 +1,5 @@
 import random
-from datetime import date
+from datetime import time
 from uuid import UUID
 
 import numpy as np
@@ -178,19 +178,16 @@ def test_polars(keys, dtype):
 @pytest.mark.parametrize(
     ("column", "advice"),
     [
-        (np.array([1.0]), "cast it"),
+        (np.array([1.0]), "dtype="),
         (np.array([True]), "cast it"),
-        (np.array(["2020"], "datetime64[s]"), "cast it"),
+        (np.array([1], "timedelta64[s]"), "cast it"),
         (np.zeros((2, 2), int), "one column"),
         (np.array(1), "one dimension"),
         (pd.Series([1, None]), "Int64"),
         (pd.Series(["a", 1.5]), "float cannot"),
-        (pd.DataFrame({"a": [1]}), "one column"),
-        (pl.DataFrame({"a": [1]}), "one column"),
         (pl.Series([1.0]), "floats"),
-        (pa.table({"a": [1]}), "one column"),
-        (pa.array([date(2020, 1, 1)]), "dates"),
-        (pa.array([[1]]), "nested"),
+        (pa.array([time(12)]), "Time64"),
+        (pa.array([[1]]), "List"),
         (pa.array([1.0]).dictionary_encode(), "floats"),
         (pa.array(pd.period_range("2020", periods=1)), "pandas.period"),
         (7, "not iterable"),

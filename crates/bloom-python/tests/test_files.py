@@ -112,25 +112,22 @@ def test_what_was_opened_can_be_merged_in(seen, path, opener):
 
 
 @pytest.mark.parametrize("mmap", [False, True])
-def test_a_view_is_never_copied_from_another_file(path, mmap, monkeypatch):
-    StaticFilter.from_keys(["old"], 1e-9).save(path)
-    monkeypatch.chdir(path.parent)
-    view = bloomcore.open(path.name, mmap=mmap)
-    monkeypatch.undo()
-    assert "old" in view.copy()
+def test_a_view_is_never_copied_from_another_file(path, mmap):
+    (old := StaticFilter.from_keys(["old"], 1e-9)).save(path)
+    view = bloomcore.open(path, mmap=mmap)
     StaticFilter.from_keys(["new"], 1e-9).save(path)
-    with pytest.raises(OSError, match="has changed"):
-        view.copy()
+    assert view.copy() == old
     assert "old" in view
 
 
-def test_a_buffer_that_changes_under_its_view_is_a_value_error():
+def test_a_buffer_that_changes_under_its_view_causes_no_panic(capfd):
     data = bytearray(StaticFilter.from_keys(range(10_000)).to_bytes())
     view = bloomcore.view(data)
     data[:] = b"\x20" * len(data)
-    for ask in view.__contains__, lambda key: key in view, lambda key: view.contains_many([key]):
-        with pytest.raises(ValueError, match="changed while it was open"):
-            ask(1)
+    assert list(view.contains_many(range(100))) == [key in view for key in range(100)]
+    with pytest.raises(ValueError, match=r"damaged|not a Bloom filter"):
+        view.copy()
+    assert not capfd.readouterr().err
 
 
 @pytest.mark.parametrize(
@@ -193,3 +190,12 @@ def test_the_command_finds_our_texts_and_integers(bloom, path, add, eight):
 def test_we_read_the_commands_files(bloom, path, opener):
     bloom("build", path, "--rate", "1e-9", keys="Zoë\n8\n")
     assert list(opener(path).contains_many(["Zoë", "bob", "8"])) == [True, False, True]
+
+
+def test_the_command_adds_to_our_integers(bloom, path):
+    for canonical in True, False:
+        seen = BloomFilter(100, 1e-9, canonical=canonical)
+        seen.add(1)
+        seen.save(path)
+        bloom("add", path, "-k", "42")
+        assert 42 in bloomcore.load(path)

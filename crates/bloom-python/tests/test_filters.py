@@ -147,10 +147,9 @@ def test_clear_and_truth(make):
 
 
 def test_stats_and_repr():
-    seen = BloomFilter(1_000, hash="xxh64", seed=3, trim=True)
+    seen = BloomFilter(1_000, hash="xxh64", seed=3, trim=True, overfill=True)
     for call in seen.update, seen.add_many:
-        with pytest.warns(RuntimeWarning, match="past its capacity"):
-            call(range(2_000))
+        call(range(2_000))
     stats = seen.stats()
     assert (stats.capacity, stats.rate) == (seen.capacity, seen.rate) == (1_000, 0.01)
     assert (stats.item_count, stats.is_full) == (4_000, True)
@@ -190,7 +189,7 @@ def test_bad_arguments(call, error, cause):
 
 
 def test_the_integers_rule_joins_numbers_and_their_texts():
-    assert 42 in BloomFilter.from_keys(["42"], 1e-9, integers=True)
+    assert 42 in BloomFilter.from_keys(["+042"], 1e-9, integers=True)
 
 
 def test_a_star_import_leaves_the_builtin_open():
@@ -207,3 +206,28 @@ def test_the_inherited_methods_agree_with_the_fast_ones(seen):
     assert "a" in seen
     assert seen.add(1)
     assert seen.__contains__(1)
+
+
+def test_like_makes_an_empty_filter_with_the_same_settings(make):
+    seen = make(hash="murmur3", seed=7, trim=True, canonical=False)
+    before = repr(seen)
+    seen.add("a")
+    for model in seen, bloomcore.view(seen.to_bytes()):
+        assert repr(type(seen).like(model)) == before
+
+
+def test_the_error_of_a_union_names_the_way_out():
+    built = BloomFilter.from_keys(range(1_000), overfill=True)
+    with pytest.raises(ValueError, match="`like`"):
+        built | BloomFilter(5)
+    other = BloomFilter.like(built)
+    other.add("a")
+    assert "a" in built | other
+    with pytest.raises(ValueError, match="a BloomFilter, not a CountingFilter"):
+        CountingFilter.like(built)
+
+
+def test_a_fast_filter_spends_memory_on_fewer_reads():
+    usual, fast = (BloomFilter(100_000, 1e-4, fast=fast).stats() for fast in (False, True))
+    assert fast.hash_count < usual.hash_count
+    assert fast.byte_count > usual.byte_count

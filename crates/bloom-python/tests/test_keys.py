@@ -3,7 +3,7 @@ import decimal
 import enum
 import random
 import sys
-from datetime import date
+from datetime import time
 from pathlib import Path
 from uuid import UUID
 
@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from bloomcore import BloomFilter
+from bloomcore import BloomFilter, CountingFilter
 
 ID = UUID("12345678-9abc-def0-1234-56789abcdef0")
 
@@ -43,11 +43,12 @@ def holding(*keys, **options):
         ["ace", Name("ace"), np.bytes_(b"ace"), memoryview(b"abcde")[::2]],
         ["", b"", bytearray()],
         ["ab", array.array("B", b"ab"), pa.py_buffer(b"ab")],
-        [7, np.int8(7), np.uint64(7), Colour.RED],
+        [7, np.int8(7), np.uint64(7), Colour.RED, "7", b"7", decimal.Decimal("7.00")],
+        [2**100, str(2**100)],
         [1, True],
         [-1, np.int16(-1), 2**64 - 1],
-        [ID, ID.bytes],
-        [("a", 1), (b"a", np.int32(1))],
+        [ID, ID.bytes, str(ID)],
+        [("a", 1), (b"a", np.int32(1)), ("a", "1")],
     ],
     ids=repr,
 )
@@ -59,7 +60,23 @@ def test_spellings_of_one_key(spellings):
 
 
 def test_different_keys_stay_apart(seen):
-    keys = ["1", 1, (1,), ((1,),), (), "", ("ab", "c"), ("a", "bc"), "a", "a\0", 2**64, 0, "A"]
+    keys = [
+        "01",
+        "+1",
+        "1.0",
+        1,
+        (1,),
+        ((1,),),
+        (),
+        "",
+        ("ab", "c"),
+        ("a", "bc"),
+        "a",
+        "a\0",
+        2**64,
+        0,
+        "A",
+    ]
     assert all(seen.add_many(keys))
 
 
@@ -88,14 +105,14 @@ def test_rules_apply_to_text_but_not_to_a_uuid():
     [
         (None, "leave it out"),
         (float("nan"), "marks a null"),
-        (1.0, r"int\(key\)"),
-        (np.float32(1), r"int\(key\)"),
+        (1.0, "format any other number"),
+        (np.float32(1), "format any other number"),
         (["a"], "update"),
         (np.arange(3, dtype="u1"), "update"),
         (np.True_, "numpy.bool"),
         (("a", None), "leave it out"),
-        (decimal.Decimal(1), "convert it"),
-        (date(2020, 1, 1), "convert it"),
+        (np.datetime64("NaT", "s"), "marks a null"),
+        (time(12), "convert it"),
         (np.timedelta64(1, "s"), "cannot be a key"),
         (Path("a"), "convert it"),
     ],
@@ -148,3 +165,49 @@ def test_no_reference_to_a_key_is_kept(seen):
         assert key in seen
     del key
     assert sys.getrefcount(text) == before
+
+
+NUMBERS = [0, 42, -5, -(2**63), 2**64 - 2, 2**100, ID]
+
+
+@pytest.mark.parametrize("container", [list, iter, lambda keys: np.array(keys, object)])
+@pytest.mark.parametrize("key", NUMBERS, ids=str)
+@pytest.mark.parametrize("stored_as_text", [False, True])
+def test_without_the_rule_keys_take_the_form_that_the_filter_holds(key, container, stored_as_text):
+    stored, asked = (str(key), key) if stored_as_text else (key, str(key))
+    seen = holding(stored, canonical=False)
+    assert asked in seen
+    assert list(seen.contains_many(container([asked, 43, "43"]))) == [True, False, False]
+    assert not seen.add(asked)
+    assert not any(seen.add_many(container([asked])))
+
+
+def test_without_the_rule_a_column_keeps_its_sign():
+    seen = holding("-5", str(2**64 - 2), canonical=False)
+    assert list(seen.contains_many(np.array([-5, -2], "i1"))) == [True, False]
+    assert list(seen.contains_many(np.array([2**64 - 5, 2**64 - 2], "u8"))) == [False, True]
+    assert list(seen.contains_many([-5, -2, 2**64 - 5, 2**64 - 2])) == [True, False, False, True]
+
+
+def test_without_the_rule_a_key_is_removed_in_its_stored_form():
+    seen = CountingFilter(100, 1e-9, canonical=False)
+    seen.update(["1", "2", ("a", "3")])
+    assert seen.remove(1)
+    assert list(seen.remove_many([2, ("a", 3), 4])) == [True, True, False]
+    assert not seen
+
+
+@pytest.mark.parametrize("call", ["seen.add(KEY)", "KEY in seen", "seen.update(iter([KEY]))"])
+def test_a_first_call_while_the_interpreter_exits(python, call):
+    code = f"""
+import datetime, os, sys
+from bloomcore import BloomFilter
+sys.stderr = sys.stdout
+os.dup2(1, 2)
+class Late:
+    def __del__(self, seen=BloomFilter(9), KEY=("a", 1, datetime.date.max), os=os, iter=iter):
+        {call}
+        os.write(1, b"done")
+late = Late()
+"""
+    assert python(code) == "done"

@@ -8,6 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
+import bloomcore
+
 
 def together(*jobs):
     with ThreadPoolExecutor(len(jobs)) as pool:
@@ -120,3 +122,36 @@ for _ in range(8):
     print(os.wait()[1], flush=True)
 """
     assert python(code).split() == ["0"] * 8
+
+
+def test_an_interpreter_that_keeps_the_gil_off_is_refused(python):
+    code = """
+import sys
+sys._is_gil_enabled = lambda: False
+try:
+    import bloomcore
+except ImportError as error:
+    print(error)
+"""
+    assert "needs the GIL" in python(code)
+
+
+def test_lookups_are_answered_during_a_save(tmp_path):
+    seen = bloomcore.BloomFilter(20_000_000)
+    seen.add("a")
+
+    def is_answered_before_the_save_ends(folder):
+        folder.mkdir()
+        saver = threading.Thread(target=seen.save, args=[folder / "seen.bloom"])
+        saver.start()
+        while saver.is_alive() and not any(folder.iterdir()):
+            pass
+        assert "a" in seen
+        assert all(seen.contains_many(["a"]))
+        assert seen.capacity
+        is_saving = not (folder / "seen.bloom").exists()
+        saver.join()
+        return is_saving
+
+    # A save can end before this thread has its turn, but a lookup that waits always comes after it.
+    assert any(is_answered_before_the_save_ends(tmp_path / str(attempt)) for attempt in range(20))

@@ -1,4 +1,5 @@
 //! The Python package beside other packages, and its columns beside the same batch in Rust.
+//! Only the rows about threads use more than one.
 
 use std::cell::RefCell;
 use std::fmt::Display;
@@ -41,11 +42,21 @@ pub(crate) fn run(race: &mut Race) -> Result<()> {
     };
     words.race(race, &worker, "words", folder.path())?;
 
-    let integers: Vec<_> = keys::integers(2 * count, 1)
+    let many = race.size(4_000_000, 2_000);
+    let integers: Vec<_> = keys::integers(2 * many, 1)
         .into_iter()
         .map(u64::cast_signed)
         .collect();
-    Sample::new(&integers, count).race(race, &worker, "integers", folder.path())
+    Sample::new(&integers, count).race(race, &worker, "integers", folder.path())?;
+    Sample::new(&integers, many).race_large(race, &worker, "integers", folder.path())?;
+
+    let urls = keys::urls(many, 1);
+    let urls: Vec<_> = urls.iter().map(String::as_str).collect();
+    Sample::new(&urls, many / 2).race_large(race, &worker, "URLs", folder.path())
+}
+
+fn row<'a>(title: String) -> Row<'a> {
+    Row::new(title, "ns a key").rounds(ROUNDS)
 }
 
 /// Keys to add, and as many to ask for, half of which were added.
@@ -69,15 +80,8 @@ impl<K: Key + Copy + Display> Sample<K> {
         kind: &str,
         folder: &Path,
     ) -> Result<()> {
-        for (role, keys) in [("added", &self.added), ("asked", &self.asked)] {
-            let lines: String = keys.iter().map(|key| format!("{key}\n")).collect();
-            fs::write(folder.join(format!("{kind}-{role}")), lines)?;
-        }
-        let python = |library: &str, task: &str, container: &str| {
-            let request = format!("{library} {task} {kind} {container}");
-            move || self.cost(worker.borrow_mut().take_turn(&request)?)
-        };
-        let row = |title: String| Row::new(title, "ns a key").rounds(ROUNDS);
+        self.write(folder, kind)?;
+        let python = |library, task, container| self.turn(worker, [library, task, kind, container]);
 
         // No peer has a batch lookup, so theirs is a comprehension.
         for (task, their_task) in [
@@ -113,7 +117,62 @@ impl<K: Key + Copy + Display> Sample<K> {
                     .expect("there are runs")
             }))?;
         }
+        if kind == "words" {
+            for (task, container) in [("in", "list"), ("update", "list"), ("update", "arrow")] {
+                let title = format!("Python `{task}`, {container} of words, the canonical rule");
+                let row = row(title).ours("with it", python("bloomcore", task, container));
+                race.time(row.peer("without it", python("bloomcore-no-rule", task, container)))?;
+            }
+        }
         Ok(())
+    }
+
+    /// All cores beside one, and a frame of two columns beside one column.
+    fn race_large(
+        &self,
+        race: &mut Race,
+        worker: &RefCell<Worker>,
+        kind: &str,
+        folder: &Path,
+    ) -> Result<()> {
+        let name = format!("many-{kind}");
+        self.write(folder, &name)?;
+        let python =
+            |library, task, container| self.turn(worker, [library, task, &name, container]);
+        for task in ["update", "add_many", "contains_many"] {
+            let is_headline = task == "contains_many";
+            race.time(
+                row(format!("Python `{task}`, a large column of {kind}"))
+                    .headline(is_headline)
+                    .ours("all cores", python("bloomcore-threads", task, "arrow"))
+                    .peer("one thread", python("bloomcore", task, "arrow")),
+            )?;
+            race.time(
+                row(format!("Python `{task}`, two large columns of {kind}"))
+                    .headline(is_headline)
+                    .ours("two columns", python("bloomcore", task, "pairs"))
+                    .peer("one column", python("bloomcore", task, "arrow")),
+            )?;
+        }
+        Ok(())
+    }
+
+    /// Puts the keys where the worker looks for those of this name.
+    fn write(&self, folder: &Path, name: &str) -> Result<()> {
+        for (role, keys) in [("added", &self.added), ("asked", &self.asked)] {
+            let lines: String = keys.iter().map(|key| format!("{key}\n")).collect();
+            fs::write(folder.join(format!("{name}-{role}")), lines)?;
+        }
+        Ok(())
+    }
+
+    fn turn<'a>(
+        &'a self,
+        worker: &'a RefCell<Worker>,
+        request: [&str; 4],
+    ) -> impl FnMut() -> Result<f64> + use<'a, K> {
+        let request = request.join(" ");
+        move || self.cost(worker.borrow_mut().take_turn(&request)?)
     }
 
     /// Does as the worker does, untimed first run included.

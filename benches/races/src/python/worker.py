@@ -29,6 +29,8 @@ COLUMN_RUNS = 10
 
 LIBRARIES: dict[str, Callable[[int], Any]] = {
     "bloomcore": lambda capacity: bloomcore.BloomFilter(capacity, RATE),
+    "bloomcore-threads": lambda capacity: bloomcore.BloomFilter(capacity, RATE),
+    "bloomcore-no-rule": lambda capacity: bloomcore.BloomFilter(capacity, RATE, canonical=False),
     "abloom": lambda capacity: abloom.BloomFilter(capacity, RATE, serializable=True),
     "abloom-unsaved": lambda capacity: abloom.BloomFilter(capacity, RATE),
     "rbloom": lambda capacity: rbloom.Bloom(capacity, RATE),
@@ -39,13 +41,14 @@ CONTAINERS: dict[str, Callable[[list[Any]], Any]] = {
     "numpy": np.array,
     "arrow": pa.array,
     "polars": pl.Series,
+    "pairs": lambda keys: pa.table({"first": keys, "second": keys}),
 }
 
 
 @functools.cache
 def keys_of(kind: str, role: str, container: str) -> Any:
     lines = Path(sys.argv[1], f"{kind}-{role}").read_text("utf-8").splitlines()
-    return CONTAINERS[container](list(map(int, lines)) if kind == "integers" else lines)
+    return CONTAINERS[container](list(map(int, lines)) if "integers" in kind else lines)
 
 
 def add_each(seen: Any, keys: Any) -> None:
@@ -60,6 +63,7 @@ def ask_each(seen: Any, keys: Any) -> list[bool]:
 TASKS: dict[str, Callable[[Any, Any], Any]] = {
     "add": add_each,
     "update": lambda seen, keys: seen.update(keys),
+    "add_many": lambda seen, keys: seen.add_many(keys),
     "in": ask_each,
     "contains_many": lambda seen, keys: seen.contains_many(keys),
 }
@@ -67,10 +71,11 @@ TASKS: dict[str, Callable[[Any, Any], Any]] = {
 
 def take_turn(library: str, task: str, kind: str, container: str) -> tuple[float, int]:
     is_lookup = task in {"in", "contains_many"}
-    added = keys_of(kind, "added", "list")
+    added = keys_of(kind, "added", container)
     keys = keys_of(kind, "asked" if is_lookup else "added", container)
     # A copy of the task's code, since the interpreter specialises code to the types that it meets.
     work = FunctionType(TASKS[task].__code__.replace(), globals())
+    bloomcore.set_threads(None if library == "bloomcore-threads" else 1)
     seen = LIBRARIES[library](len(added))
     if is_lookup:
         seen.update(added)
@@ -85,7 +90,8 @@ def take_turn(library: str, task: str, kind: str, container: str) -> tuple[float
         seconds = min(seconds, time.perf_counter() - start)
 
     if not is_lookup:
-        answers = ask_each(seen, keys_of(kind, "asked", "list"))
+        ask = TASKS["in" if container == "list" else "contains_many"]
+        answers = ask(seen, keys_of(kind, "asked", container))
     return seconds, np.count_nonzero(answers)
 
 

@@ -19,6 +19,7 @@ from bloomcore._native import (
     __version__,
     from_bytes,
     load,
+    set_threads,
     view,
 )
 from bloomcore._native import open as open
@@ -38,5 +39,6 @@ __all__ = [
     "__version__",
     "from_bytes",
     "load",
+    "set_threads",
     "view",
 ]

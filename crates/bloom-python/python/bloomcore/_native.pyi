@@ -1,5 +1,6 @@
 from collections.abc import Iterable
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
+from decimal import Decimal
 from os import PathLike
 from typing import (
     ClassVar,
@@ -33,6 +34,7 @@ __all__ = [
     "from_bytes",
     "load",
     "open",
+    "set_threads",
     "view",
 ]
 
@@ -53,8 +55,16 @@ class _Options(TypedDict, total=False):
     ignore_case: bool
     trim: bool
     integers: bool
+    canonical: bool
+    fast: bool
+    overfill: bool
 
-_Key: TypeAlias = str | Buffer | SupportsIndex | UUID | tuple[_Key, ...]
+@type_check_only
+class _ArrowScalar(Protocol):
+    def as_py(self) -> object: ...
+
+_Value: TypeAlias = str | Buffer | SupportsIndex | Decimal | UUID | date | np.datetime64 | np.void
+_Key: TypeAlias = _Value | _ArrowScalar | tuple[_Key, ...]
 _Keys: TypeAlias = Iterable[_Key] | _ArrowArray | _ArrowStream
 # A list of bool where NumPy is not installed.
 _Answers: TypeAlias = NDArray[np.bool_]
@@ -81,6 +91,9 @@ class Filter:
     def __bool__(self) -> bool: ...
 
 class MutableFilter(Filter):
+    overfill: bool
+    @classmethod
+    def like(cls, other: Self | FilterView, /) -> Self: ...
     def add(self, key: _Key, /) -> bool: ...
     def update(self, keys: _Keys, /) -> None: ...
     def add_many(self, keys: _Keys, /) -> _Answers: ...
@@ -137,4 +150,5 @@ class FilterView(Filter):
 def load(path: _Path) -> Filter: ...
 def open(path: _Path, *, mmap: bool = False) -> FilterView: ...
 def from_bytes(data: Buffer, /) -> Filter: ...
+def set_threads(count: int | None, /) -> None: ...
 def view(data: Buffer, /) -> FilterView: ...

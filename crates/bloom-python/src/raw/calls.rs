@@ -6,15 +6,38 @@
 use std::ffi::{c_int, c_long};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use bloom_core::{Insert, Key};
 use pyo3::exceptions::PySystemError;
 use pyo3::prelude::*;
 use pyo3::{PyClass, ffi};
 
 use super::keys::{as_text, as_word};
-use crate::backend::{Add, Verb};
+use crate::backend::Backend;
+use crate::bits::Bits;
 use crate::filter::Filter;
-use crate::key::SHORT_KEY;
+use crate::memory::SHORT_KEY;
 use crate::mutable::MutableFilter;
+
+/// What a call does with one key. A closure could not take keys of several types.
+trait Verb {
+    /// For a key that needs no check and no conversion. `None` if the call failed.
+    fn as_given<K: Key + ?Sized>(bits: &mut Bits, key: &K) -> Option<bool>;
+
+    fn in_general(filter: &Filter, key: &Bound<'_, PyAny>) -> PyResult<bool>;
+}
+
+struct Add;
+
+impl Verb for Add {
+    #[inline(always)]
+    fn as_given<K: Key + ?Sized>(bits: &mut Bits, key: &K) -> Option<bool> {
+        bits.insert(key).ok()
+    }
+
+    fn in_general(filter: &Filter, key: &Bound<'_, PyAny>) -> PyResult<bool> {
+        filter.change(key, Backend::add)
+    }
+}
 
 /// Gives the class `T` its own `add`, which does what the inherited one does.
 pub(crate) fn speed_up_add<T: PyClass<BaseType = MutableFilter>>(py: Python<'_>) -> PyResult<()> {
@@ -44,40 +67,23 @@ pub(crate) fn speed_up_in<T: PyClass>(py: Python<'_>) {
     }
 }
 
-/// The interpreter branches on the answer. When it guesses wrong, all the time that the answer took
-/// is lost, so the usual filter gets a path with no virtual call on it.
 #[cfg(known_layout)]
 unsafe extern "C" fn contains(this: *mut ffi::PyObject, key: *mut ffi::PyObject) -> c_int {
-    use bloom_strategies::AnyFilter;
+    struct Contains;
 
-    use crate::backend::{Backend, Contains};
+    impl Verb for Contains {
+        #[inline(always)]
+        fn as_given<K: Key + ?Sized>(bits: &mut Bits, key: &K) -> Option<bool> {
+            bloom_core::Contains::contains(bits, key).ok()
+        }
 
-    #[inline(always)]
-    fn directly(filter: &Filter, key: &Bound<'_, PyAny>) -> Option<bool> {
-        let digester = filter.direct.as_ref()?;
-        let digest = match as_text(key) {
-            Some(text) => digester.digest(text),
-            None => digester.digest(&as_word(key)?),
-        };
-        filter.backend.try_briefly(
-            key.py(),
-            #[inline(always)]
-            |backend| match backend {
-                Backend::Owned(AnyFilter::Plain(plain)) => Some(plain.contains(&digest)),
-                _ => None,
-            },
-        )?
-    }
-    #[inline(never)]
-    fn otherwise(filter: &Filter, key: &Bound<'_, PyAny>) -> c_int {
-        answer::<Contains>(filter, key)
+        fn in_general(filter: &Filter, key: &Bound<'_, PyAny>) -> PyResult<bool> {
+            filter.__contains__(key)
+        }
     }
     // SAFETY: The interpreter calls the slot on instances of a subclass of `Filter`.
-    let (filter, object) = unsafe { borrow(this, key) };
-    match directly(filter.get(), &object) {
-        Some(answer) => answer.into(),
-        None => otherwise(filter.get(), &object),
-    }
+    let (filter, key) = unsafe { borrow(this, key) };
+    answer::<Contains>(filter.get(), &key)
 }
 
 unsafe extern "C" fn add(this: *mut ffi::PyObject, key: *mut ffi::PyObject) -> *mut ffi::PyObject {
@@ -117,13 +123,13 @@ fn answer<V: Verb>(filter: &Filter, key: &Bound<'_, PyAny>) -> c_int {
             backend.try_briefly(
                 py,
                 #[inline(always)]
-                |backend| V::apply(backend, text).ok(),
+                |backend| V::as_given(backend.taking_as_given(text)?, text),
             )
-        } else if let Some(word) = as_word(key) {
+        } else if let Some(word) = as_word(key).map(|word| word as u64) {
             backend.try_briefly(
                 py,
                 #[inline(always)]
-                |backend| V::apply(backend, &word).ok(),
+                |backend| V::as_given(backend.taking_as_given(&word)?, &word),
             )
         } else {
             None
@@ -141,12 +147,14 @@ fn answer<V: Verb>(filter: &Filter, key: &Bound<'_, PyAny>) -> c_int {
 /// Takes other keys, waits for other threads, and raises errors. A call that failed changed nothing.
 #[inline(never)]
 fn answer_any<V: Verb>(filter: &Filter, key: &Bound<'_, PyAny>) -> c_int {
-    // Until PyO3 knows that the thread is attached, it puts off freeing the objects that it drops.
-    Python::attach(|py| match filter.apply::<V>(key) {
+    let attempt = |py: Python<'_>| match V::in_general(filter, key) {
         Ok(answer) => answer.into(),
         Err(error) => {
             error.restore(py);
             FAILED
         }
-    })
+    };
+    // Until PyO3 knows that the thread is attached, it puts off freeing the objects that it drops.
+    // SAFETY: This thread holds the GIL. The checked form would panic while the interpreter exits.
+    unsafe { Python::attach_unchecked(attempt) }
 }

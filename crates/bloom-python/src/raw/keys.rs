@@ -10,7 +10,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyInt, PyList, PyString};
 use pyo3::{PyTypeInfo, ffi};
 
-use crate::key::Keys;
+use crate::keys::Keys;
 use crate::shared::Shared;
 
 /// How many items ahead a list's objects are fetched: about a page of short texts.
@@ -69,15 +69,15 @@ unsafe fn text_of<'a>(object: &Bound<'_, PyAny>) -> Option<&'a [u8]> {
     }
 }
 
-/// The 64 bits of an `int` that is of no subclass, if it fits `i64` or `u64`.
+/// An `int` that is of no subclass, if it fits `i64` or `u64`.
 #[inline(always)]
-pub(crate) fn as_word(object: &Bound<'_, PyAny>) -> Option<u64> {
+pub(crate) fn as_word(object: &Bound<'_, PyAny>) -> Option<i128> {
     word_of(exactly(object)?)
 }
 
 #[cfg(known_layout)]
 #[inline(always)]
-fn word_of(integer: &Bound<'_, PyInt>) -> Option<u64> {
+fn word_of(integer: &Bound<'_, PyInt>) -> Option<i128> {
     /// The magnitude follows the tag in digits of 30 bits, the lowest first.
     #[repr(C)]
     struct Layout {
@@ -114,23 +114,23 @@ fn word_of(integer: &Bound<'_, PyInt>) -> Option<u64> {
     // Signs may come in no order either. Below `i64::MIN`, the word comes out positive.
     let sign = u64::from(is_negative).wrapping_neg();
     let word = (magnitude ^ sign).wrapping_sub(sign);
-    ((sign & !word) >> 63 == 0).then_some(word)
+    ((sign & !word) >> 63 == 0).then_some(i128::from(sign as i64) << 64 | i128::from(word))
 }
 
 /// Integers past `i64` are left to the general conversion.
 #[cfg(not(known_layout))]
 #[inline(always)]
-fn word_of(integer: &Bound<'_, PyInt>) -> Option<u64> {
+fn word_of(integer: &Bound<'_, PyInt>) -> Option<i128> {
     let mut overflow = 0;
     // SAFETY: The object is an `int`, for which the call cannot raise.
     let word = unsafe { ffi::PyLong_AsLongLongAndOverflow(integer.as_ptr(), &mut overflow) };
-    (overflow == 0).then_some(word as u64)
+    (overflow == 0).then_some(word.into())
 }
 
 /// Refuses an interpreter whose integers [`as_word`] would misread.
 pub(crate) fn check_layout(py: Python<'_>) -> PyResult<()> {
     let sample = -0x1234_5678_9abc_def0_i64;
-    if as_word(sample.into_pyobject(py)?.as_any()) == Some(sample as u64) {
+    if as_word(sample.into_pyobject(py)?.as_any()) == Some(sample.into()) {
         return Ok(());
     }
     Err(pyo3::exceptions::PyImportError::new_err(
@@ -145,13 +145,13 @@ pub(crate) fn feed_run<T: Send + Sync>(
     start: usize,
     limit: usize,
     target: &Shared<T>,
-    work: impl FnOnce(&mut T, Keys<'_>) -> PyResult<()> + Send,
+    work: impl FnOnce(&mut T, &Keys<'_>) -> PyResult<()> + Send,
 ) -> PyResult<usize> {
     let py = list.py();
     let feed = |keys: Keys<'_>| match keys.len() {
         0 => Ok(0),
         count => target
-            .try_briefly(py, |target| work(target, keys).map(|()| count))
+            .try_briefly(py, |target| work(target, &keys).map(|()| count))
             .unwrap_or(Ok(0)),
     };
     #[cfg(known_layout)]
@@ -185,7 +185,8 @@ pub(crate) fn feed_run<T: Send + Sync>(
             };
             (*slot, count) = (text, count + 1);
         }
-        feed(Keys::Texts(&texts[..count]))
+        texts.truncate(count);
+        feed(Keys::Texts(texts))
     } else {
         let mut words = vec![0; items.len()];
         let mut count = 0;
@@ -193,6 +194,6 @@ pub(crate) fn feed_run<T: Send + Sync>(
             let Some(word) = as_word(&item) else { break };
             (*slot, count) = (word, count + 1);
         }
-        feed(Keys::Words(&words[..count]))
+        feed(Keys::integers(&words[..count]))
     }
 }

@@ -1,0 +1,28 @@
+//! Refusing keys that have other fields than a filter's, since all of them would be absent.
+
+use bloom_core::KeySource;
+use pyo3::PyResult;
+
+use crate::bits::Bits;
+use crate::error::OrRaise;
+
+/// For keys whose fields have no names: single values, and tuples.
+pub(crate) fn ensure_field_count(stored: &KeySource, count: usize) -> PyResult<()> {
+    if !stored.is_known() || stored.field_count() == Some(count) {
+        return Ok(());
+    }
+    let given = match count {
+        1 => KeySource::lines(),
+        _ => KeySource::records(count),
+    };
+    stored.ensure_accepts(&given).or_raise()
+}
+
+pub(crate) fn ensure_frame_fits(bits: &Bits, frame: &KeySource) -> PyResult<()> {
+    let mut stored = bits.digester().source();
+    // A filter notes any record that it is given as a key of unknown type.
+    if !stored.is_known() && !bits.key_types().unknown && !bits.is_empty() {
+        stored = KeySource::lines();
+    }
+    stored.ensure_accepts(frame).or_raise()
+}
