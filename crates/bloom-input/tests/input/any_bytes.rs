@@ -4,7 +4,7 @@ use std::io::{self, Cursor, Read};
 use std::num::NonZeroUsize;
 
 use bloom_core::KeyRules;
-use bloom_input::{Delimiter, Encoding, Options, Reader};
+use bloom_input::{Delimiter, Encoding, Options, Reader, Verdicts};
 use serde_json::Value;
 
 /// Hands out at most `step` bytes a read.
@@ -102,7 +102,30 @@ pub(crate) fn exercise(mode: u16, file: &[u8]) -> usize {
     if !options.choice.json_fields.is_empty() {
         compare_with_parsed_json(file);
     }
+    if let Some((keys, rewritten)) = with_longer_keys(file, &options)
+        && !options.choice.json_fields.is_empty()
+        && options.choice.encoding.is_none()
+    {
+        let read_back = outcome(&rewritten, usize::MAX, &options).map(|outcome| outcome.keys);
+        assert_eq!(read_back, Some(keys), "{options:?} {}", file.escape_ascii());
+    }
     whole.map_or(0, |outcome| outcome.keys.len())
+}
+
+/// A new text for each key, and the rows with those texts, if the rows can hold them.
+fn with_longer_keys(file: &[u8], options: &Options) -> Option<(Vec<Vec<u8>>, Vec<u8>)> {
+    let (mut reader, mut all, mut rows) = (reader(file, usize::MAX, options), vec![], vec![]);
+    while let Some(batch) = reader.next_batch().ok()? {
+        let (keys, mut verdicts) = (batch.keys(), Verdicts::from(vec![true; batch.key_count()]));
+        for index in 0..keys.len() {
+            keys.with_bytes(index, KeyRules::default(), |key| {
+                verdicts.rewrites.push((index, [key, b",\"z"].concat()));
+            });
+        }
+        batch.append_rows(&verdicts, false, &mut rows).ok()?;
+        all.extend(verdicts.rewrites.into_iter().map(|(_, text)| text));
+    }
+    Some((all, rows))
 }
 
 /// A line that is an object with a string at the path must have that string as its key.
