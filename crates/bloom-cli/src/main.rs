@@ -4,6 +4,7 @@ mod commands;
 mod counts;
 mod facts;
 mod input;
+mod memory;
 mod opened;
 mod output;
 mod pipeline;

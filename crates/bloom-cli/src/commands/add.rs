@@ -57,6 +57,9 @@ fn add_to_file(args: &Args) -> Result<Counts> {
     let mut filter = args.filter.load()?;
     let sources =
         (args.input).sources_to_add(&args.filter, filter.config(), filter.item_count())?;
+    if filter.is_empty() {
+        filter.set_source(args.input.recorded_in(filter.config()).source());
+    }
     let counts = sources.insert_into(&mut filter)?;
     writer.save(&filter)?;
     Ok(counts)

@@ -3,7 +3,7 @@ use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
 use bloom_core::file::Kind;
-use bloom_core::{Builder, Config, Digester, HashStrategy, KeyRules, KeyTypes};
+use bloom_core::{Builder, Config, Digester, HashStrategy, KeyRules, KeySource, KeyTypes};
 use bloom_input::Keys;
 use bloom_strategies::{AnyFilter, AnyStrategy};
 use same_file::Handle;
@@ -177,6 +177,14 @@ impl Blueprint {
         Ok(blueprint)
     }
 
+    /// The settings if there are no keys. A template does not know which fields will fill it.
+    fn empty_config(&self) -> Config {
+        match self.config.source() == KeySource::lines() {
+            true => self.config.with_source(KeySource::default()),
+            false => self.config,
+        }
+    }
+
     fn fill(self, sources: Sources) -> Result<(AnyFilter, Counts)> {
         let mut filter = AnyFilter::new(self.kind, self.config, self.strategy)?;
         let counts = sources.insert_into(&mut filter)?;
@@ -247,24 +255,22 @@ pub(crate) fn run(args: &Args) -> Result<()> {
     if let Some(Ok(old)) = args.filter.file().map(Handle::from_path) {
         sources.ensure_apart_from(&old)?;
     }
-    let (filter, counts) = match writer.server() {
+    let empty_config = blueprint.empty_config();
+    let (mut filter, counts) = match writer.server() {
         _ if blueprint.is_sized_by_input => blueprint.size_and_fill(args.memory, sources)?,
         None => blueprint.fill(sources)?,
         Some(server) => match blueprint.fill_unless_empty(&sources)? {
             (Some(filter), counts) => (filter, counts),
             (None, counts) => {
-                let Blueprint {
-                    kind,
-                    config,
-                    strategy,
-                    ..
-                } = blueprint;
-                server.save_empty(kind, config, strategy, args.force)?;
+                server.save_empty(blueprint.kind, empty_config, blueprint.strategy, args.force)?;
                 counts.report(0);
                 return Ok(());
             }
         },
     };
+    if counts.keys == 0 {
+        filter.set_source(empty_config.source());
+    }
     writer.save(&filter)?;
     counts.report(counts.keys);
     Ok(())

@@ -27,6 +27,7 @@ pub(crate) fn run(args: &Args) -> Result<()> {
     let (header, stats) = read(&args.filter)?;
     let (identity, config) = (header.identity(), header.config());
 
+    let source = config.source();
     let layout = match header.kind() {
         Kind::Static => STATIC_LAYOUT.into(),
         _ => config.shape()?.layout().to_string(),
@@ -56,8 +57,12 @@ pub(crate) fn run(args: &Args) -> Result<()> {
         .flag("trim", config.rules().trim)
         .flag("integers", config.rules().integers)
         .flag("canonical", config.rules().canonical)
-        .text("keys", config.source());
-    if let Some(runs) = config.source().as_ngrams() {
+        .add(
+            "keys",
+            source.is_known().then(|| source.to_string()),
+            source,
+        );
+    if let Some(runs) = source.as_ngrams() {
         let overlap = Overlap::of(config).ok();
         facts
             .count("ngram", u64::from(runs.length))

@@ -87,6 +87,11 @@ impl KeysAndInput {
         (self.input).splitter_for(filter, config, items, default_share)
     }
 
+    /// As [`Input::recorded_in`].
+    pub(crate) fn recorded_in(&self, config: Config) -> Config {
+        self.input.recorded_in(config)
+    }
+
     /// The keys and inputs to add to `filter`, which has these settings and so many items.
     pub(crate) fn sources_to_add(
         &self,

@@ -13,7 +13,7 @@ use bloom_strategies::AnyFilter;
 use indicatif::HumanCount;
 use same_file::Handle;
 
-use crate::counts::Counts;
+use crate::counts::{Counts, plural};
 use crate::input::hasher::Hasher;
 use crate::input::source::Source;
 use crate::input::splitter::Splitter;
@@ -175,13 +175,27 @@ impl Sources {
         prepare: impl Fn(&Keys<'_>) -> Result<T> + Sync,
         mut take: impl FnMut(T) -> Result<()>,
     ) -> Result<Counts> {
-        let splitter = self.splitter;
-        let prepare = |keys: &Keys<'_>| splitter.split(keys).with_keys(keys, &prepare);
+        let (splitter, mut short_texts) = (self.splitter, 0);
+        let prepare = |keys: &Keys<'_>| {
+            let split = splitter.split(keys);
+            Ok((split.with_keys(keys, &prepare)?, split.short_count()))
+        };
+        let mut take = |(prepared, short_count)| {
+            short_texts += short_count;
+            take(prepared)
+        };
         if !self.arguments.is_empty() {
             let arguments = Vec::from_iter(self.arguments.iter().map(Vec::as_slice));
             take(prepare(&Keys::Texts(&arguments))?)?;
         }
-        self.for_each(prepare, |_, prepared| take(prepared))
+        let counts = self.for_each(prepare, |_, prepared| take(prepared))?;
+        if let Some(length) = splitter.run_length().filter(|_| short_texts > 0) {
+            output::note(format_args!(
+                "{} had fewer than {length} words, and will match only a whole text",
+                plural(short_texts, "text")
+            ));
+        }
+        Ok(counts)
     }
 
     /// Has any thread `prepare` each batch's keys, and gives `take` the batch and the result.

@@ -131,6 +131,11 @@ impl Split {
         }
     }
 
+    /// How many of the texts or paragraphs are shorter than a run.
+    pub(crate) fn short_count(&self) -> u64 {
+        self.runs.as_ref().map_or(0, Runs::short_count) as u64
+    }
+
     /// Says of each row whether it matches, or has a paragraph that does, from whether each of the
     /// filter's keys `was_seen`.
     pub(crate) fn matching(&self, keys: &Keys<'_>, was_seen: Vec<bool>) -> Vec<bool> {

@@ -42,12 +42,13 @@ fn key_rules_are_stored() {
 }
 
 #[test]
-fn several_inputs_and_a_column_give_the_same_bytes_as_one_list() {
+fn several_inputs_and_a_column_give_the_same_bits_as_one_list() {
     let shell = Shell::new();
     shell.write("a.csv", "Export\r\nid;Email\r\n1;\"a\"\r\n");
     shell.ok("build list", "a\nb\n");
     shell.ok("build table a.csv - --column email", "email,id\nb,2");
-    assert_eq!(shell.read("table"), shell.read("list"));
+    let load = |name| BloomFilter::load(shell.path(name), Xxh3::default()).unwrap();
+    assert_eq!(load("table"), load("list"));
 }
 
 #[test]

@@ -88,3 +88,26 @@ fn a_compact_filter_is_smaller_as_planned() {
     assert_eq!(shell.info("small")["byte_count"], plan["byte_count"]);
     assert!(plan["byte_count"].as_u64() < shell.info("fast")["byte_count"].as_u64());
 }
+
+#[test]
+fn a_fast_filter_has_the_layout_that_was_planned() {
+    let (shell, size) = (Shell::new(), "--capacity 100k --rate 1e-4");
+    shell.ok(&format!("build usual {size}"), "");
+    shell.ok(&format!("build fast {size} --fast"), "");
+    let plan = shell.ok(&format!("plan {size} --fast --json"), "");
+    let plan: serde_json::Value = plan.parse().unwrap();
+    assert_eq!(shell.info("fast")["layout"], plan["layout"]);
+    assert_ne!(shell.info("usual")["layout"], plan["layout"]);
+}
+
+#[test]
+fn a_filter_grows_as_planned() {
+    let shell = Shell::new();
+    let plan = shell.ok("plan --capacity 1000 --grow --json", "");
+    let plan: serde_json::Value = plan.parse().unwrap();
+    for step in &plan["growth"].as_array().unwrap()[..4] {
+        let keys = users(0..step["capacity"].as_u64().unwrap() as u32);
+        shell.ok("build f --capacity 1000 --grow --force", &keys);
+        assert_eq!(shell.info("f")["byte_count"], step["byte_count"]);
+    }
+}

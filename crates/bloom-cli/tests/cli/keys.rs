@@ -1,6 +1,8 @@
 //! Every command chooses the key in the same way.
 
-use bloom_core::BloomFilter;
+use std::io::{BufRead, BufReader, Write};
+
+use bloom_core::{Binary, BloomFilter};
 use bloom_xxhash::Xxh3;
 
 use crate::shell::Shell;
@@ -163,6 +165,10 @@ fn a_field_that_no_row_has_is_named_and_nothing_is_stored() {
             "build f --capacity 9",
             "build f --static",
             "add old -k b -",
+            "check old -v",
+            "check old -vq",
+            "dedup",
+            "dedup --state f",
         ] {
             let message = format!("no row has a key (2 read): check {named}");
             shell.fails(&format!("{command} {choice}"), rows, &message);
@@ -171,4 +177,87 @@ fn a_field_that_no_row_has_is_named_and_nothing_is_stored() {
     assert!(!shell.path("f").exists() && shell.read("old") == before);
     shell.fails("build f --column a", "a,b\n,1\n", "no row has a key");
     shell.noted("add old --column a", "a,b\n,1\n");
+}
+
+#[test]
+fn a_value_and_its_plain_text_are_one_key() {
+    let (shell, uuid) = (Shell::new(), "00000000-0000-0000-0000-0000000000ff");
+    let lines = format!("7\n-3\n{}\n{uuid}\n", 1u128 << 100);
+    shell.ok("build f --rate 1e-9", &lines);
+    let filter = BloomFilter::load(shell.path("f"), Xxh3::default()).unwrap();
+    assert!(filter.contains(&7) && filter.contains("7") && filter.contains(&-3));
+    assert!(filter.contains(&(1u128 << 100)) && filter.contains(&Binary(255u128.to_be_bytes())));
+    assert_eq!(shell.ok("check f", "7\n007\n+7\n7.0\n"), "7\n");
+    assert_eq!(shell.info("f")["canonical"], true);
+
+    let apart = "7\n007\n+7\n7.0\n-1\n18446744073709551615\n";
+    assert_eq!(shell.ok("dedup", apart), apart);
+}
+
+#[test]
+fn a_program_finds_what_the_shell_adds_to_its_filter_of_integers() {
+    let shell = Shell::new();
+    let mut filter = BloomFilter::new(100, 1e-9, Xxh3::default()).unwrap();
+    filter.insert(&1);
+    filter.save(shell.path("f")).unwrap();
+    shell.ok("add f -k 42 -", "43\n");
+    let mut filter = BloomFilter::load(shell.path("f"), Xxh3::default()).unwrap();
+    assert!(filter.contains(&42) && filter.contains(&43));
+
+    filter.insert(&("a", 1));
+    filter.save(shell.path("f")).unwrap();
+    assert_eq!(
+        shell.ok("check f --column x --column y", "x,y\na,1\na,2\n"),
+        "a,1\n"
+    );
+}
+
+#[test]
+fn fields_that_could_not_match_are_refused() {
+    let (shell, table) = (Shell::new(), "a,b,c\n1,2,2\n");
+    shell.ok("build f --capacity 9 --column a --column b", table);
+    shell.ok("dedup --state s --column a --column b", table);
+    assert_eq!(shell.info("f")["keys"], "2 columns (a, b)");
+    for command in ["check f", "add f", "build g --like f", "dedup --state s"] {
+        shell.fails(
+            &format!("{command} --column b --column a"),
+            table,
+            "same order",
+        );
+        shell.fails(&format!("{command} --column a"), table, "same number");
+    }
+    shell.fails("check f -k 1", "", "same number");
+    assert_eq!(shell.ok("check f --column a --column c", table), "1,2,2\n");
+}
+
+#[test]
+fn an_empty_filter_takes_its_fields_from_the_first_keys() {
+    let (shell, table) = (Shell::new(), "a,b\n1,2\n");
+    shell.ok("build f --capacity 9", "");
+    assert!(shell.info("f")["keys"].is_null());
+    for _ in 0..2 {
+        shell.ok("add f --column a --column b", table);
+    }
+    shell.fails("check f --column a", table, "same number");
+}
+
+#[test]
+fn rows_that_wait_behind_an_open_quote_get_a_notice() {
+    let shell = Shell::new();
+    let mut child = shell
+        .command("dedup --field 1 --delimiter tab")
+        .spawn()
+        .unwrap();
+    let (rows, mut notice) = ("a\t\"open\nb\t2\n", String::new());
+    child
+        .stdin
+        .as_mut()
+        .unwrap()
+        .write_all(rows.as_bytes())
+        .unwrap();
+    BufReader::new(child.stderr.as_mut().unwrap())
+        .read_line(&mut notice)
+        .unwrap();
+    assert!(notice.contains("line 1: waiting for a quote"), "{notice}");
+    assert_eq!(child.wait_with_output().unwrap().stdout, rows.as_bytes());
 }

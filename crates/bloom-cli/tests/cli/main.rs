@@ -11,5 +11,6 @@ mod kinds;
 mod merge;
 mod overlap;
 mod redis;
+mod shards;
 mod shell;
 mod state;

@@ -101,7 +101,8 @@ fn check_finds_a_benchmark_inside_longer_texts() {
             "请问法国的首都\n"
         );
     }
-    shell.ok("add q -k 一二三四五", "");
+    let [_, note] = shell.noted("add q -k 一二三四五 -k 六七八", "");
+    assert!(note.contains("1 text had fewer than 4 words"), "{note}");
     assert_eq!(shell.ok("check q -c -k 〇一二三四 -k 一二三", ""), "1\n");
     shell.ok("build like --like q", "one two three four\n");
     assert_eq!(
@@ -166,6 +167,7 @@ fn runs_that_could_not_match_are_refused() {
         ),
         ("dedup --overlap 0.5", "need --ngram"),
         ("dedup --ngram 3 --overlap 80", "below 1"),
+        ("dedup --ngram 3 --capacity 5T --rate 1%", "TB of memory"),
         ("dedup --ngram 0", "1..=128"),
         ("dedup --ngram 3 --exact", "cannot be used with"),
         ("dedup --ngram 3 --column a --column b", "a single field"),

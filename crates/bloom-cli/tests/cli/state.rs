@@ -177,3 +177,26 @@ fn a_signal_leaves_neither_an_output_file_nor_its_state() {
     assert_eq!(shell.ok("dedup --state s", "user_1\n"), "user_1\n");
     assert_eq!(shell.file_count(), 1);
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn lines_in_a_socket_are_recorded_only_once_they_are_read() {
+    use std::io::Read;
+    use std::os::fd::OwnedFd;
+    use std::os::unix::net::UnixStream;
+
+    let (shell, lines) = (Shell::new(), users(0..500));
+    shell.write("list", &lines);
+    for wanted in [1, lines.len()] {
+        let (mut ours, theirs) = UnixStream::pair().unwrap();
+        let mut command = shell.command("dedup --state s list");
+        let child = command.stdout(OwnedFd::from(theirs)).spawn().unwrap();
+        ours.read_exact(&mut vec![0; wanted]).unwrap();
+        drop(ours);
+        let (output, is_whole) = (child.wait_with_output().unwrap(), wanted > 1);
+        assert_eq!(
+            [output.status.success(), shell.path("s").exists()],
+            [is_whole; 2]
+        );
+    }
+}

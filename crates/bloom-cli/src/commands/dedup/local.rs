@@ -5,6 +5,7 @@ use bloom_core::file::Kind;
 use bloom_core::{Config, Digested, Error};
 use bloom_input::Keys;
 use bloom_strategies::{AnyFilter, AnyStrategy};
+use indicatif::DecimalBytes;
 
 use crate::commands::dedup::args::Args;
 use crate::commands::dedup::memory::Memory;
@@ -28,11 +29,31 @@ impl Local {
             Some(state) if writer.as_ref().is_some_and(Writer::exists) => load(args, state)?,
             _ => {
                 let (kind, config) = state::blueprint(args, sources)?;
+                if kind == Kind::Scalable {
+                    ensure_memory(config.scalable_byte_count(1)?)?;
+                }
                 AnyFilter::new(kind, config, AnyStrategy::default())?
             }
         };
         Ok(Self { seen, writer })
     }
+}
+
+/// The system may grant a filter more memory than it has, and then kill the process without a word.
+fn ensure_memory(needed: u64) -> Result<()> {
+    // Any machine has this much, and asking would slow down a short run.
+    if needed < 64 << 20 {
+        return Ok(());
+    }
+    let available = crate::memory::available();
+    ensure!(
+        needed <= available || available == 0,
+        "the filter needs {} of memory, and there is only {}: allow a higher --rate, give a \
+         --capacity that is just enough, or share out the inputs among machines",
+        DecimalBytes(needed),
+        DecimalBytes(available)
+    );
+    Ok(())
 }
 
 fn load(args: &Args, state: &Location) -> Result<AnyFilter> {
@@ -66,6 +87,9 @@ impl Memory for Local {
                  start again with a larger --capacity, and a new state if there is one"
             ),
             admitted => admitted?,
+        }
+        if let Ok(growth @ 1..) = self.seen.growth_bytes(digested.digests.len() as u64) {
+            ensure_memory(self.seen.byte_count() + growth)?;
         }
         let mut is_new = vec![false; digested.digests.len()];
         digested.insert_many_new(&mut self.seen, &mut is_new)?;

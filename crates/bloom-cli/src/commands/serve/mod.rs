@@ -1,4 +1,3 @@
-mod memory;
 mod network;
 mod redis;
 
@@ -176,7 +175,9 @@ fn serve_filter(args: &Args, filter: &Location) -> Result<()> {
 impl Args {
     fn options(&self) -> Options {
         // The other half is for checkpoints, connections and the rest of the machine.
-        let max_memory = self.max_memory.unwrap_or_else(|| memory::available() / 2);
+        let max_memory = self
+            .max_memory
+            .unwrap_or_else(|| crate::memory::available() / 2);
         Options {
             salvage: self.salvage,
             max_memory,

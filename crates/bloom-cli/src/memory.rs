@@ -6,7 +6,7 @@ use std::path::Path;
 use sysinfo::{MemoryRefreshKind, RefreshKind, System};
 
 /// The memory of the machine, or of the process's container or systemd unit if that is less.
-pub(super) fn available() -> u64 {
+pub(crate) fn available() -> u64 {
     let memory = MemoryRefreshKind::nothing().with_ram();
     let system = System::new_with_specifics(RefreshKind::nothing().with_memory(memory));
     let groups = fs::read_to_string("/proc/self/cgroup").unwrap_or_default();
