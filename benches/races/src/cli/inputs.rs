@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
+use std::process::Command;
 use std::thread;
 
 use rand::{RngExt, SeedableRng};
@@ -103,6 +104,22 @@ pub(crate) fn write_events(folder: &Path, rows: u64) -> io::Result<u64> {
         )
     })?;
     Ok(distinct)
+}
+
+/// Cuts the file `name` into gzipped shards of whole lines, and returns their names.
+pub(crate) fn cut_and_gzip(folder: &Path, name: &str, count: u32) -> anyhow::Result<Vec<String>> {
+    let mut split = Command::new("split");
+    split.args([
+        "-d",
+        &format!("--number=l/{count}"),
+        "--filter=gzip >$FILE.gz",
+        name,
+        "shard",
+    ]);
+    crate::process::time(split.current_dir(folder))?;
+    Ok((0..count)
+        .map(|shard| format!("shard{shard:02}.gz"))
+        .collect())
 }
 
 /// Half of the time one of the `distinct` numbers so far, and otherwise the next.

@@ -87,7 +87,8 @@ pub(crate) fn run(race: &mut Race) -> Result<()> {
     )?;
 
     csv_column(race, folder, &bloom)?;
-    json_field(race, folder, &bloom)
+    json_field(race, folder, &bloom)?;
+    shards(race, folder, &bloom)
 }
 
 fn row<'a>(title: String) -> Row<'a> {
@@ -139,6 +140,37 @@ fn json_field(race: &mut Race, folder: &Path, bloom: &Path) -> Result<()> {
             })
             .peer("`jq` and `awk`", || dedup(Path::new("sh"), "jq.sh")),
     )
+}
+
+/// The yardstick is the same command on one thread.
+fn shards(race: &mut Race, folder: &Path, bloom: &Path) -> Result<()> {
+    let titles = ["Build from", "Check", "De-duplicate"]
+        .map(|verb| format!("{verb} gzipped shards on two threads"));
+    if !titles.iter().any(|title| race.wants(title)) {
+        return Ok(());
+    }
+    let rows = race.size(2_000_000, 5_000);
+    let distinct = inputs::write_events(folder, rows)?;
+    let shards = inputs::cut_and_gzip(folder, "events.jsonl", 8)?.join(" ");
+    let run = |words: &str, threads: u32, expected: &RangeInclusive<u64>| {
+        let words = format!("{words} {shards} --json-field meta.url --threads {threads}");
+        command(folder, bloom, &words, expected)
+    };
+    let build = "build urls.bloom --force";
+    run(build, 2, &(0..=0))?;
+    let jobs = [
+        (build, 0..=0),
+        ("check urls.bloom", rows..=rows),
+        ("dedup", distinct - 1..=distinct),
+    ];
+    for (title, (words, expected)) in titles.into_iter().zip(jobs) {
+        race.time(
+            row(title)
+                .ours("`bloom`", || run(words, 2, &expected))
+                .peer("one thread", || run(words, 1, &expected)),
+        )?;
+    }
+    Ok(())
 }
 
 /// Times `program` with `words`, which may end in `< FILE`, and checks how many lines it prints.
