@@ -65,7 +65,7 @@ pub(crate) struct Checkpoint {
     pub(crate) changed: BTreeSet<Name>,
     /// The filters in `changed` whose files were replaced or removed.
     pub(crate) lost: BTreeSet<Name>,
-    /// Whether the checkpoint's list of files differs from the files that were loaded.
+    /// Whether the manifest must be written again, since it lists other files than were loaded.
     pub(crate) is_outdated: bool,
 }
 
@@ -91,7 +91,7 @@ pub(crate) struct Image {
     pub(crate) filter: Option<Snapshot>,
 }
 
-/// The names that a log can have.
+/// The roles of a log. Each has its own file name.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Slot {
     /// The log that follows the last checkpoint.

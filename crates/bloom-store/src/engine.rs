@@ -67,7 +67,7 @@ impl Engine {
         }
         let (jobs, queue) = mpsc::channel();
         let sender = jobs.clone();
-        // A writer that has stopped has no need to hear.
+        // The send fails only if the writer has stopped, and a stop joins the checkpoint's thread.
         let wake = move |number| _ = sender.send(Job::Saved(number));
         let writer = Writer {
             saver: Saver::new(recovered, Arc::clone(&catalog), options.min_log_bytes, wake),
@@ -108,7 +108,7 @@ impl Engine {
         result.recv().map_err(|_| writer_ended())
     }
 
-    /// Waits while the log's attachments are due for a checkpoint that has not started yet.
+    /// Waits until the log may name another attachment. That bounds the disk space which they take.
     pub(crate) fn await_room(&self) {
         let (reply, room) = mpsc::sync_channel(1);
         self.send(Job::AwaitRoom(reply));

@@ -23,7 +23,7 @@ use crate::{
 /// The name of the one filter, in the log and in the catalog.
 const NAME: &[u8] = b"";
 
-/// Each growth costs lookups a cache miss, and this first stage is under 2 MB.
+/// What a missing file becomes. Each further stage costs lookups a cache miss, so the first is large.
 const NEW_FILTER: Recipe = Recipe::growing(1_000_000, 0.01);
 
 /// A [`Store`] whose acknowledged adds survive a kill or a power cut.
@@ -147,7 +147,7 @@ impl From<Denial> for Refusal {
     }
 }
 
-/// The checkpoint that a file with this filter and log id is, or that a missing file is.
+/// Makes a checkpoint from a file's filter and log id, or from a new filter if there is no file.
 pub(crate) fn checkpoint_of(
     file: Option<(AnyFilter, Option<u64>)>,
 ) -> Result<Checkpoint, StorageError> {

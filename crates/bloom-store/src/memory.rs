@@ -37,7 +37,7 @@ impl Memory {
         Ok(claim)
     }
 
-    /// For filters that were stored already, which are served whatever the limit is now.
+    /// Claims even past the limit, since stored filters are served whatever the limit is now.
     pub(crate) fn claim_regardless(self: &Arc<Self>, bytes: u64) -> Claim {
         self.used.fetch_add(bytes, Relaxed);
         Claim {
@@ -74,7 +74,7 @@ impl Claim {
         Ok(())
     }
 
-    /// Gives the share back early, or takes it again whatever the limit.
+    /// `false` gives the share back before the claim is dropped. `true` takes it again, even past the limit.
     pub(crate) fn set_counted(&mut self, is_counted: bool) {
         match (self.is_counted, is_counted) {
             (true, false) => _ = self.memory.used.fetch_sub(self.bytes, Relaxed),

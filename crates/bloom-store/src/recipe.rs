@@ -48,7 +48,7 @@ impl Recipe {
         }
     }
 
-    /// The memory of a large filter is only mapped, so one that proves too large has cost nothing.
+    /// A large filter's pages are not touched yet, so the memory limit may be checked afterwards.
     pub(crate) fn make(self, edition: Edition, strategy: AnyStrategy) -> Result<AnyFilter, Error> {
         let first_share = match edition {
             Edition::Log2 => 1.0 / 32.0,

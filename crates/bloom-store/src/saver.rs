@@ -17,8 +17,8 @@ use crate::{Catalog, Denial, Name, StorageError, unix_millis};
 /// same number of written bytes in a store of any size.
 const CHECKPOINT_DIVISOR: u64 = 4;
 
-/// Changes wait for a checkpoint once the log that follows it is due for a checkpoint itself, and has
-/// at least this size. That bounds the log, and the keys that wait for frozen filters.
+/// While a checkpoint runs, changes go to the next log. If that log reaches this size and is itself due
+/// for a checkpoint, changes wait. This bounds both the log and the backlogs of frozen filters.
 const LEAST_LOG_LIMIT: u64 = 16 << 20;
 
 /// The files that each checkpoint checks for changes by other programs. A stop checks them all.
@@ -29,9 +29,10 @@ const FILES_CHECKED: usize = 4096;
 const RETRY_PAUSE: Duration = Duration::from_secs(1);
 const RETRY_FACTOR: u32 = 10;
 
-/// Hears how a checkpoint ended.
+/// Where to send the result of a checkpoint.
 pub(crate) type Waiter = SyncSender<Result<(), Denial>>;
 
+/// Writes the log for the writer's thread, and runs one checkpoint at a time on another thread.
 pub(crate) struct Saver {
     journal: Journal,
     catalog: Arc<Catalog>,
@@ -45,8 +46,10 @@ pub(crate) struct Saver {
     is_checkpoint_wanted: bool,
     /// The callers that wait for a checkpoint that has not started yet.
     waiters: Vec<Waiter>,
+    /// The callers that wait until the log may name another attachment.
     room_waiters: Vec<SyncSender<()>>,
     failure: Option<Failure>,
+    /// Whether the filter has been saved elsewhere, because someone replaced its file.
     is_rescued: bool,
 }
 
@@ -66,7 +69,7 @@ struct Failure {
 }
 
 impl Saver {
-    /// Takes all of `recovered` but its filters, which must be in the catalog.
+    /// The filters of `recovered` must already have been moved to the catalog.
     pub(crate) fn new(
         recovered: Recovered,
         catalog: Arc<Catalog>,
@@ -146,7 +149,7 @@ impl Saver {
         }
     }
 
-    /// Starts a checkpoint or makes a repair if it is time, and answers whoever has waited enough.
+    /// Starts a checkpoint or makes a repair if it is time, and answers the callers whose wait is over.
     pub(crate) fn do_what_is_due(&mut self) {
         let is_log_long = self.log_bytes() >= self.due_bytes();
         if self.failure.is_some() && mem::take(&mut self.is_checkpoint_wanted) {
@@ -194,9 +197,11 @@ impl Saver {
         (self.catalog.memory.used() / CHECKPOINT_DIVISOR).max(self.min_log_bytes)
     }
 
-    /// Says whether recovery would find the log. If not, saves what has been applied and starts another.
+    /// Says whether recovery would find the log. If it would not, this saves the filters as they are in
+    /// memory and starts a new log, so a record that is not applied yet must be written again.
     fn check_files(&mut self) -> Result<bool, StorageError> {
-        // A checkpoint replaces the file itself, and makes this check before it does.
+        // A running checkpoint replaces the served file, which would look like a stranger's doing. The
+        // checkpoint makes this check itself.
         if self.saving.is_none() {
             self.journal.disk.ensure_owned()?;
         }
@@ -302,7 +307,7 @@ impl Saver {
             && let Err(error) = work(self)
         {
             self.catalog.activity.lock().failures += 1;
-            // A repair must not run beside the checkpoint, whose own error would add nothing.
+            // A repair must not start while a checkpoint runs. The first error is the one to report.
             let _ = self.await_checkpoint();
             self.is_checkpoint_wanted = false;
             self.fail(error, RETRY_PAUSE);
@@ -320,7 +325,7 @@ impl Saver {
             message,
             retry_at: Instant::now() + pause.max(RETRY_PAUSE),
         });
-        // If the checkpoint was taken away, memory has the only copy of its keys.
+        // If someone replaced the served file, memory has the only copy of the file's keys.
         if !self.is_rescued && self.journal.disk.ensure_owned().is_err() {
             self.is_rescued = self.journal.disk.rescue(&self.catalog);
         }

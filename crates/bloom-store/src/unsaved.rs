@@ -39,7 +39,7 @@ impl Unsaved {
         self.note_contents(from);
     }
 
-    /// Takes back the `earlier` edits of a checkpoint that failed.
+    /// Puts the `earlier` edits of a failed checkpoint back, so that the next checkpoint saves them.
     pub(crate) fn restore(&mut self, earlier: Self) {
         for edit in self.0.values_mut() {
             edit.renamed_from = (edit.renamed_from.take()).map(|from| earlier.saved_name(from));

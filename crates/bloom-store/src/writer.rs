@@ -16,7 +16,7 @@ pub(crate) type Outcomes = Vec<Result<Outcome, Denial>>;
 
 pub(crate) enum Job {
     Commit(Commit),
-    /// Asks for a checkpoint. The waiter hears once one that starts after this job has ended.
+    /// Asks for a checkpoint that starts after this job. The waiter is answered when it ends.
     Save(Option<Waiter>),
     /// Replies once the log has room for another attachment.
     AwaitRoom(SyncSender<()>),
@@ -54,7 +54,7 @@ pub(crate) fn writer_ended() -> Denial {
     Denial::unavailable("the log's writer has ended")
 }
 
-/// Commits all the tasks that came during one sync with the next sync.
+/// Commits in groups: all the tasks that come during one sync share the next sync.
 pub(crate) struct Writer {
     pub(crate) catalog: Arc<Catalog>,
     pub(crate) saver: Saver,
@@ -70,7 +70,8 @@ impl Writer {
             for job in first.into_iter().chain(queue.try_iter()) {
                 match job {
                     Job::Commit(commit) => {
-                        // The result of a merge must see every add before it applied.
+                        // A merge's result takes over the keys that its target has had meanwhile. So the
+                        // adds before it must be applied before it is decided.
                         if let [Task::Install(_)] = commit.tasks[..] {
                             self.commit(mem::take(&mut group));
                         }

@@ -121,7 +121,7 @@ impl Disk for Folder {
                 manifest.rows.get_mut(&name),
                 checkpoint.filters.get_mut(&name),
             ) {
-                // The file was given another spelling of the same name.
+                // Someone renamed the file to another spelling of the filter's name, such as `%61` for `a`.
                 (Some(row), Some(stored)) if row.fingerprint.hash == saved.fingerprint.hash => {
                     (row.deadline, stored.deadline) = (saved.deadline, saved.deadline);
                 }
@@ -183,7 +183,7 @@ impl Disk for Folder {
     }
 
     fn remove_other_attachments(&self, needed: &[PathBuf]) {
-        // An attachment that stays only takes up room.
+        // Errors are ignored, as a leftover attachment only takes up room.
         let found = self.place.private_entries(ATTACHMENT_PREFIX);
         for path in found.iter().flatten().filter(|path| !needed.contains(path)) {
             let _ = fs::remove_file(path);

@@ -73,7 +73,8 @@ impl Files {
     }
 
     pub(super) fn begin(&mut self) -> io::Result<Staging> {
-        // The manifest on disk may name the last staging folder, so that checkpoint must go through.
+        // After a failure, the manifest on disk may name the last staging folder. That checkpoint
+        // cannot be undone, so it is completed first.
         if self.is_unfinished {
             self.finish()?;
         }
@@ -90,8 +91,8 @@ impl Files {
         })
     }
 
-    /// Has `write` fill the new file of the filter `name`. The file is no more open to other users
-    /// than the file that it will replace, or the file of the name that the filter was `renamed_from`.
+    /// Has `write` fill the new file of the filter `name`. The new file gets the permissions of the
+    /// file that it replaces, or of the filter's file before a rename, whichever are stricter.
     pub(super) fn stage(
         &self,
         staging: &mut Staging,
@@ -157,7 +158,7 @@ impl Files {
         self.finish()
     }
 
-    /// The filters whose files were replaced or removed, among the next `limit` in turn.
+    /// Checks `limit` files, from where the last call ended, and names those that were replaced or removed.
     pub(super) fn lost(&mut self, limit: usize) -> Vec<Name> {
         let rows = &self.manifest.rows;
         let start = self.checked_up_to.take().map_or(Unbounded, Excluded);

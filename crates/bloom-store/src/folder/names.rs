@@ -38,7 +38,7 @@ pub(super) fn file_of(name: &[u8], taken: &HashSet<String>) -> String {
     {
         file.replace_range(..1, percent_encoding::percent_encode_byte(*letter));
     }
-    // A file that is named by a hash, and was restored without the manifest, may be in the way too.
+    // A file that is named by a hash and was restored without its manifest has become another filter.
     while is_taken(&file) {
         file.insert(0, '~');
     }

@@ -96,7 +96,7 @@ impl Place {
 }
 
 impl Drop for Place {
-    /// Closing is not enough while a child process that is starting has a copy of the handle.
+    /// Unlocks explicitly, since a child process that is just starting may hold a copy of the handle.
     fn drop(&mut self) {
         let _ = self.lock.unlock();
     }

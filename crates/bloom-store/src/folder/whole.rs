@@ -175,7 +175,7 @@ fn capture(
     Ok((old.map(Tap::open), snapshots))
 }
 
-/// A served plain filter counts only new keys, so it can be full before its count says so.
+/// Like `is_full`, but for a plain filter whose item count leaves out false positives, as a served one's does.
 fn is_past_its_rate(filter: &AnyFilter) -> bool {
     let config = filter.config();
     match (filter.kind(), config.new_key_limit().zip(config.rate())) {

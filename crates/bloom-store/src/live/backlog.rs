@@ -5,11 +5,13 @@ use std::collections::VecDeque;
 use bloom_core::{Digest, KeyTypes};
 use foldhash::{HashMap, HashSet};
 
-/// One large set would hold up lookups for a tenth of a second each time that it grew.
+/// The set of waiting digests is split, since rehashing one large set would hold up lookups for 0.1 s.
 const SHARD_BITS: u32 = 10;
 
 /// Keys in the order of the log, so that the filter ends up with the bits that a replay would give it.
-/// Among the keys stand requests `R`, each for the filter with just the keys before the request.
+///
+/// Requests for snapshots, of type `R`, wait in the same queue. So a snapshot has exactly the keys that
+/// came before its request.
 pub(super) struct Backlog<R> {
     queue: VecDeque<Entry<R>>,
     /// The keys in the queue, with repeats.
@@ -63,7 +65,7 @@ impl<R> Backlog<R> {
         self.queue.push_back(entry);
     }
 
-    /// Takes the oldest entry, but leaves keys unless the filter `takes_keys`.
+    /// Takes the oldest entry. If that holds keys and `takes_keys` is false, it stays in the queue.
     pub(super) fn pop(&mut self, takes_keys: bool) -> Option<Entry<R>> {
         if let Entry::Keys {
             digests, new_count, ..

@@ -157,7 +157,8 @@ impl LiveFilter {
                 None => state.backlog.push(Entry::Keys {
                     digests: slice.to_vec(),
                     types,
-                    // The new keys are counted to the last slices, so their room is never freed early.
+                    // Which keys are new is not known here. Counting them all to the last slices
+                    // keeps their room reserved until they are surely in the filter.
                     new_count: (additions.new_count.saturating_sub(later)).min(slice.len() as u64),
                 }),
             }

@@ -12,7 +12,7 @@ const SHORT_NAME_BYTES: usize = 256;
 /// tiny stages is mostly this.
 const TABLE_BYTES: u64 = 384;
 
-/// A name is in the catalog, and in the manifest and the log as they are written.
+/// The copies of a name in memory: in the catalog, the manifest, and the buffers for writing.
 const NAME_COPIES: u64 = 4;
 
 /// The memory to claim for a filter whose tables hold `byte_count` bytes of bits.
@@ -30,7 +30,7 @@ pub(super) struct Footprint {
     pub(super) memory: Claim,
     /// The part of the claim that is for the longest name that the filter has had.
     pub(super) name_cost: u64,
-    /// The filter's bytes, with those of the reserved stages that the filter does not count yet.
+    /// The bytes of the filter's tables, including stages that are allocated but not yet in use.
     pub(super) allocated: u64,
     /// Shared with each listing that keeps the filter alive after its deletion.
     pub(super) holds: Arc<()>,

@@ -32,7 +32,7 @@ impl LiveFilter {
         self.footprint.lock().memory.set_counted(true);
     }
 
-    /// Secures the memory for another name.
+    /// Claims the memory that the filter needs if it is renamed to `name`.
     pub(crate) fn admit_name(&self, name: &[u8]) -> Result<(), Denial> {
         let footprint = &mut *self.footprint.lock();
         let extra = name_cost(name).saturating_sub(footprint.name_cost);
@@ -89,7 +89,7 @@ impl LiveFilter {
         let growth = state.filter.growth_bytes(wanted)?;
         drop(state);
         let byte_count = footprint.allocated.max(used_bytes).saturating_add(growth);
-        // Only stages that are all alike can be numerous enough for their overhead to matter.
+        // Only with a growth factor of 1 can there be so many stages that their overhead matters.
         let new_stages = match self.config.growth_factor() {
             Some(1) => (byte_count - used_bytes).div_ceil(used_bytes / used_stages as u64),
             _ => 1,

@@ -8,7 +8,8 @@ use bloom_core::file::{Header, Kind};
 
 use super::filter::{Census, LiveFilter};
 
-/// A count of distinct keys that took longer than this is reused, for [`REUSE_FACTOR`] times as long.
+/// Estimating the distinct keys reads every bit. If that takes longer than this, the estimate is kept
+/// for [`REUSE_FACTOR`] times as long as it took.
 const QUICK_CENSUS: Duration = Duration::from_millis(10);
 const REUSE_FACTOR: u32 = 100;
 

@@ -9,8 +9,10 @@ use super::format::{Decoder, Outline};
 use crate::disk::{Checkpoint, Logs, Slot, log_error, on_log};
 use crate::{Loading, LogFault, Name, StorageError};
 
-/// The id that the checkpoint of a repair names, when the current log has the id `broken`. A log
-/// that cannot be written cannot announce the checkpoint, so the id itself tells that the log is spent.
+/// The id of the log that a repair starts in place of the log `broken`.
+///
+/// A broken log cannot announce the repair's checkpoint. So recovery tells from the two ids that the
+/// checkpoint holds all of the broken log.
 pub(super) fn id_after(broken: u64) -> u64 {
     broken.wrapping_add(1).max(1)
 }
@@ -21,7 +23,7 @@ pub(super) struct Chain<'a> {
     loading: &'a Loading,
     /// In the order of their changes.
     slots: Vec<Slot>,
-    /// The names whose files are not the ones that the logs were written for.
+    /// The filters whose files someone changed after the logs were written. Their changes are skipped.
     in_doubt: BTreeSet<Name>,
 }
 
@@ -85,7 +87,7 @@ impl<'a> Chain<'a> {
             chain.slots.push(log.slot);
             chain.in_doubt.extend(log.in_doubt);
         }
-        // Only after a clean stop are the files the user's to replace or remove.
+        // A user may replace or remove files after a clean stop. After a crash, that loses keys.
         if checkpoint.log_id.flatten().is_some() {
             chain.in_doubt.extend(checkpoint.lost.iter().cloned());
         }
@@ -178,7 +180,8 @@ impl<'a> Chain<'a> {
             self.read(slot, &mut |change| {
                 bytes.clear();
                 match change.action {
-                    // Version 2 encoded the filter afresh, and a window filter's bytes vary with time.
+                    // Version 2 wrote such a filter's file anew when it joined logs, and a window
+                    // filter's bytes vary with the time. So only the names are compared.
                     Action::Put(_) => bytes.extend(change.name),
                     _ => change.encode(&mut bytes),
                 }

@@ -47,7 +47,7 @@ impl Logs for LogFiles {
         fs::create_dir_all(self.folder())?;
         self.remove(slot)?;
         let mut options = File::options();
-        // Digests confirm a guess at a key far more surely than the filter's bits do.
+        // The log is private, since its digests confirm a guessed key far more surely than a filter does.
         #[cfg(unix)]
         std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
         let file = options.write(true).create_new(true).open(self.path(slot))?;
@@ -82,6 +82,7 @@ struct OpenLog {
     end: u64,
     /// The file's length, with the padding.
     length: u64,
+    /// Whether someone has truncated the file.
     was_cut: bool,
     /// The log's first path and the one that it is renamed to. A search in this order cannot miss
     /// the log during the rename.
@@ -92,7 +93,7 @@ impl LogFile for OpenLog {
     fn append(&mut self, bytes: &[u8]) -> io::Result<()> {
         let end = self.end + bytes.len() as u64;
         if end >= self.length {
-            // Once the file has grown, its length no longer shows that someone emptied it.
+            // This write would give a file that someone has truncated its expected length again.
             self.was_cut |= self.file.metadata()?.len() < self.length;
             self.length = end;
         }

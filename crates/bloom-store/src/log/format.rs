@@ -15,7 +15,7 @@ const WORD_BYTES: u64 = size_of::<Word>() as u64;
 const HEADER_BYTES: u64 = 4 * WORD_BYTES;
 const HEAD_BYTES: u64 = 3 * WORD_BYTES;
 
-/// Version 1 has records of digests in place of changes. They go to the filter with the empty name.
+// The kinds of record. Only version 1 has `DIGESTS`, which are added to the filter with the empty name.
 const DIGESTS: u64 = 1;
 const ANNOUNCEMENT: u64 = 2;
 const CHANGES: u64 = 3;

@@ -38,7 +38,7 @@ pub(crate) struct Journal {
     /// The attachments that the open log names, and their size.
     attachments: Vec<PathBuf>,
     attached_bytes: u64,
-    /// The attachments of the log before. They are needed until the latest checkpoint is complete.
+    /// The attachments of the previous log. They are needed until the latest checkpoint is complete.
     older_attachments: Vec<PathBuf>,
 }
 
@@ -91,7 +91,8 @@ impl Journal {
             let mut next = Appender::start(logs, Slot::Next, id)?;
             next.file.sync()?;
             logs.sync_folder()?;
-            // Twice, so that damage to the first is not taken for a torn write, and the next log ignored.
+            // Damage to a log's last record passes for a torn write. If that record were the only
+            // announcement, recovery would not know of the next log.
             log.announce(Some(id))?;
             log.announce(Some(id))?;
             *log = next;
@@ -142,7 +143,8 @@ impl Journal {
 
     /// Saves a checkpoint that needs no log, and removes the log.
     pub(crate) fn close(&mut self, update: Update) -> Result<(), StorageError> {
-        // After the announcement, any ordinary file in the checkpoint's place would pass for it.
+        // After the announcement, recovery would take any ordinary file for the closing checkpoint.
+        // So the file must still be ours.
         self.disk.ensure_owned()?;
         self.write(|log, _| log.announce(None))?;
         self.disk.save(update, None)?;
@@ -172,14 +174,14 @@ impl Journal {
     }
 }
 
-/// An attachment that stays only takes up room, until the next start removes it.
+/// Errors are ignored: a leftover attachment only takes up room, and the next start removes it.
 fn remove_all(attachments: impl IntoIterator<Item = PathBuf>) {
     for path in attachments {
         let _ = fs::remove_file(path);
     }
 }
 
-/// A random number that is not 0, which stands for none.
+/// A random id. It is never 0, since the formats store "no id" as 0.
 pub(crate) fn new_id() -> io::Result<u64> {
     Ok(getrandom::u64().map_err(io::Error::other)?.max(1))
 }

@@ -14,7 +14,7 @@ use crate::disk::{Disk, Filters, Logs, Slot, on_log};
 use crate::unsaved::Unsaved;
 use crate::{Loading, StorageError};
 
-/// The size at which the copy starts another record, so that damage costs little.
+/// The size of the new log's records. A damaged record loses all its changes, so they are small.
 const RECORD_BYTES: usize = 32 << 10;
 
 pub(crate) struct Recovered {
@@ -98,7 +98,7 @@ fn rewrite(
         logs.remove(Slot::Next)?;
         logs.sync_folder()
     };
-    // Beside the new log, a spent next log would look like the proof of a loss.
+    // A next log that is left beside the new log would tell the next recovery that changes were lost.
     if !chain.has_next_log() {
         on_log(logs, remove_next)?;
     }

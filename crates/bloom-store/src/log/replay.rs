@@ -114,7 +114,7 @@ fn add(
     repeats: &[Digest],
 ) -> Result<(), Error> {
     if let Some(window) = filter.config().window_length() {
-        // A filter that holds keys cannot go back in time, so it would take expired keys to be fresh.
+        // The filter's clock cannot go back, so keys that have expired would be inserted as fresh ones.
         if Duration::from_millis(unix_millis().saturating_sub(time)) > window {
             return Ok(());
         }
