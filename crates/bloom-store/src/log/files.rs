@@ -1,6 +1,6 @@
 //! Logs in real files.
 
-use std::fs::{self, File};
+use std::fs::{self, File, Metadata};
 use std::io::{self, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
@@ -52,7 +52,7 @@ impl Logs for LogFiles {
         std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
         let file = options.write(true).create_new(true).open(self.path(slot))?;
         Ok(Box::new(OpenLog {
-            id: FileId::of(&file.metadata()?),
+            created: file.metadata()?,
             file,
             end: 0,
             length: 0,
@@ -77,7 +77,8 @@ impl Logs for LogFiles {
 
 struct OpenLog {
     file: File,
-    id: FileId,
+    /// Tells this file from another that has taken its name.
+    created: Metadata,
     /// Where the next record goes.
     end: u64,
     /// The file's length, with the padding.
@@ -87,6 +88,27 @@ struct OpenLog {
     /// The log's first path and the one that it is renamed to. A search in this order cannot miss
     /// the log during the rename.
     paths: [PathBuf; 2],
+}
+
+impl OpenLog {
+    /// The length of the file at `path`, if that file is this log.
+    fn length_at(&self, path: &Path) -> io::Result<Option<u64>> {
+        // Once a file's times have been asked for, Linux gives the next write a new time, and the next
+        // sync then writes the inode too. On ext4 that took 50 µs of CPU a sync, against 33.
+        #[cfg(target_os = "linux")]
+        {
+            use rustix::fs::{AtFlags, CWD, StatxFlags, makedev, statx};
+            use std::os::unix::fs::MetadataExt;
+            let wanted = StatxFlags::INO | StatxFlags::SIZE;
+            if let Ok(found) = statx(CWD, path, AtFlags::empty(), wanted) {
+                let device = makedev(found.stx_dev_major, found.stx_dev_minor);
+                let is_ours = (device, found.stx_ino) == (self.created.dev(), self.created.ino());
+                return Ok(is_ours.then_some(found.stx_size));
+            }
+        }
+        let found = fs::metadata(path)?;
+        Ok((FileId::of(&found) == FileId::of(&self.created)).then_some(found.len()))
+    }
 }
 
 impl LogFile for OpenLog {
@@ -115,10 +137,8 @@ impl LogFile for OpenLog {
 
     fn is_in_place(&self) -> io::Result<bool> {
         for path in &self.paths {
-            if let Some(found) = if_found(fs::metadata(path))?
-                && FileId::of(&found) == self.id
-            {
-                return Ok(found.len() == self.length && !self.was_cut);
+            if let Some(length) = if_found(self.length_at(path))?.flatten() {
+                return Ok(length == self.length && !self.was_cut);
             }
         }
         Ok(false)
