@@ -16,13 +16,24 @@ use crate::Denial;
 /// the earlier snapshots have ended. No snapshot waits for a later one, so none can deadlock.
 pub(crate) struct Snapshot {
     pub(crate) byte_count: u64,
-    filter: Receiver<Frozen>,
+    filter: Promise,
+}
+
+/// A checkpoint may hold a snapshot of every filter, so only a snapshot that must wait gets a channel.
+enum Promise {
+    Ready(Frozen),
+    Queued(Receiver<Frozen>),
 }
 
 impl Snapshot {
     pub(crate) fn wait(self) -> Frozen {
-        let ready = self.filter.recv();
-        ready.expect("whoever froze the filter keeps it alive, and thaws it")
+        match self.filter {
+            Promise::Ready(filter) => filter,
+            Promise::Queued(answer) => {
+                let filter = answer.recv();
+                filter.expect("whoever froze the filter keeps it alive, and thaws it")
+            }
+        }
     }
 }
 
@@ -66,12 +77,14 @@ impl LiveFilter {
     }
 
     pub(crate) fn snapshot(self: &Arc<Self>) -> Snapshot {
-        let (request, filter) = mpsc::sync_channel(1);
         let state = &mut *self.state.write();
-        match state.backlog.is_empty() {
-            true => _ = request.send(self.freeze(state)),
-            false => state.backlog.push(Entry::Request(request)),
-        }
+        let filter = if state.backlog.is_empty() {
+            Promise::Ready(self.freeze(state))
+        } else {
+            let (request, answer) = mpsc::sync_channel(1);
+            state.backlog.push(Entry::Request(request));
+            Promise::Queued(answer)
+        };
         let byte_count = state.filter.byte_count();
         Snapshot { byte_count, filter }
     }
