@@ -91,7 +91,8 @@ impl Memory for Shared {
             .into_iter()
             .zip(digested.digests);
         let is_new = |(is_stored, digest): (bool, _)| {
-            (saves_repeats || !is_stored) && self.unsaved.insert(digest) && !is_stored
+            let is_first = (saves_repeats || !is_stored) && self.unsaved.insert(digest);
+            is_first && !is_stored
         };
         Ok(answers.map(is_new).collect())
     }
