@@ -47,10 +47,10 @@ impl KeyRules {
     /// The rules as a file's header stores them.
     #[inline(always)]
     pub(crate) fn to_bits(self) -> u8 {
-        u8::from(self.ignore_case) * IGNORE_CASE
-            | u8::from(self.trim) * TRIM
-            | u8::from(self.integers) * INTEGERS
-            | u8::from(self.canonical) * CANONICAL
+        (u8::from(self.ignore_case) * IGNORE_CASE)
+            | (u8::from(self.trim) * TRIM)
+            | (u8::from(self.integers) * INTEGERS)
+            | (u8::from(self.canonical) * CANONICAL)
     }
 
     #[inline(always)]
