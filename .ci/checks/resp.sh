@@ -10,5 +10,5 @@ if [ ! -x "$tools/prometheus/usr/bin/promtool" ]; then
 fi
 export PATH=$tools/prometheus/usr/bin:$PATH
 source .ci/checks/clients.bash
-test_in bloom-cli --test serve -- --ignored clients:: folder:: operations::
+test_in bloom-cli --test serve -- --ignored clients:: folder:: limits:: operations::
 benches/races/run resp --quick >/dev/null

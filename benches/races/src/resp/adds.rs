@@ -39,11 +39,20 @@ fn time_load(race: &mut Race, title: &str, servers: &Servers, load: Load) -> Res
     reserve(&servers.ours, RATE, race.size(20 * SMALL, 10_000))?;
     let cpu = |server, command| {
         let mut turn = Server::turns(server, command, NAME, load);
-        move || turn().map(|cost| (cost.server_cpu, format!("{:.0} ns of wall time", cost.elapsed)))
+        move || {
+            turn().map(|cost| {
+                (
+                    cost.server_cpu,
+                    format!("{:.0} ns of wall time", cost.elapsed),
+                )
+            })
+        }
     };
-    let mut row = Row::new(title, "ns of CPU an item").rounds(ROUNDS).headline(true);
+    let mut row = Row::new(title, "ns of CPU an item")
+        .rounds(ROUNDS)
+        .headline(true);
     row = row.ours(OURS, cpu(&servers.ours, command));
-    row = row.peer("Redis, `SADD` with `appendfsync always`", cpu(&servers.redis, "SADD"));
+    row = row.peer("Redis `SADD`", cpu(&servers.redis, "SADD"));
     if let Some(kvrocks) = kvrocks {
         reserve(kvrocks, RATE, SMALL / 10)?;
         row = row.peer("Kvrocks", cpu(kvrocks, command));
@@ -58,20 +67,32 @@ pub(super) fn weigh(race: &mut Race, ours: &Server) -> Result<()> {
     for (rate, capacity) in [(RATE, SMALL), (0.001, race.size(100 * SMALL, 10_000))] {
         let bits_a_key = || {
             reserve(ours, rate, capacity)?;
-            let [bytes]: [f64; 1] = cmd("BF.INFO").arg((NAME, "SIZE")).query(&mut ours.connect()?)?;
+            let [bytes]: [f64; 1] = cmd("BF.INFO")
+                .arg((NAME, "SIZE"))
+                .query(&mut ours.connect()?)?;
             delete(ours)?;
-            Ok((8.0 * bytes / capacity as f64, format!("{} bytes", thousands(bytes as u64))))
+            Ok((
+                8.0 * bytes / capacity as f64,
+                format!("{} bytes", thousands(bytes as u64)),
+            ))
         };
         let title = format!("`BF.RESERVE` for {} at {rate}", thousands(capacity));
-        let row = Row::new(title, "bits a key").rounds(1).headline(true);
+        let row = Row::new(title, "bits a key")
+            .rounds(1)
+            .headline(capacity == SMALL);
         let textbook = || Ok(-(rate / 2.0).ln() / (LN_2 * LN_2));
-        race.time(row.ours(OURS, bits_a_key).peer("RedisBloom's formula", textbook))?;
+        race.time(
+            row.ours(OURS, bits_a_key)
+                .peer("RedisBloom's formula", textbook),
+        )?;
     }
     Ok(())
 }
 
 fn reserve(server: &Server, rate: f64, capacity: u64) -> Result<()> {
-    Ok(cmd("BF.RESERVE").arg((NAME, rate, capacity)).exec(&mut server.connect()?)?)
+    Ok(cmd("BF.RESERVE")
+        .arg((NAME, rate, capacity))
+        .exec(&mut server.connect()?)?)
 }
 
 fn delete(server: &Server) -> Result<()> {

@@ -119,7 +119,7 @@ fn look_up(race: &mut Race, title: String, servers: &Servers, keys: u64, load: L
         .headline(load.items == 1 || load.pipelined == 1);
     row = row.ours(OURS, cpu(&servers.ours, command));
     row = row.peer(
-        &format!("Redis, `{stand_in}` on no set"),
+        &format!("Redis `{stand_in}`"),
         cpu(&servers.redis, stand_in),
     );
     if let Some(kvrocks) = kvrocks {

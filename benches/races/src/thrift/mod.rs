@@ -60,10 +60,11 @@ fn look_up(race: &mut Race, address: SocketAddr) -> Result<()> {
         let title = format!("Thrift lookup of {}", thousands(count));
         race.time(
             row(title)
+                .headline(count > 1)
                 .ours("`bloom serve`", || {
                     repeat(&mut ours, |client| ask(client, true))
                 })
-                .peer("a server that does nothing", || {
+                .peer("an idle server", || {
                     repeat(&mut idle, |client| ask(client, false))
                 }),
         )?;
@@ -85,18 +86,19 @@ fn add(race: &mut Race, address: SocketAddr, disk: File) -> Result<()> {
             file.write_all(&[1; RECORD_BYTES])?;
             Ok(file.sync_data()?)
         };
-        let count = thousands(count);
+        let (is_headline, count) = (count == 1, thousands(count));
         race.time(
             row(format!("Thrift add of {count}, connections: {connections}"))
+                .headline(is_headline)
                 .ours("`bloom serve`", || repeat(&mut clients, add))
-                .peer("the disk's own sync", || repeat(&mut disk, sync)),
+                .peer("a bare sync", || repeat(&mut disk, sync)),
         )?;
     }
     Ok(())
 }
 
 fn row<'a>(title: String) -> Row<'a> {
-    Row::new(title, "µs a call").rounds(ROUNDS).headline(true)
+    Row::new(title, "µs a call").rounds(ROUNDS)
 }
 
 /// Has each caller repeat `call` on a thread of its own, and gives the microseconds per call.
