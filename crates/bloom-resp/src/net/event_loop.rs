@@ -1,7 +1,4 @@
 //! One thread that serves many connections, and never waits for any of them or for the disk.
-//!
-//! The loop has one commit under way at a time. Connections whose batches come meanwhile gather for
-//! the next, so they share its sync and the cost of waking the log's writer.
 
 use std::io::{self, ErrorKind};
 use std::mem;
@@ -17,6 +14,7 @@ use mio::{Events, Interest, Poll, Token, Waker};
 use slab::Slab;
 
 use super::connection::{Connection, Next};
+use super::group::Groups;
 use crate::service::Service;
 
 /// How often connections are checked for stalls and for their share of the buffers.
@@ -53,10 +51,9 @@ pub(super) struct EventLoop<'scope, 'a> {
     mail: (Mailbox<Mail<'a>>, Receiver<Mail<'a>>),
     outcomes: (Mailbox<Outcomes>, Receiver<Outcomes>),
     slots: Slab<Slot<'a>>,
-    /// The keys of the connections that wait for a turn, for the next commit, and for the one under way.
+    /// The keys of the connections that wait for a turn.
     ready: Vec<usize>,
-    gathered: Vec<usize>,
-    committing: Vec<usize>,
+    groups: Groups,
     stopping_since: Option<Instant>,
 }
 
@@ -77,8 +74,7 @@ impl<'scope, 'a> EventLoop<'scope, 'a> {
             outcomes: Mailbox::new(&waker),
             slots: Slab::new(),
             ready: Vec::new(),
-            gathered: Vec::new(),
-            committing: Vec::new(),
+            groups: Groups::default(),
             stopping_since: None,
         };
         let handle = Handle(event_loop.mail.0.clone());
@@ -88,9 +84,12 @@ impl<'scope, 'a> EventLoop<'scope, 'a> {
 
     fn run(mut self) {
         let (mut events, mut last_tick) = (Events::with_capacity(1024), Instant::now());
+        let mut now = last_tick;
         while !self.has_stopped() {
-            let is_busy = !self.ready.is_empty() || self.can_submit();
-            let timeout = if is_busy { Duration::ZERO } else { TICK };
+            let timeout = match self.ready.is_empty() {
+                true => self.groups.due_in(now).unwrap_or(TICK),
+                false => Duration::ZERO,
+            };
             if let Err(error) = self.poll.poll(&mut events, Some(timeout)) {
                 assert_eq!(error.kind(), ErrorKind::Interrupted, "cannot poll: {error}");
                 continue;
@@ -110,12 +109,13 @@ impl<'scope, 'a> EventLoop<'scope, 'a> {
             }
             turns.append(&mut self.ready);
             self.ready = turns;
-            self.submit();
-            self.deliver_outcomes();
-            if last_tick.elapsed() >= TICK {
-                last_tick = Instant::now();
+            now = Instant::now();
+            self.deliver_outcomes(now);
+            self.submit(now);
+            if now - last_tick >= TICK {
+                last_tick = now;
                 for key in self.waiting_for_events() {
-                    self.step(key, |connection| connection.tick(last_tick));
+                    self.step(key, |connection| connection.tick(now));
                 }
             }
         }
@@ -199,7 +199,7 @@ impl<'scope, 'a> EventLoop<'scope, 'a> {
         match next {
             Next::Event => {}
             Next::Turn => self.ready.push(key),
-            Next::Commit => self.gathered.push(key),
+            Next::Commit => self.groups.join(key),
             Next::Thread => {
                 let (mut connection, mailbox) = (self.unseat(key), self.mail.0.clone());
                 let is_started = self.spawn(move || {
@@ -240,17 +240,12 @@ impl<'scope, 'a> EventLoop<'scope, 'a> {
             .is_ok()
     }
 
-    fn can_submit(&self) -> bool {
-        self.committing.is_empty() && !self.gathered.is_empty()
-    }
-
-    fn submit(&mut self) {
-        if !self.can_submit() {
+    fn submit(&mut self, now: Instant) {
+        let Some(keys) = self.groups.start_commit(now) else {
             return;
-        }
-        mem::swap(&mut self.gathered, &mut self.committing);
-        let mut requests = Vec::with_capacity(self.committing.len());
-        for &key in &self.committing {
+        };
+        let mut requests = Vec::with_capacity(keys.len());
+        for &key in keys {
             let connection = self.slots[key].connection.as_mut();
             let session = &mut connection
                 .expect("no thread has the connection")
@@ -266,12 +261,12 @@ impl<'scope, 'a> EventLoop<'scope, 'a> {
         store.submit(requests, move |outcomes| mailbox.send(outcomes));
     }
 
-    fn deliver_outcomes(&mut self) {
+    fn deliver_outcomes(&mut self, now: Instant) {
         let Ok(outcomes) = self.outcomes.1.try_recv() else {
             return;
         };
         let mut outcomes = outcomes.into_iter();
-        for key in mem::take(&mut self.committing) {
+        for key in self.groups.end_commit(now) {
             self.step(key, |connection| {
                 connection.conversation.session.settle(&mut outcomes);
                 connection.conversation.session.end_round();

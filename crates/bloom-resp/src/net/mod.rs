@@ -3,6 +3,7 @@
 mod connection;
 mod conversation;
 mod event_loop;
+mod group;
 mod inbox;
 
 use std::{io, thread};
