@@ -80,6 +80,20 @@ impl Backend {
         }
     }
 
+    /// Adds integers on the threads of the current pool, or returns `false` and changes nothing.
+    /// The filter hashes each while it waits for memory, so hashing them first would only add time.
+    fn par_take_words(&mut self, keys: &Keys<'_>) -> bool {
+        let words = (self.hasher().plain_words(keys)).filter(|_| self.takes_single_values);
+        if let (Some(words), Bits::Owned(owned)) = (words, &mut self.bits)
+            && owned.admit(words).is_ok()
+            && let AnyFilter::Plain(filter) = &mut owned.filter
+        {
+            filter.par_insert_many(words);
+            return true;
+        }
+        false
+    }
+
     fn hasher(&self) -> Hasher<'_> {
         Hasher::new(self.bits.digester(), self.bits.key_types())
     }
@@ -97,6 +111,12 @@ impl Target for Backend {
     }
 
     fn take_step(&mut self, step: &mut Step<'_>) -> PyResult<bool> {
+        if step
+            .integers()
+            .is_some_and(|keys| self.par_take_words(&keys))
+        {
+            return Ok(true);
+        }
         let mut keys = Digested::default();
         if step.par_digest(self.hasher(), &mut keys).is_err() {
             return Ok(false);

@@ -140,7 +140,7 @@ impl<K: Key + Copy + Display> Sample<K> {
         let python =
             |library, task, container| self.turn(worker, [library, task, &name, container]);
         for task in ["update", "add_many", "contains_many"] {
-            let is_headline = task == "contains_many";
+            let is_headline = kind == "URLs" && task != "add_many";
             race.time(
                 row(format!("Python `{task}`, a large column of {kind}"))
                     .headline(is_headline)
@@ -149,7 +149,7 @@ impl<K: Key + Copy + Display> Sample<K> {
             )?;
             race.time(
                 row(format!("Python `{task}`, two large columns of {kind}"))
-                    .headline(is_headline)
+                    .headline(is_headline && task == "contains_many")
                     .ours("two columns", python("bloomcore", task, "pairs"))
                     .peer("one column", python("bloomcore", task, "arrow")),
             )?;

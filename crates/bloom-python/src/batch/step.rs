@@ -22,6 +22,12 @@ impl<'a> Step<'a> {
         Ok(Self(with_answers.collect()))
     }
 
+    /// All the keys as one run, if they are integers that lie end to end.
+    pub(crate) fn integers(&self) -> Option<Keys<'a>> {
+        let ((first, _), (last, _)) = (self.0.first()?, self.0.last()?);
+        first.integers_through(last)
+    }
+
     /// Gives `take` each run in turn.
     pub(super) fn feed(
         &mut self,

@@ -163,7 +163,18 @@ pub(crate) struct Run<'a> {
     rows: Range<usize>,
 }
 
-impl Run<'_> {
+impl<'a> Run<'a> {
+    /// The keys from this run to the end of `last`, if all are integers of one column.
+    pub(crate) fn integers_through(&self, last: &Self) -> Option<Keys<'a>> {
+        let is_whole = std::ptr::eq(self.column, last.column) && self.column.nulls.is_none();
+        match &self.column.values {
+            Values::Integers(integers) if is_whole => {
+                Some(integers.keys(&Rows::All(self.rows.start..last.rows.end)))
+            }
+            _ => None,
+        }
+    }
+
     pub(crate) fn row_count(&self) -> usize {
         self.rows.len()
     }
