@@ -211,7 +211,7 @@ impl Render {
                 }
             }
             (Self::Each(count), Err(denial)) => {
-                (0..count).for_each(|_| replies.error(denial.clone()))
+                (0..count).for_each(|_| replies.error(denial.clone()));
             }
             (Self::Flags, Err(Denial::Full(cause))) => {
                 replies.error(Error::new(Fault::Full, format!("FULL {cause}")));
