@@ -4,7 +4,11 @@ use alloc::vec::Vec;
 use core::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use core::time::Duration;
 use std::sync::Mutex;
-use std::thread;
+use std::{hint, thread};
+
+/// How often a waiting thread spins, and then yields, before it sleeps. Each takes about 0.1 ms.
+const SPINS: u64 = 4000;
+const YIELDS: u64 = 400;
 
 pub(super) struct Turns<'a> {
     slices: Vec<Slice<'a>>,
@@ -51,14 +55,17 @@ impl Writer<'_, '_> {
         write: impl FnOnce(&mut [u8]),
     ) -> Option<()> {
         let Slice { turn, cells } = &self.0.slices[slice];
-        // A usual wait is shorter than the time that a sleeping thread takes to wake.
-        let mut yields = 0..1000;
+        // A usual wait is shorter than the time that a sleeping thread takes to wake. Spinning comes
+        // first, since on a busy machine a yield gives the core away for milliseconds.
+        let mut tries = 0u64;
         while turn.load(Ordering::Acquire) != run {
-            match yields.next() {
-                Some(_) => thread::yield_now(),
-                None if self.0.is_abandoned.load(Ordering::Relaxed) => return None,
-                None => thread::sleep(Duration::from_micros(100)),
+            match tries {
+                ..SPINS => hint::spin_loop(),
+                _ if tries < SPINS + YIELDS => thread::yield_now(),
+                _ if self.0.is_abandoned.load(Ordering::Relaxed) => return None,
+                _ => thread::sleep(Duration::from_micros(100)),
             }
+            tries += 1;
         }
         write(&mut cells.lock().ok()?);
         turn.store(run + 1, Ordering::Release);
