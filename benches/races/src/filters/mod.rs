@@ -24,7 +24,7 @@ mod boost {
     }
 }
 
-use std::{env, hint::black_box, process::Command};
+use std::{env, hint::black_box, panic, process::Command, thread};
 
 use anyhow::{Result, ensure};
 use bench_kit::{keys::integers, seconds};
@@ -53,6 +53,17 @@ pub(crate) fn run(race: &mut Race) -> Result<()> {
         eprintln!("{warning}");
     }
 
+    // The race of two threads pins its thread to one core. Threads and processes would inherit that.
+    let timed = thread::scope(|scope| scope.spawn(|| time_all(race)).join());
+    timed.unwrap_or_else(|cause| panic::resume_unwind(cause))?;
+    summary::publish(race)?;
+    if race.options.write && summary::is_best_level() {
+        Simd::available().skip(1).try_for_each(run_again_at)?;
+    }
+    Ok(())
+}
+
+fn time_all(race: &mut Race) -> Result<()> {
     let limit = race.size(usize::MAX, 20_000);
     let mut on_words = fields::all();
     on_words.push(fields::ignoring_case());
@@ -76,12 +87,7 @@ pub(crate) fn run(race: &mut Race) -> Result<()> {
         keys::visits(limit)
     })?;
     is_full(race, more.1.min(limit) as u64)?;
-    memory_limit(race)?;
-    summary::publish(race)?;
-    if race.options.write && summary::is_best_level() {
-        Simd::available().skip(1).try_for_each(run_again_at)?;
-    }
-    Ok(())
+    memory_limit(race)
 }
 
 /// A process keeps the level that it started with, so each lower one gets its own.

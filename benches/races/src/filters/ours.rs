@@ -68,9 +68,14 @@ pub(super) struct OnTwoThreads(pub(super) BloomFilter<Xxh3>);
 
 /// The timing thread is one of the two, so `install` hands no work over, as in a user's own call.
 static TWO_THREADS: LazyLock<ThreadPool> = LazyLock::new(|| {
-    // A turn is over before the scheduler would move a thread that woke on its waker's core.
-    let core = core_affinity::get_core_ids().and_then(|cores| cores.last().copied());
-    let pin = move |_| _ = core.map(core_affinity::set_for_current);
+    // A turn is over before the scheduler would move two threads that woke on one core apart.
+    let cores = core_affinity::get_core_ids().unwrap_or_default();
+    let pin = move |thread: usize| {
+        if let Some(&core) = cores.get(thread) {
+            core_affinity::set_for_current(core);
+        }
+    };
+    pin(0);
     let pool = ThreadPoolBuilder::new().num_threads(2).use_current_thread();
     pool.start_handler(pin).build().expect("one more thread")
 });
