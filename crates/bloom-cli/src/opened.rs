@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use bloom_core::file::{Header, Kind, Reader};
-use bloom_core::{Contains, FileFilter, KeyRules, Stats, mix};
+use bloom_core::{Config, Contains, FileFilter, KeyRules, KeySource, KeyTypes, Stats, mix};
 use bloom_input::{Keys, with_keys};
 use bloom_strategies::{AnyFilter, AnyStrategy};
 
@@ -107,6 +107,16 @@ impl Opened {
 
     pub(crate) fn header(&self) -> &Header {
         &self.header
+    }
+
+    /// The filter's settings. Records count as keys of unknown type, so a filter that has only other
+    /// types holds single values, whether or not it says so.
+    pub(crate) fn config(&self) -> Config {
+        let (config, types) = (self.header.config(), self.header.key_types());
+        match config.source().is_known() || types.unknown || types == KeyTypes::default() {
+            true => config,
+            false => config.with_source(KeySource::lines()),
+        }
     }
 
     /// The rules by which an input's keys are read for this filter. Where it holds only integers, a

@@ -204,6 +204,7 @@ fn a_program_finds_what_the_shell_adds_to_its_filter_of_integers() {
     let mut filter = BloomFilter::load(shell.path("f"), Xxh3::default()).unwrap();
     assert!(filter.contains(&42) && filter.contains(&43));
 
+    shell.fails("check f --column x --column y", "x,y\n", "same number");
     filter.insert(&("a", 1));
     filter.save(shell.path("f")).unwrap();
     assert_eq!(
