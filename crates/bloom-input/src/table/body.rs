@@ -180,7 +180,8 @@ impl Body {
     fn is_ambiguous(&self, fields: &[Field<'_>]) -> bool {
         let fits_header = (self.header.as_ref()).is_some_and(|h| h.width() == fields.len());
         let is_ambiguous = |field: &Field<'_>| {
-            let spans_lines = (field.text.iter()).any(|byte| matches!(byte, b'\n' | b'\r' | 0));
+            let endings = [b'\n', b'\r', self.syntax.endings.terminator()];
+            let spans_lines = field.text.iter().any(|byte| endings.contains(byte));
             match (spans_lines, self.syntax.is_delimiter_in(field)) {
                 (false, false) => false,
                 (true, true) => true,

@@ -63,3 +63,15 @@ fn a_fault_of_the_whole_input_is_still_an_error() {
     assert_refused("a,b\n1,2\n", &options, "no column is named");
     assert_refused(b"k\n\0\n\x1f\x8b\x08\0\n", &options, "found gzip data");
 }
+
+#[test]
+fn a_nul_between_quotes_is_a_bad_row_however_the_input_arrives() {
+    let mut options = Options::default();
+    options.choice.records = true;
+    options.choice.delimiter = "tab".parse().ok();
+    options.skips_bad_rows = true;
+    for step in [1, usize::MAX] {
+        let outcome = crate::any_bytes::outcome(b"a\n\"b\0\"\tc\nd\n", step, &options).unwrap();
+        assert_eq!(outcome.printed, b"a\nd\n");
+    }
+}
