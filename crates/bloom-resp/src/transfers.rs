@@ -85,10 +85,15 @@ impl<T> Transfers<T> {
         self.idle.lock().push_back((Instant::now(), transfer));
     }
 
-    /// Makes room for one more transfer, before it has a scratch file. Abandoned ones free their files.
+    /// Ends the transfers that have paused for too long by `now`, which frees their disk space.
+    pub(crate) fn end_abandoned(&self, now: Instant) {
+        let mut idle = self.idle.lock();
+        idle.retain(|&(used, _)| now - used < TRANSFER_PAUSE);
+    }
+
+    /// Makes room for one more transfer, before it has a scratch file.
     pub(crate) fn seat(&self) -> Result<Seat> {
         let mut idle = self.idle.lock();
-        idle.retain(|(used, _)| used.elapsed() < TRANSFER_PAUSE);
         if Arc::strong_count(&self.seats) > TRANSFERS && idle.pop_front().is_none() {
             return Err(format!("ERR {TRANSFERS} such transfers are under way; try again").into());
         }
@@ -113,5 +118,20 @@ mod tests {
         });
         busy.push(transfers.seat().unwrap());
         assert!(transfers.take(b"f", 1).is_none() && transfers.seat().is_err());
+    }
+
+    #[test]
+    fn an_abandoned_transfer_lets_go_of_its_file_though_no_other_follows() {
+        let (transfers, file, started) = (Transfers::default(), Arc::new(()), Instant::now());
+        transfers.keep(Transfer {
+            name: b"f"[..].into(),
+            id: 1,
+            state: Arc::clone(&file),
+            _seat: transfers.seat().unwrap(),
+        });
+        transfers.end_abandoned(started + TRANSFER_PAUSE / 2);
+        assert_eq!(Arc::strong_count(&file), 2);
+        transfers.end_abandoned(Instant::now() + TRANSFER_PAUSE);
+        assert_eq!(Arc::strong_count(&file), 1);
     }
 }
