@@ -3,6 +3,8 @@
 //! From three quarters of the limit the budget is *tight*, and no connection takes in more than it has
 //! room for. Clients that read their replies soon free some. If the budget stays tight, or replies take
 //! it past the limit, the connection that holds the most is closed.
+//!
+//! A listing can be far longer than its command, so it is refused if the budget has no room for it.
 
 use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -33,6 +35,8 @@ struct Ledger {
 pub(crate) struct Share<'a> {
     budget: &'a Budget,
     id: u64,
+    /// All that the connection holds, and the part of it that is past the connection's own allowance.
+    held_bytes: usize,
     bytes: usize,
 }
 
@@ -61,6 +65,7 @@ impl Budget {
         Share {
             budget: self,
             id,
+            held_bytes: 0,
             bytes: 0,
         }
     }
@@ -69,6 +74,7 @@ impl Budget {
 impl Share<'_> {
     /// Notes how much the connection holds in all, its own allowance included.
     pub(crate) fn set(&mut self, held_bytes: usize) {
+        self.held_bytes = held_bytes;
         let bytes = held_bytes.saturating_sub(OWN_BUFFER_BYTES);
         if bytes == self.bytes {
             return;
@@ -88,11 +94,21 @@ impl Share<'_> {
             .then(|| since.unwrap_or_else(Instant::now));
     }
 
+    /// Counts `more` bytes if they fit within the limit, and says whether they did.
+    pub(crate) fn try_add(&mut self, more: usize) -> bool {
+        let held_bytes = self.held_bytes + more;
+        let fits = held_bytes <= OWN_BUFFER_BYTES || self.budget.used() + more <= self.budget.limit;
+        if fits {
+            self.set(held_bytes);
+        }
+        fits
+    }
+
     pub(crate) fn may_grow(&self) -> bool {
         self.bytes == 0 || !self.budget.is_tight()
     }
 
-    /// Whether this is the connection to close.
+    /// Whether to close this connection. Of several that hold the most, the first to ask is closed.
     pub(crate) fn must_yield(&self) -> bool {
         if self.may_grow() {
             return false;
@@ -102,7 +118,10 @@ impl Share<'_> {
             .tight_since
             .is_some_and(|since| since.elapsed() > PATIENCE);
         (is_overdue || self.budget.used() > self.budget.limit)
-            && ledger.shares.last() == Some(&(self.bytes, self.id))
+            && ledger
+                .shares
+                .last()
+                .is_some_and(|&(most, _)| most == self.bytes)
     }
 }
 
@@ -131,5 +150,14 @@ mod tests {
         );
         drop(large);
         assert!(budget.used() == 400 && middle.may_grow() && !middle.must_yield());
+    }
+
+    #[test]
+    fn equal_shares_yield_in_one_pass_until_the_rest_fit() {
+        let budget = Budget::new(1000);
+        let mut shares = Vec::from_iter((0..10).map(|id| budget.share(id)));
+        (shares.iter_mut()).for_each(|share| share.set(OWN_BUFFER_BYTES + 600));
+        shares.retain(|share| !share.must_yield());
+        assert_eq!(budget.used(), 600);
     }
 }

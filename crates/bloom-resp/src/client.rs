@@ -2,6 +2,7 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
+use crate::budget::Share;
 use crate::reply::Replies;
 use crate::service::{Access, Service};
 use crate::transfers::Backup;
@@ -15,14 +16,16 @@ pub(crate) struct Client<'a> {
     pub(crate) access: Access,
     pub(crate) replies: Replies,
     pub(crate) backup: Backup,
+    pub(crate) share: Share<'a>,
 }
 
 impl<'a> Client<'a> {
     pub(crate) fn new(service: &'a Service<'a>, port: u16) -> Self {
         service.connections_open.fetch_add(1, Relaxed);
+        let id = service.connections_made.fetch_add(1, Relaxed) + 1;
         Self {
             service,
-            id: service.connections_made.fetch_add(1, Relaxed) + 1,
+            id,
             port,
             name: None,
             access: if service.has_password() {
@@ -32,6 +35,7 @@ impl<'a> Client<'a> {
             },
             replies: Replies::new(service.metrics.clone()),
             backup: Backup::None,
+            share: service.budget.share(id),
         }
     }
 

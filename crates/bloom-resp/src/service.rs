@@ -7,6 +7,7 @@ use std::time::Instant;
 
 use bloom_store::FolderStore;
 use bloom_store::net::{Fault, Metrics};
+use parking_lot::Mutex;
 use subtle::ConstantTimeEq;
 
 use crate::budget::Budget;
@@ -20,6 +21,8 @@ pub struct Service<'a> {
     passwords: Vec<(Vec<u8>, Access)>,
     pub(crate) metrics: &'a Metrics,
     pub(crate) budget: Budget,
+    /// Held while `KEYS` or `SCAN` runs, so that at most one such reply is not yet in the budget.
+    pub(crate) listing: Mutex<()>,
     /// Dumps and loads have separate limits, so that a client that may only read cannot end a load.
     pub(crate) dumps: Transfers<File>,
     pub(crate) loads: Transfers<Load>,
@@ -58,6 +61,7 @@ impl<'a> Service<'a> {
             passwords: Vec::new(),
             metrics,
             budget: Budget::new(BUFFER_BYTES),
+            listing: Mutex::default(),
             dumps: Transfers::default(),
             loads: Transfers::default(),
             started: Instant::now(),

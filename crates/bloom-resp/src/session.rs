@@ -7,12 +7,14 @@ use std::mem;
 use std::time::Instant;
 
 use bloom_store::net::Fault;
-use bloom_store::{Denial, Items, Outcome, Request};
+use bloom_store::{Catalog, Denial, Items, Outcome, Request};
 
 use crate::client::Client;
 use crate::commands::{self, Command, Handler, Step, Words};
-use crate::limits::{COMMAND_BYTES, NAME_BYTES, REPLY_BYTES, UNAUTHENTICATED_BYTES};
-use crate::reply::{Error, Render, Result};
+use crate::limits::{
+    COMMAND_BYTES, NAME_BYTES, QUEUED_COMMAND_BYTES, REPLY_BYTES, UNAUTHENTICATED_BYTES,
+};
+use crate::reply::{Error, Render, Replies, Result};
 use crate::service::Access;
 use crate::transaction::Transaction;
 
@@ -238,6 +240,14 @@ impl<'a> Session<'a> {
 
     fn run(&mut self, command: &Command, words: Words<'_>, joins_batch: bool) {
         let arguments = &words[1..];
+        let read_now = |read: fn(&Catalog, Words<'_>, &mut Replies) -> Result,
+                        client: &mut Client<'_>| {
+            read(
+                client.service.store()?.catalog(),
+                arguments,
+                &mut client.replies,
+            )
+        };
         let result = match command.handler {
             Handler::Read(read) if joins_batch => {
                 let (arguments, mut replies) =
@@ -250,24 +260,41 @@ impl<'a> Session<'a> {
                 self.defer(request, Render::Plain);
                 Ok(())
             }
-            Handler::List(_) | Handler::Local(_)
-                if self.client.replies.bytes.len() > REPLY_BYTES =>
-            {
-                Err(format!("ERR the reply is past the limit of {REPLY_BYTES} bytes").into())
+            Handler::Read(read) => read_now(read, &mut self.client),
+            Handler::List(list) => {
+                let _turn = self.client.service.listing.lock();
+                self.within_limits(|client| read_now(list, client))
             }
-            Handler::Read(read) | Handler::List(read) => {
-                let store = self.client.service.store();
-                store.and_then(|store| read(store.catalog(), arguments, &mut self.client.replies))
-            }
+            Handler::Local(run) => self.within_limits(|client| run(client, arguments)),
             Handler::Write(request, render) => {
                 request(arguments).map(|request| self.defer(request, render))
             }
-            Handler::Local(run) | Handler::Alone(run) | Handler::Slow(run) => {
-                run(&mut self.client, arguments)
-            }
+            Handler::Alone(run) | Handler::Slow(run) => run(&mut self.client, arguments),
             Handler::Control(step) => self.control(step),
         };
         self.client.replies.or_error(result);
+    }
+
+    /// Runs a command whose reply may be far longer than its words, and drops a reply that has no room.
+    fn within_limits(&mut self, run: impl FnOnce(&mut Client<'_>) -> Result) -> Result {
+        let client = &mut self.client;
+        let start = client.replies.bytes.len();
+        if start > REPLY_BYTES {
+            return Err(format!("ERR the reply is past the limit of {REPLY_BYTES} bytes").into());
+        }
+        run(client)?;
+        // A short reply always stays, since it may be the `OK` of a command that has taken effect.
+        let length = client.replies.bytes.len() - start;
+        if length <= QUEUED_COMMAND_BYTES || client.share.try_add(length) {
+            return Ok(());
+        }
+        client.replies.bytes.truncate(start);
+        client.replies.bytes.shrink_to_fit();
+        let limit = client.service.budget.limit();
+        let text = format!(
+            "OOM a reply of {length} bytes would take the buffers of all connections past their limit of {limit} bytes"
+        );
+        Err(Error::new(Fault::Buffers, text))
     }
 
     fn defer(&mut self, request: Request, render: Render) {

@@ -9,7 +9,6 @@ use mio::event::Event;
 use mio::net::TcpStream;
 
 use super::conversation::{Conversation, ROUND_BYTES};
-use crate::budget::Share;
 use crate::client::Client;
 use crate::limits::{QUEUED_BYTES, STALL, TRANSFER_PAUSE, UNAUTHENTICATED_BYTES};
 use crate::reply::Error;
@@ -45,7 +44,6 @@ pub(super) struct Connection<'a> {
     was_active: bool,
     quiet_since: Instant,
     has_hung_up: bool,
-    share: Share<'a>,
     _seat: Seat,
 }
 
@@ -61,7 +59,6 @@ impl<'a> Connection<'a> {
             ));
         }
         Ok(Self {
-            share: service.budget.share(session.client.id),
             conversation: Conversation::new(session),
             socket: TcpStream::from_std(arrival.socket),
             transport: arrival.transport,
@@ -156,11 +153,11 @@ impl<'a> Connection<'a> {
 
     /// Counts the buffers. If the connection has to go for their sake, says how.
     fn keep_to_budget(&mut self) -> Option<Next> {
-        if !self.share.may_grow() {
+        if !self.conversation.session.client.share.may_grow() {
             self.conversation.shrink();
         }
-        self.share.set(self.conversation.held_bytes());
-        if !self.share.must_yield() {
+        self.conversation.count_buffers();
+        if !self.conversation.session.client.share.must_yield() {
             return None;
         }
         let cause = format!(
@@ -172,7 +169,7 @@ impl<'a> Connection<'a> {
         let can_tell = self.conversation.session.client.replies.bytes.is_empty();
         self.conversation
             .abandon(Error::new(Fault::Buffers, format!("ERR {cause}")));
-        self.share.set(self.conversation.held_bytes());
+        self.conversation.count_buffers();
         Some(if can_tell { Next::Turn } else { Next::Close })
     }
 
@@ -212,8 +209,8 @@ impl<'a> Connection<'a> {
             cfg!(unix) && !self.transport.is_encrypted() && !self.is_end_announced;
         let mut received = 0;
         while self.may_have_input && received < ROUND_BYTES {
-            let inbox = &mut self.conversation.inbox;
-            if inbox.unread().len() >= limit || !inbox.make_room(self.share.may_grow()) {
+            let Conversation { inbox, session, .. } = &mut self.conversation;
+            if inbox.unread().len() >= limit || !inbox.make_room(session.client.share.may_grow()) {
                 return Ok(false);
             }
             match unless_blocked(inbox.fill(|room| self.transport.read(&self.socket, room)))? {
@@ -224,7 +221,7 @@ impl<'a> Connection<'a> {
                     self.may_have_input = is_full || !trusts_short_read;
                     self.was_active |= !self.has_hung_up;
                     self.conversation.needs_input = false;
-                    self.share.set(self.conversation.held_bytes());
+                    self.conversation.count_buffers();
                 }
             }
         }

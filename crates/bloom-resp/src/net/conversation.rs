@@ -87,11 +87,14 @@ impl<'a> Conversation<'a> {
         self.session.end_with(error);
     }
 
-    pub(super) fn held_bytes(&self) -> usize {
+    /// Tells the budget how much memory the conversation holds.
+    pub(super) fn count_buffers(&mut self) {
         // Of a large buffer's spare capacity, the system has given no pages yet.
         let replies = &self.session.client.replies.bytes;
         let reply_bytes = replies.len().max(replies.capacity().min(ROUND_BYTES));
-        self.inbox.held_bytes() + self.parser.held_bytes() + self.session.held_bytes() + reply_bytes
+        let input_bytes = self.inbox.held_bytes() + self.parser.held_bytes();
+        let held_bytes = input_bytes + self.session.held_bytes() + reply_bytes;
+        self.session.client.share.set(held_bytes);
     }
 
     /// Gives back the memory that is kept only to be used again.

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use bloom_resp::limits::{QUEUED_BYTES, QUEUED_COMMAND_BYTES, REPLY_BYTES};
 
-use crate::{Client, converse, encode_line, serving};
+use crate::{Client, converse, encode_line, serving, serving_with};
 
 fn send_keys(client: &mut Client, command: &str, keys: Range<u32>) -> String {
     let keys = Vec::from_iter(keys.map(|key| key.to_string())).join(" ");
@@ -115,6 +115,23 @@ fn a_transaction_cannot_build_a_reply_of_any_size() {
             2
         );
     });
+}
+
+#[test]
+fn a_listing_that_the_buffers_cannot_hold_is_refused_and_the_connection_goes_on() {
+    serving_with(
+        |service| service.max_buffers(200_000),
+        |address| {
+            let (mut client, name) = (Client::connect(address), "n".repeat(60_000));
+            client.call(&format!("BF.ADD {name} key"));
+            client.call("MULTI");
+            (0..10).for_each(|_| assert_eq!(client.call("KEYS *"), "+QUEUED"));
+            let reply = client.call("EXEC");
+            let (listed, refused) = (reply.matches(&name).count(), reply.matches("-OOM").count());
+            assert!((1..=3).contains(&listed) && listed + refused == 10);
+            assert_eq!(client.call("DBSIZE"), ":1");
+        },
+    );
 }
 
 #[test]
