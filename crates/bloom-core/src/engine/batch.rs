@@ -38,7 +38,8 @@ fn prefetch_at(into: Cache) -> usize {
     }
 }
 
-/// [`SHORT_BATCH`] for a table of bits. In main memory, prefetching pays sooner.
+/// The most keys for which single calls beat a batch, in a table of bits. The limit is lower for a
+/// table in main memory, where a batch's prefetching gains more.
 #[inline(always)]
 pub(crate) fn short_batch(shape: &Shape) -> usize {
     match cache_for::<Test>(shape) {
@@ -137,8 +138,8 @@ impl<V: Visit> WithKernel for Any<'_, V> {
     }
 }
 
-/// As a number of probes, this makes room for the most that a blocked layout can have, and leaves
-/// their number to the shape.
+/// The value of `PROBES` for a pipeline that reads its number of probes from the shape at run time.
+/// Its buffers hold the most probes that a blocked layout can have.
 const ANY: usize = MAX_BLOCK_PROBES as usize;
 
 #[inline(always)]
@@ -159,7 +160,8 @@ fn pipeline<V: Visit, K: Kernel<N>, const N: usize, const PROBES: usize>(
         _ => PROBES,
     };
 
-    // A `Round` holds neither the classic layout's probes nor a block's number past 32 bits.
+    // The classic layout and tables of over 2^32 blocks skip the pipeline, since a `Round` cannot
+    // hold their probes.
     let mut groups = 0;
     if const { !matches!(K::LAYOUT, Layout::Classic) } && shape.is_narrow() {
         groups = count / GROUP;

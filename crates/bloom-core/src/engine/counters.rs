@@ -47,7 +47,7 @@ impl Overflow {
     /// in an old file, so no counter that is at 15 may be lowered.
     const LOST: u64 = u64::MAX;
 
-    /// For counters of `N`-word blocks whose counts past 15 were not kept.
+    /// The overflow of a table from a version 1 file, which did not store counts past 15.
     pub(crate) fn unknown<const N: usize>(cells: &[u8]) -> Self {
         let is_lost = planes::<N>(cells)
             .iter()

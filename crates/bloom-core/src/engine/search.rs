@@ -143,7 +143,7 @@ fn pack(marks: &[bool]) -> u64 {
         .iter()
         .rfold(0, |bits, &mark| bits << 1 | u64::from(mark));
     eights.iter().rfold(rest, |bits, &eight| {
-        // The product gathers the low bit of each byte in its top byte.
+        // The multiplication collects the lowest bit of each of the eight bytes in the top byte.
         bits << 8 | u64::from_le_bytes(eight).wrapping_mul(0x0102_0408_1020_4080) >> 56
     })
 }

@@ -41,7 +41,8 @@ pub(crate) fn visit_one<V: Visit>(simd: Simd, shape: &Shape, mut visitor: V, dig
     }
 }
 
-/// Marks the caller's path as unlikely, which keeps register spills out of the inlined path.
+/// Calling this empty, cold function tells the compiler that a branch is unlikely. That keeps
+/// register spills out of the inlined branch.
 #[cold]
 #[inline(always)]
 fn lay_out_aside() {}

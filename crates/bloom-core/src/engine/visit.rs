@@ -21,14 +21,15 @@ pub(crate) trait Visit {
     /// Whether a batch records each key's answer.
     const ANSWERS: bool = true;
 
-    /// Whether a key is absent as soon as one of its probes, visited alone, is.
+    /// Whether one probe that misses proves a key absent, so that the later probes can be skipped.
     const STOPS_AT_A_MISS: bool = false;
 
     /// Whether a visit is little more than calls of the kernel, and so can be inlined into the user's
     /// loop. Other visits are compiled with the CPU's features, behind a call.
     const IS_BARE: bool = true;
 
-    /// The size of the storage, as a multiple of its shape's. Prefetching depends on that size.
+    /// How many times larger the storage is than a plain table of the same shape. Prefetching
+    /// depends on the storage's size.
     const SCALE: u64 = 1;
 
     /// Starts to fetch what a probe of `block` will need, where blocks are `N` words.

@@ -14,11 +14,11 @@ use crate::filter::Lookup;
 use crate::format::{Cause, PART_BYTES};
 use crate::storage::Memory;
 
-/// Past this many parts, which are 8 GiB, all are dropped and read again as they are needed.
+/// Once the cache holds this many parts (8 GiB), it drops them all and reads them again as needed.
 const MAX_CACHED_PARTS: usize = 1 << 17;
 
-/// Once lookups have needed one part in this many, they will probably need all parts. The cache then starts
-/// again on huge pages, which fill faster and make lookups up to twice as fast.
+/// Once lookups have needed one part in this many, they will probably need all parts. The cache
+/// then starts again on huge pages, which fill faster and make lookups up to twice as fast.
 const DENSE_SHARE: usize = 32;
 
 pub(super) struct Cache {

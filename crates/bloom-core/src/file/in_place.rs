@@ -16,7 +16,7 @@ use crate::hash::{Digests, HashStrategy, Keys};
 use crate::key::{Key, KeyTypes};
 use crate::sizing::{Config, Stats};
 
-/// The number of digests whose parts are made ready together.
+/// A batch loads and checks the file's parts for this many digests at a time.
 const BLOCK: usize = 4096;
 
 /// A read-only filter of any kind that opens at once, whatever its size.

@@ -16,8 +16,8 @@ use crate::fs::{LogOwner, is_in_served_folder};
 use crate::hash::{HashStrategy, Identity};
 use crate::storage::Memory;
 
-/// A stream must deliver this share of a section before the section is allocated, so a false header
-/// cannot claim much more memory than was sent.
+/// A stream must deliver a sixteenth of a section before the whole section is allocated, so a false
+/// header cannot claim much more memory than was sent.
 const DEPOSIT_DIVISOR: u64 = 16;
 
 /// A file up to this size is read in one call, since further calls would cost more than the copy.
@@ -218,7 +218,8 @@ impl<R: Read> Reader<R> {
         })
     }
 
-    /// Every read past the header goes through this, which refuses a file whose keys are in a log.
+    /// Runs `work`, unless some of the filter's keys are in a server's log. Every read past the
+    /// header goes through this check.
     pub(super) fn finish<T>(
         self,
         work: impl FnOnce(Self) -> Result<T, Cause>,

@@ -115,7 +115,8 @@ impl<M: Bytes> View<M> {
         }
     }
 
-    /// Looks up in any kind. It is not inlined, so that a caller's loop holds only the plain kind.
+    /// A lookup in a filter of any kind. It is not inlined, so that a caller's loop holds only the
+    /// code for a plain filter.
     #[inline(never)]
     fn contains_in_any(&self, simd: Simd, digest: u64) -> bool {
         inside!(self, backend => backend.contains(simd, digest))

@@ -175,7 +175,8 @@ impl Atomic {
         visit_many(simd, shape, SetShared(cells), digests, was_new);
     }
 
-    /// Writes only for a new type, so that threads go on sharing the cache line.
+    /// Records the `types` of inserted keys. It writes only if one is new, since each write takes
+    /// the cache line away from the other threads.
     #[inline(always)]
     fn note(&self, types: KeyTypes) {
         if types.to_bits() & !self.key_types.load(Relaxed) != 0 {

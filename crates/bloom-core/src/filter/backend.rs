@@ -119,8 +119,8 @@ pub trait Combine: Lookup {
     fn merge(&mut self, simd: Simd, other: &Self) -> Result<(), Error>;
 }
 
-/// Takes `keys` through `backend`: `one` at a time if they are `few` or fewer, or else as a batch.
-/// The answers go in as much of `answers` as there is.
+/// Calls `one` for each key if there are at most `few` keys, and otherwise `many` for the whole
+/// batch. `answers` is empty if the caller wants none.
 #[inline(always)]
 pub(crate) fn drive<B, K: Key, S: HashStrategy, E>(
     (digester, mut backend, few): (&Digester<S>, B, usize),

@@ -263,8 +263,9 @@ impl<S: HashStrategy> StaticFilter<S> {
         Builder::of(keys, rate, strategy)?.build_static()
     }
 
-    /// This can never be called. The compiler prints the advice of [`Create`] for a bound on a
-    /// function, but not for one on an `impl`. Without `for`, it would reject the false bound here.
+    /// Exists only so that a call of `StaticFilter::new` gets the error message of [`Create`]. The
+    /// compiler prints that message for a bound on a function, but not for one on an `impl`.
+    /// `for<'never>` makes the compiler check the bound at each call and not here.
     #[doc(hidden)]
     pub fn new(capacity: u64, rate: f64, strategy: S) -> Result<Self, Error>
     where

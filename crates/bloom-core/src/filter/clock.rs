@@ -21,8 +21,8 @@ pub(crate) struct Clock {
     period: u64,
     /// Whether the caller supplies the time, rather than the system.
     is_supplied: bool,
-    /// What turns the steady clock into Unix time. The system's time is read only to set this, so
-    /// a jump in it moves nothing. `None` if no clock is to be read.
+    /// Unix time minus the steady clock, or `None` if no clock is to be read. The system's time is
+    /// read only to set this, so a later jump in that time expires no key.
     offset: Option<u64>,
 }
 
@@ -42,7 +42,7 @@ impl Clock {
         })
     }
 
-    /// The clock that [`to_words`](Self::to_words) stored, if there can be such a one.
+    /// The clock that [`to_words`](Self::to_words) stored, or `None` if the words are invalid.
     pub(crate) fn from_words([window, time, period, source]: [u64; 4]) -> Option<Self> {
         let mut clock = Self::new(Duration::from_nanos(window)).ok()?;
         clock.supply(Duration::from_nanos(time), true).ok()?;
@@ -88,8 +88,8 @@ impl Clock {
         Ok(())
     }
 
-    /// Goes on with the system's time. A time in the future is brought back by whole periods, and
-    /// the keys with it, so that none of them expires early.
+    /// Switches to the system's time. If this clock is ahead of that time, it is set back by whole
+    /// periods. The keys keep their ages, so none expires early.
     pub(super) fn follow_system(&mut self) {
         (self.is_supplied, self.offset) = (false, system::offset());
         if let Some(now) = self.system_time() {
@@ -99,7 +99,7 @@ impl Clock {
         }
     }
 
-    /// Starts again from the system's time, if it follows that.
+    /// Restarts the clock from the system's time, unless the caller supplies the time.
     pub(super) fn reset(&mut self) {
         if !self.is_supplied {
             (self.latest, self.period, self.offset) = (0, 0, system::offset());
@@ -111,7 +111,7 @@ impl Clock {
         self.system_time().unwrap_or(0).max(self.latest)
     }
 
-    /// How many periods have ended at `time` since that of the newest table began.
+    /// How many whole periods lie between the start of the newest table's period and `time`.
     #[inline]
     pub(super) fn periods_ended(&self, time: u64) -> u64 {
         match time - self.period * self.period_nanos {

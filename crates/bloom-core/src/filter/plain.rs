@@ -247,11 +247,12 @@ pub(super) fn combine(
     Ok(())
 }
 
-/// Whether to insert into private `tables` and merge them: each gets enough `keys` to pay for that,
-/// and together they are small beside what the caller holds.
+/// Whether to insert into `tables` private copies of the table, and then merge them. Each copy must
+/// get enough `keys` to repay its merge, and the copies together must be small beside the caller's
+/// `key_bytes`.
 #[cfg(any(target_has_atomic = "64", feature = "rayon"))]
 pub(super) fn is_gathered(shape: &Shape, keys: usize, key_bytes: usize, tables: usize) -> bool {
-    /// A block's page must be zeroed, and merging it into a shared table costs as much as a probe.
+    /// The probes that each block of a copy must get to repay zeroing and merging it.
     const PROBES_PER_BLOCK: u64 = 4;
     /// Memory that a batch may take for a moment, however few its keys.
     const SCRATCH_BYTES: usize = 4 << 20;

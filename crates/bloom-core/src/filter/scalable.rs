@@ -55,7 +55,7 @@ pub struct Scalable<M = Memory> {
     /// Oldest first, and never empty. A stage's item count is that of the keys that were new to
     /// the whole chain. Only the last stage takes keys.
     pub(crate) stages: Vec<Table<M>>,
-    /// Stands after the last stage.
+    /// Has been advanced past the last of `stages`, so its next goal is for the next growth.
     pub(crate) schedule: Schedule,
     /// The stages that come next, allocated ahead of need.
     reserved: VecDeque<Table<M>>,
@@ -268,8 +268,9 @@ impl Scalable {
         digests: &[u64],
         was_new: &mut [bool],
     ) -> Result<(), Error> {
-        // An insert into the newest stage finds its repeats by itself. Near a growth they are
-        // sought first, to learn whether the rest fit.
+        // The newest stage need not be searched, since inserting into it reports repeats anyway.
+        // But if the block might not fit there, that stage is searched too, to count the new keys
+        // first.
         let searched = self.stages.len() - usize::from(digests.len() as u64 <= self.room());
         let found = &mut [false; BLOCK][..digests.len()];
         search.find(simd, &self.stages[..searched], digests, found);

@@ -66,7 +66,8 @@ pub struct Window<M = Memory> {
     pub(crate) clock: Clock,
     goal: Goal,
     pub(crate) choice: Choice,
-    /// One for each number of live tables, since a table can expire between two calls.
+    /// Indexed by the number of live tables. A table can expire with no insert, which changes the
+    /// room.
     headrooms: [Headroom; GENERATIONS + 1],
 }
 
@@ -189,7 +190,8 @@ impl<M: Bytes> Window<M> {
         &self.tables[..GENERATIONS - expired.min(GENERATIONS as u64) as usize]
     }
 
-    /// Looks in the live tables, if there are any. The newest stands in for those that have expired.
+    /// The visitor that looks a key up in the live tables, or `None` if all have expired. It always
+    /// reads three tables, so the newest is repeated in place of any that has expired.
     #[inline(always)]
     fn finder(&self) -> Option<TestGenerations<'_>> {
         let live = self.live();
@@ -201,7 +203,8 @@ impl<M: Bytes> Window<M> {
 }
 
 impl Window {
-    /// Moves on to the present, for `keys` inserts.
+    /// Empties the tables that have expired, counts `keys` inserts, and returns the visitor that
+    /// makes them.
     #[inline(always)]
     fn inserter(&mut self, keys: usize) -> (&Shape, Renew<'_>) {
         let periods = self.clock.advance();
@@ -221,7 +224,7 @@ impl Window {
     fn turn(&mut self, periods: u64) {
         for _ in 0..periods.min(GENERATIONS as u64) {
             self.tables.rotate_right(1);
-            // An unused table may not even have its pages yet.
+            // Clearing a table that was never written would make the system allocate its pages.
             if self.tables[0].item_count > 0 {
                 self.tables[0].clear();
             }
@@ -279,8 +282,9 @@ impl<M: Bytes> Lookup for Window<M> {
             fill.stats(0)
         };
         let subsets = 1..1u32 << live.len();
-        // A key that keeps coming is in every table, with the same false positives. Inclusion and
-        // exclusion count those once: what passes several tables passes the bits that they share.
+        // A key that keeps coming is in every table, so the tables share false positives, and their
+        // rates cannot just be added. This uses inclusion and exclusion: a key passes several
+        // tables exactly if it passes the AND of their bits.
         let rates = subsets.clone().map(|subset| {
             let rate = stats_of(subset, !Line::EMPTY, |a, b| a & b).estimated_rate;
             if subset.count_ones() % 2 == 1 {

@@ -8,7 +8,7 @@ use crate::hash::Identity;
 use crate::key::{KeyRules, KeySource, KeyTypes};
 use crate::sizing::{Goal, LINE_BYTES};
 
-/// The high bit and the line end expose a transfer that took the file for text.
+/// A transfer in text mode would change the first byte or the line ending, and so is detected.
 const MAGIC: [u8; 8] = *b"\x89BLOOM\r\n";
 const LOG_FLAG: u32 = 1;
 

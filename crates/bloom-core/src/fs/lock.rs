@@ -207,7 +207,8 @@ fn holders() -> MutexGuard<'static, Vec<Holder>> {
     HOLDERS.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Looks at the flag alone, so that it also guards a file that is damaged or of a newer version.
+/// Whether the file is flagged as having a server's log. Only the flag is read, so this works on a
+/// file that is damaged or of a newer version too.
 fn has_log(path: &Path) -> Result<bool, Cause> {
     let mut start = Vec::new();
     if let Some(file) = if_found(File::open(path))? {

@@ -14,8 +14,8 @@ const KEYS_AHEAD: usize = 320;
 /// How many keys ahead the bytes of scattered keys are prefetched.
 const SCATTERED_AHEAD: usize = 64;
 
-/// How many bytes past each key are prefetched, for keys that lie end to end. Scattered keys gain
-/// nothing by it, but a branch would cost as much as the prefetch.
+/// How far past each key's start to prefetch, which helps keys that lie end to end. The prefetch is
+/// wasted on scattered keys, but a branch to skip it would cost as much.
 const RUN_AHEAD: usize = 2048;
 
 /// A batch of keys, with the means to hash them.

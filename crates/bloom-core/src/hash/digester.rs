@@ -40,7 +40,7 @@ impl<S: HashStrategy> Digester<S> {
     /// Like [`new`](Self::new), without linking the Unicode tables into the program.
     pub(crate) fn from_rules(strategy: S, rules: Rules) -> Self {
         let simd = Simd::detect();
-        // Some loops are compiled only for a lower level, and pass that one to the strategy.
+        // Check the lower SIMD levels too, since some loops are compiled only for those levels.
         let mut levels = Simd::available().skip_while(|&level| level != simd);
         assert!(
             levels.all(|level| hashes_words_as_bytes(&strategy, level)),
@@ -92,7 +92,8 @@ impl<S: HashStrategy> Digester<S> {
         Digest { bits, origin }
     }
 
-    /// Fails with the first difference that would give one key, or one row, two digests.
+    /// Fails if the two differ in strategy or key rules, or if their keys were chosen in ways that
+    /// cannot match.
     pub(crate) fn ensure_same(&self, other: &Digester<impl HashStrategy>) -> Result<(), Error> {
         Identity::of(&self.strategy).ensure_same(&Identity::of(&other.strategy))?;
         self.rules().ensure_same(other.rules())?;
@@ -159,7 +160,8 @@ impl<S: HashStrategy> Digester<S> {
     }
 }
 
-/// Tries the two lengths that filters pass to `hash_words`: one word, and a group.
+/// Whether `hash_words` agrees with `hash`, for one word and for a group. Filters pass no other
+/// length.
 fn hashes_words_as_bytes(strategy: &impl HashStrategy, simd: Simd) -> bool {
     let words: [u64; 1 + GROUP] = core::array::from_fn(|index| mix(!(index as u64)));
     let mut hashes = words;

@@ -77,7 +77,7 @@ impl Digests for &mut dyn Digests {
     }
 }
 
-/// Hands out groups from a source that costs a virtual call, with one call for several groups.
+/// Wraps a `dyn Digests`, and fetches several groups at a time to save virtual calls.
 pub(crate) struct Buffered<'a> {
     source: &'a mut dyn Digests,
     count: usize,

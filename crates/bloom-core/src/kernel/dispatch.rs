@@ -84,8 +84,9 @@ type UsualKernels = Portable;
 pub(crate) struct Usual(UsualKernels);
 
 impl Usual {
-    /// [`run`](Self::run), with AVX-512 if `simd` has it. That compiles `work` a second time, which
-    /// pays only for a batch: integer keys then take a third to a half less time on Zen 5.
+    /// Like [`run`](Self::run), but with AVX-512 if `simd` has it. This compiles `work` a second
+    /// time, which pays only for a batch: integer keys then take a third to a half less time on Zen
+    /// 5.
     #[inline(always)]
     pub(crate) fn run_widest<W: WithKernels>(self, simd: Simd, work: W) -> W::Output {
         #[cfg(target_arch = "x86_64")]

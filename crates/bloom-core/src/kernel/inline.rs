@@ -60,7 +60,8 @@ macro_rules! probe_split {
     };
 }
 
-/// The same for a cache line, whose second half is in `ymm3` and `ymm2`.
+/// Whether a cache line has the pattern's bits. The `$also` instructions find the line's halves in
+/// `ymm1` and `ymm3`, and the bits' distances from their signs in `ymm0` and `ymm2`.
 macro_rules! probe_line {
     ($block:expr, $pattern:expr, [$($also:literal),*] $(, $option:ident)?) => {
         probe!($block, !$pattern & 0x3f3f_3f3f_3f3f_3f3f, [1u64 << 63; 4], [

@@ -26,7 +26,8 @@ pub(crate) fn parities(blocks: &[u8], offset: u64, width: u8, coefficients: u64)
         });
         u64::from(eight_parities(columns, coefficients)) << first
     };
-    // Rates from 0.4% need no loop, and a check against a constant. That saves a sixth of a lookup.
+    // A width of up to 8 bits, which serves rates from 0.4% up, needs no loop and only a constant
+    // bounds check. That saves a sixth of a lookup.
     if width <= PARITY_COLUMNS && has_words(4 * PARITY_COLUMNS) {
         return Some(from(0));
     }

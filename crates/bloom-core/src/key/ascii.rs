@@ -51,8 +51,8 @@ impl Slot {
             _mm512_movepi8_mask(bytes) == 0
         };
         let [front, back] = bytemuck::cast_mut::<_, [[u8; 64]; 2]>(&mut self.0);
-        // Short text skips the back half. Longer text lowers it even if it is empty, since a branch at
-        // 64 bytes would often be mispredicted on URLs.
+        // Text of up to 24 bytes skips the slot's second half. The limit is not 64, since a branch
+        // at that length would often be mispredicted on URLs.
         lower(text, front) && (text.len() <= 24 || lower(&text[text.len().min(64)..], back))
     }
 
@@ -71,7 +71,8 @@ impl Slot {
         seen & HIGH_BITS == 0
     }
 
-    /// Blocks that would pass the end overlap instead, since a loop's exit would be mispredicted.
+    /// Always lowers `COUNT` blocks, since a loop of varying length would be mispredicted. A block
+    /// that would pass the end of the text is moved back to end there.
     #[inline(always)]
     fn lower_blocks<const COUNT: usize>(&mut self, text: &[u8]) -> u64 {
         let mut seen = 0;
@@ -83,7 +84,8 @@ impl Slot {
         seen
     }
 
-    /// Puts `block` in lower case just before `end`, and returns the OR of its two words.
+    /// Writes `block` in lower case so that it ends at `end` in the slot. Returns the OR of its two
+    /// words, whose high bits show any byte that is not ASCII.
     #[inline(always)]
     fn lower_block(&mut self, block: [u64; 2], end: usize) -> u64 {
         self.0[end - BLOCK..end].copy_from_slice(&lowered(block));

@@ -28,7 +28,8 @@ pub(super) fn may_spell_value(text: &[u8]) -> bool {
     let Some(&first) = text.first() else {
         return false;
     };
-    // A short text is judged by its first byte alone.
+    // For a text of up to eight bytes, zeros stand in for the tail, so only its first byte is
+    // tested.
     let long = select_unpredictable(text.len() > 8, text, &[b'0'; 9]);
     let (Some(&ninth), Some(&tail)) = (long.get(8), long.last_chunk()) else {
         return true;

@@ -77,7 +77,7 @@ impl<'a> Encoder<'a> {
         buffer.get(start..length).ok_or(length)
     }
 
-    /// Goes over the fields of `key` without writing them.
+    /// Finds which integers, UUIDs and canonical texts `key` holds, without writing any bytes.
     pub(crate) fn survey(key: &(impl Key + ?Sized), rules: Rules) -> Found {
         let mut encoder = Encoder::new(&mut [], rules.with_canonical());
         key.encode(&mut encoder);
@@ -139,7 +139,8 @@ impl<'a> Encoder<'a> {
         }
     }
 
-    /// The tag counts as part of the value, so that an instant alone is no integer.
+    /// Writes a timestamp. Its tag is hashed even when it is the whole key, so that it never equals
+    /// an integer.
     #[inline(always)]
     pub(super) fn instant(&mut self, nanos: i128) {
         self.field(&[INSTANT], &nanos.to_le_bytes());
@@ -156,8 +157,8 @@ impl<'a> Encoder<'a> {
         }
     }
 
-    /// Runs `write` on a copy of this encoder. A call that was given the encoder's own address would
-    /// force its fields out of registers on the usual path too.
+    /// Runs `write` on a copy of this encoder, and takes over the result. Passing the encoder's own
+    /// address to a function that is not inlined would keep its fields out of registers everywhere.
     #[inline(always)]
     fn on_copy(&mut self, write: impl FnOnce(&mut Encoder<'_>)) {
         let mut copy = Encoder {
@@ -199,7 +200,8 @@ impl<'a> Encoder<'a> {
         }
     }
 
-    /// Writes a text to which only the canonical rule is still to be applied.
+    /// Writes a text that is already trimmed and folded: as its value if the canonical rule gives
+    /// it one, and otherwise as bytes.
     fn folded_text(&mut self, text: &[u8]) {
         match self.rules.value_in(text) {
             Some(value) => {
@@ -259,7 +261,7 @@ impl<'a> Encoder<'a> {
 fn copy(from: &[u8], to: &mut [u8]) {
     let to = &mut to[..from.len()];
     if (4..=16).contains(&from.len()) {
-        // Four overlapping runs of four cover any of these lengths.
+        // Four overlapping copies of four bytes cover any length from 4 to 16.
         for end in [4, from.len().min(8), from.len().min(12), from.len()] {
             to[end - 4..end].copy_from_slice(&from[end - 4..end]);
         }

@@ -161,8 +161,9 @@ impl<T: Key> Key for Option<T> {
     }
 
     fn types(&self) -> KeyTypes {
-        // This never passes. It names `T` because an optimised build evaluates any constant that
-        // does not, even if no program calls this method.
+        // This assertion always fails, so using an `Option` as a whole key stops the build. It must
+        // mention `T`, or an optimised build would evaluate it even in programs that never call
+        // this.
         const {
             assert!(
                 size_of::<T>() == usize::MAX,

@@ -71,7 +71,7 @@ const CANONICAL: u8 = 8;
 
 /// The functions that fold case beyond ASCII.
 pub(super) struct Folder {
-    /// Folds a text into a buffer and gives the length. It may decline any text.
+    /// Folds a text into a buffer and gives the length, or gives `None` if the text needs `fully`.
     pub(super) quickly: fn(&[u8], &mut [u8]) -> Option<usize>,
     /// Hands the folded form of any text to a closure.
     pub(super) fully: fn(&[u8], Sink<'_>),

@@ -162,7 +162,8 @@ impl Config {
         let sizing = match self.sizing {
             Sizing::Ceiling(goal, choice) => Sizing::Ceiling(fit(goal), choice),
             Sizing::Textbook(goal) => Sizing::Textbook(fit(goal)),
-            // The size came from a filter with a wider hash, which this one cannot merge with.
+            // The size was copied from a filter with a wider hash. The two cannot merge anyway, so
+            // this one is sized afresh.
             Sizing::Settled(shape, Some(goal)) if hash_bits < goal.hash_bits => {
                 Sizing::Ceiling(fit(goal), Choice::Only(shape.layout))
             }

@@ -92,7 +92,8 @@ impl Goal {
     fn fastest(self, budget: f64, allowance: [f64; 2]) -> Option<Shape> {
         let allowed = match self.capacity {
             10_000.. => self.allowed_lines(allowance),
-            // No layout comes near the textbook size here, so the classic one is the measure.
+            // In a filter this small no layout comes near the textbook size, so the allowance is a
+            // multiple of the classic layout's size.
             _ => ceil(self.classic(budget)?.lines as f64 * allowance[1]) as u64,
         };
         (1..=MAX_BLOCK_PROBES)

@@ -67,7 +67,8 @@ pub struct Headroom {
     last: Box<Reading>,
 }
 
-/// The item count and the room when the bits were last read. Counts saturate, which only causes more readings.
+/// The item count and the room when the bits were last read. A number too large for `usize`
+/// saturates, which only makes the filter read its bits more often.
 #[derive(Debug, Default)]
 struct Reading {
     item_count: AtomicUsize,
@@ -87,7 +88,8 @@ impl Headroom {
     /// How many new keys surely fit in a filter that has had `item_count` inserts.
     #[inline]
     pub fn sure_room(&self, item_count: u64) -> u64 {
-        // The room is an average, so only a safe part of it is used without another reading.
+        // The recorded room is an estimate, so only about half of it is used before the bits are
+        // read again.
         let safe = |(then, room): (u64, u64)| then.saturating_add((room / 2).saturating_sub(16));
         let limit = self.last_reading().map_or(0, safe);
         limit.max(self.capacity).saturating_sub(item_count)
@@ -97,7 +99,8 @@ impl Headroom {
     pub fn record(&self, stats: &Stats) {
         let narrow = |count| usize::try_from(count).unwrap_or(usize::MAX);
         let room = narrow(stats.room().unwrap_or(u64::MAX));
-        // In this order, no thread pairs a new count with the larger room of an older reading.
+        // The room is stored first, so that no thread pairs the new count with the older, larger
+        // room.
         self.last.room.store(room.saturating_add(1), Release);
         (self.last.item_count).store(narrow(stats.item_count), Release);
     }

@@ -39,7 +39,8 @@ impl Probe {
         let (block, pattern) = match layout {
             // The fraction is independent of the block's index, however many blocks there are.
             Layout::Split => (index, fraction),
-            // The low bytes of a product see only the low bits of its factors, hence the shift.
+            // The low bytes of a product depend only on the low bits of its factors, so the draw's
+            // high half is folded in first.
             Layout::Lines => (
                 index,
                 (draw ^ (draw >> 32)).wrapping_mul(PATTERN_MULTIPLIER),

@@ -14,8 +14,8 @@ const LEAST_CAPACITY: u64 = 64;
 /// memory than the usual half: at 1% the twentieth stage needs 19 bits a key rather than 39.
 const SHARE: f64 = 1.0 / 32.0;
 
-/// Above this rate a later stage would do better in the slow classic layout. The first stage's limit
-/// is in proportion to its share.
+/// The cap on a later stage's rate, above which the stage would take the slow classic layout. The
+/// first stage's cap is larger in proportion to its share.
 const HIGHEST_STAGE_RATE: f64 = 0.015;
 
 /// This many stages still fit a file's header. Only a growth factor of 1 reaches the limit.

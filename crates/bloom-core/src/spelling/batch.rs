@@ -35,7 +35,8 @@ pub(super) fn contains_any<F: Contains>(
     Ok(())
 }
 
-/// Runs `insert`, and then takes back its "new" for each key that was there in a further form.
+/// Runs `insert`, and then clears `was_new` for each key that the filter already held in a further
+/// form.
 pub(super) fn insert_new<F>(
     filter: &mut F,
     others: &[(usize, impl Key + Copy)],

@@ -7,10 +7,12 @@ use crate::filter::{Contains, Insert, Remove};
 use crate::hash::Digest;
 use crate::key::{Encoder, Form, Key, KeyTypes};
 
-/// A large batch gets its types this many digests at a time, so that it is never copied whole.
+/// Digests are copied in order to attach their types. This many are copied at a time, to bound the
+/// memory.
 const RUN: usize = 1 << 16;
 
-/// A [`Digest`] for which a filter records these types of key, where a bare one counts as unknown.
+/// A [`Digest`] with the type of its key, for the filter to record. A bare digest is recorded as a
+/// key of unknown type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct TypedDigest {
     /// The digest.

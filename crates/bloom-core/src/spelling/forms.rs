@@ -58,7 +58,7 @@ impl<'a, K: Key + ?Sized> Forms<'a, K> {
             _ if rules.get().canonical => true,
             Form::Digest(..) => true,
             Form::Word(_) => !(held.text | held.unknown),
-            // No shorter text spells a UUID, whatever the rules.
+            // The filter holds no integers, and a text under 36 bytes cannot spell a UUID.
             Form::Bytes(text) if !(held.integers | held.unknown) && text.len() < 36 => true,
             Form::Bytes(_) if !(held.integers | held.unknown | held.binary) => true,
             Form::Bytes(text) => rules.with_canonical().leaves(text),
@@ -74,7 +74,8 @@ impl<'a, K: Key + ?Sized> Forms<'a, K> {
         let to_text = found.has(Found::VALUE).then_some(Respelling::ToText);
         let to_value = found.has(Found::TEXT).then_some(Respelling::ToValue);
         if found.has(Found::RECORD) {
-            // A filter records every record as unknown, so one without that type holds none.
+            // Tuples and structs are noted as the unknown type, so a filter without that type holds
+            // none.
             if held.unknown {
                 self.others = [to_text, to_value];
             }
@@ -85,7 +86,8 @@ impl<'a, K: Key + ?Sized> Forms<'a, K> {
             true => (KeyTypes::BINARY, held.binary),
             false => (KeyTypes::INTEGERS, held.integers),
         };
-        // The 16 bytes of a UUID may have been added as plain bytes, and 16 digits as `Binary`.
+        // One key can be noted under two types. A UUID's 16 bytes count as text if they were added
+        // as plain bytes, and a text of 16 digits counts as binary if it was added as `Binary`.
         let (change, holds_given, holds_other) = match to_text.or(to_value) {
             None => return,
             Some(to_text @ Respelling::ToText) => {

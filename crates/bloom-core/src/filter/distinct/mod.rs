@@ -89,7 +89,8 @@ impl Distinct {
     fn insert_after_making_room(&mut self, index: usize, point: u64) {
         while self.failure.is_none() && !self.buckets[index].try_push(point) {
             if let Err(failure) = self.make_room(index) {
-                // The points are of no more use, and reporting the failure takes memory.
+                // No filter can be built now, so free the points. Reporting the failure needs
+                // memory too.
                 self.clear();
                 self.failure = Some(failure);
             }
@@ -105,7 +106,8 @@ impl Distinct {
             let mut run = Vec::new();
             bucket.read(pages, &mut run)?;
             bucket.write(pages, &run)?;
-            // Repeats may add an eighth to a key's 8 bytes. The rest of its 10 is for sorting.
+            // A bucket may grow by an eighth before it is compacted again. A key then takes at most
+            // 9 of the 10 bytes that `Builder` promises, which leaves one for sorting.
             self.bucket_limit = self.bucket_limit.max(bucket.len() + bucket.len() / 8);
         }
         bucket.make_room(pages)?;

@@ -16,8 +16,8 @@ pub(super) struct Cuts {
 impl Cuts {
     /// Makes two to four slices for each thread if it can, so that threads seldom wait for one.
     ///
-    /// For two threads, a table that the caches hold stays whole. Its inserts cost less than sorting
-    /// would, and one thread hashes while the other inserts.
+    /// With two threads, a table that fits the caches is not cut: sorting its keys by slice would
+    /// cost more than inserting them. One thread then hashes while the other inserts.
     pub(super) fn new(shape: Shape, threads: usize) -> Self {
         let units = match shape.layout {
             _ if threads <= 2 && shape.byte_count() <= NEARBY_BYTES => 1,

@@ -109,8 +109,8 @@ impl<S: HashStrategy + Sync> BloomFilter<S> {
         }
     }
 
-    /// How to cut the table, if that beats one thread. Hashing is little of the work for an integer
-    /// or a digest, so those gain only where threads insert side by side.
+    /// How to cut the table into slices, or `None` if one thread would be as fast. Integers and
+    /// digests cost little to hash, so they gain only if there are several slices to write at once.
     fn cuts_for(&self, threads: usize, keys: &[impl Key]) -> Option<Cuts> {
         let cuts = Cuts::new(self.shape(), threads);
         let gains = threads > 1 && (cuts.count() > 1 || !are_words(keys));

@@ -16,8 +16,8 @@ use crate::hash::{CHUNK, Digester, Digests, HashStrategy, Keys};
 use crate::key::Key;
 use crate::sizing::LINE_BYTES;
 
-/// The keys of a run, if the table is one slice. Each run moves much of a small table into its own
-/// core's cache, and only a long run repays that.
+/// The length of a run when the table is one slice. A thread must pull much of the table into its
+/// own core's cache for each run, and only a long run repays that.
 const KEYS_PER_TABLE: usize = 1 << 15;
 
 /// About how many keys of a run fall in each of several slices: enough to repay starting a batch.
@@ -114,7 +114,8 @@ impl<D: Digests, const ANSWERS: bool> Run<'_, D, ANSWERS> {
     /// Inserts and empties each share in turn. Returns `None` if another thread has panicked.
     fn write(&mut self, simd: Simd, writer: &Writer, next: Option<&mut Self>) -> Option<()> {
         let shape = self.cuts.shape;
-        // Sorting during a turn makes the turn longer, unless its inserts wait for main memory.
+        // Sorting the next run while holding a slice keeps other threads waiting. It is free only
+        // in a large table, whose inserts stall on main memory anyway.
         let mut next = next.filter(|_| self.shares.len() > 1 && shape.byte_count() > NEARBY_BYTES);
         for (slice, share) in self.shares.iter_mut().enumerate() {
             share.was_new.resize(share.places.len(), false);
@@ -134,8 +135,8 @@ impl<D: Digests, const ANSWERS: bool> Run<'_, D, ANSWERS> {
     }
 }
 
-/// Digests that call a closure with their number whenever some are taken. The closure's work then
-/// overlaps with the batch's cache misses.
+/// A source of digests that calls a closure after handing some out, with their count. The closure's
+/// work then overlaps with the batch's cache misses.
 struct Meanwhile<'a, F>(&'a [u64], F);
 
 impl<F: FnMut(usize)> Digests for Meanwhile<'_, F> {

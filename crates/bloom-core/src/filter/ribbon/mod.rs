@@ -75,7 +75,8 @@ fn probe(directory: &[u8], digest: u64) -> Option<Probe> {
 }
 
 impl<M: Bytes> Static<M> {
-    /// Whether lookups can rely on `run`, which is whole entries if `section` is the directory.
+    /// Whether every directory entry in `run` points inside the blocks. A run of any other section
+    /// passes.
     pub(crate) fn is_sound(&self, section: usize, run: &[u8]) -> bool {
         section != DIRECTORY || Shard::all(run).all(|shard| shard.fits(self.lengths[BLOCKS]))
     }
@@ -87,8 +88,9 @@ impl<M: Bytes> Static<M> {
             .nth(section)
     }
 
-    /// Calls `visit` with the section and offset of the ends of what a lookup reads. It goes on
-    /// from the directory to the blocks only if `visit` says that the entry can be read.
+    /// Calls `visit` with the section and offset of the directory entry that a lookup of `digest`
+    /// reads. If `visit` says that the entry is ready, it is also called for the first and last
+    /// bytes that the lookup reads in the blocks.
     #[cfg(all(feature = "std", any(unix, windows)))]
     pub(crate) fn for_each_place(&self, digest: u64, mut visit: impl FnMut(usize, u64) -> bool) {
         let shard_count = self.lengths[DIRECTORY] / Static::ENTRY_BYTES;

@@ -19,8 +19,8 @@ pub(super) struct Plan {
 }
 
 impl Plan {
-    /// For as many distinct keys as the goal's capacity. It uses only arithmetic that every CPU
-    /// rounds alike.
+    /// The plan for as many distinct keys as the goal's capacity. It uses only arithmetic that
+    /// every CPU rounds alike.
     pub(super) fn new(goal: Goal) -> Result<Self, Error> {
         goal.budget()?;
         let floor = digest_floor(goal.capacity as f64, goal.hash_bits);
@@ -30,7 +30,8 @@ impl Plan {
             (width, allowed) = (width + 1, 2.0 * allowed);
         }
         let shard_count = goal.capacity.div_ceil(SHARD_KEYS).max(1);
-        // One point gives both the shard and the fingerprint, so its 64 bits must do for both.
+        // A key's shard and fingerprint both come from one 64-bit number, so together they must fit
+        // 64 bits.
         if allowed < 1.0 || u128::from(shard_count) << width > 1 << u64::BITS {
             return Err(Error::RateBelowFloor {
                 capacity: goal.capacity,
@@ -71,12 +72,13 @@ impl Plan {
     }
 }
 
-/// The start blocks to try first.
+/// For a shard of so many `keys`, the number of blocks in which equations may start, on the first
+/// attempt to solve it.
 ///
 /// With a fifteenth of the slots spare, a filter takes 1.075 times its fingerprints' bits. Fewer spare
 /// slots make elimination much slower.
 pub(super) fn first_try(keys: usize) -> usize {
-    // The blocks after the last start take some keys too.
+    // An equation spans four blocks, so the blocks after the last start block hold some keys too.
     let slots = (keys + keys / 15).saturating_sub(2 * BLOCK_SLOTS);
     slots.div_ceil(BLOCK_SLOTS).max(keys.min(1))
 }

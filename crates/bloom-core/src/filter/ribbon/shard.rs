@@ -29,12 +29,12 @@ const SEED_FACTOR: u64 = 0xbf58_476d_1ce4_e5b9;
 const START_FACTOR: u64 = 0x94d0_49bb_1331_11eb;
 const COEFFICIENT_FACTOR: u64 = 0xff51_afd7_ed55_8ccd;
 
-/// What follows from a digest before its shard's size is known.
+/// A key's shard and fingerprint, which are known before the shard's entry is read.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Place {
     point: u64,
     pub(super) shard: u64,
-    /// A shard uses as many of the top bits as it is wide.
+    /// A shard that is `w` bits wide uses the top `w` bits of this.
     fingerprint: u64,
 }
 
@@ -67,7 +67,8 @@ impl Shard {
     pub(super) const BYTES: usize = 8;
     pub(super) const MAX_OFFSET: u64 = (1 << 40) - 1;
 
-    /// Each field is a load of its own, which is quicker than shifting it out of one.
+    /// Loads the fields one by one, which is quicker than loading one word and shifting each out of
+    /// it.
     #[inline(always)]
     pub(super) fn from_bytes(bytes: &[u8; Self::BYTES]) -> Self {
         Self {

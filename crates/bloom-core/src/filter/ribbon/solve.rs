@@ -88,8 +88,9 @@ fn eliminate(
 }
 
 impl Mover {
-    /// Takes the place of the row that is `held` in its slot, and goes on as the XOR of the two.
-    /// Returns whether nothing is left to place: the slot was free, or the two rows were equal.
+    /// Stores this row in its slot, in place of the row `held` there, and moves on with the XOR of
+    /// the two. Returns whether nothing is left to place: the slot was free, or the rows were
+    /// equal.
     #[inline(always)]
     fn step(&mut self, held: &mut Row) -> Result<bool, Contradiction> {
         let displaced = core::mem::replace(held, self.row);
