@@ -1,5 +1,9 @@
 //! Batches on several threads.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Barrier, Mutex};
+use std::time::Duration;
+
 use bloom_core::{Config, Encoder, Key, Layout};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
@@ -95,4 +99,70 @@ fn a_key_that_panics_leaves_no_thread_waiting() {
     let config = Config::new(20_000_000, 0.01);
     let (mut seen, mut was_new) = (filter(config), vec![false; keys.len()]);
     pool(2).install(|| seen.par_insert_many_new(&keys, &mut was_new));
+}
+
+/// A key that calls a function whenever it is hashed.
+struct Hooked(u64, fn(u64));
+
+impl Key for Hooked {
+    fn encode(&self, fields: &mut Encoder<'_>) {
+        (self.1)(self.0);
+        self.0.encode(fields);
+    }
+}
+
+/// The keys that a thread takes at a time, if the table is not cut into slices.
+const RUN: u64 = 1 << 15;
+
+#[test]
+fn a_batch_that_is_flushed_during_a_panic_loses_no_key() {
+    struct Flush<F: FnMut()>(F);
+
+    impl<F: FnMut()> Drop for Flush<F> {
+        fn drop(&mut self) {
+            (self.0)();
+        }
+    }
+
+    // The pauses make the caller finish first, while the last run still waits for the one before.
+    let pause = |key| {
+        if key == 0 || key == 3 * RUN {
+            std::thread::sleep(Duration::from_millis(500));
+        }
+    };
+    let keys = Vec::from_iter((0..5 * RUN).map(|key| Hooked(key, pause)));
+    let mut seen = filter(Config::classic(5 * RUN, 0.01));
+    let mut was_new = vec![false; keys.len()];
+    let outcome = pool(3).install(|| {
+        catch_unwind(AssertUnwindSafe(|| {
+            let _flush = Flush(|| seen.par_insert_many_new(&keys, &mut was_new));
+            panic!("an unrelated failure");
+        }))
+    });
+    assert!(outcome.is_err());
+    assert_eq!((0..5 * RUN).filter(|key| !seen.contains(key)).count(), 0);
+}
+
+#[test]
+fn a_key_that_uses_the_pool_itself_causes_no_deadlock() {
+    let run_other_jobs = |key| {
+        if key == 0 {
+            rayon::yield_now();
+        }
+    };
+    let keys = Vec::from_iter((0..2 * RUN).map(|key| Hooked(key, run_other_jobs)));
+    let seen = Mutex::new(filter(Config::classic(2 * RUN, 0.01)));
+
+    // One of the two threads is kept busy, so the caller picks up the job that was meant for it.
+    let (pool, barrier) = (pool(2), Barrier::new(2));
+    pool.broadcast(|thread| {
+        barrier.wait();
+        if thread.index() == 0 {
+            let was_new = &mut vec![false; keys.len()];
+            seen.lock().unwrap().par_insert_many_new(&keys, was_new);
+        }
+        barrier.wait();
+    });
+    let seen = seen.into_inner().unwrap();
+    assert!((0..2 * RUN).all(|key| seen.contains(&key)));
 }

@@ -62,6 +62,7 @@ pub(super) fn insert<const ANSWERS: bool, K: Key + Sync>(
             }
             spare = run.shares;
         }
+        writer.finish();
     });
 }
 

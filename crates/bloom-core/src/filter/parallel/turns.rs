@@ -42,7 +42,8 @@ impl<'a> Turns<'a> {
     }
 }
 
-/// One thread's access to the slices. If the thread panics, no other is left waiting for it.
+/// One thread's access to the slices. Dropping it without [`finish`](Self::finish), as a panic does,
+/// tells the other threads to stop waiting.
 pub(super) struct Writer<'t, 'a>(&'t Turns<'a>);
 
 impl Writer<'_, '_> {
@@ -71,12 +72,16 @@ impl Writer<'_, '_> {
         turn.store(run + 1, Ordering::Release);
         Some(())
     }
+
+    /// Says that this thread has written all its runs. `thread::panicking` could not tell that from
+    /// a failure, since a destructor may insert a batch while its thread unwinds.
+    pub(super) fn finish(self) {
+        core::mem::forget(self);
+    }
 }
 
 impl Drop for Writer<'_, '_> {
     fn drop(&mut self) {
-        if thread::panicking() {
-            self.0.is_abandoned.store(true, Ordering::Relaxed);
-        }
+        self.0.is_abandoned.store(true, Ordering::Relaxed);
     }
 }
