@@ -214,10 +214,10 @@ impl<S: HashStrategy, B: Lookup> From<&Filter<S, B>> for Config {
 }
 
 /// Filters are equal when they give the same answers for the same reasons: they have the same
-/// shape, strategy, key rules and bits. Their item counts may differ.
+/// shape, strategy, key rules and bits. Their item counts and [sources](KeySource) may differ.
 impl<S: HashStrategy, T: HashStrategy, B: PartialEq> PartialEq<Filter<T, B>> for Filter<S, B> {
     fn eq(&self, other: &Filter<T, B>) -> bool {
-        self.digester.ensure_same(&other.digester).is_ok() && self.backend == other.backend
+        self.digester.ensure_same_digests(&other.digester).is_ok() && self.backend == other.backend
     }
 }
 

@@ -95,9 +95,17 @@ impl<S: HashStrategy> Digester<S> {
     /// Fails if the two differ in strategy or key rules, or if their keys were chosen in ways that
     /// cannot match.
     pub(crate) fn ensure_same(&self, other: &Digester<impl HashStrategy>) -> Result<(), Error> {
-        Identity::of(&self.strategy).ensure_same(&Identity::of(&other.strategy))?;
-        self.rules().ensure_same(other.rules())?;
+        self.ensure_same_digests(other)?;
         Ok(self.source.ensure_accepts(&other.source)?)
+    }
+
+    /// Fails if the two differ in strategy or key rules.
+    pub(crate) fn ensure_same_digests(
+        &self,
+        other: &Digester<impl HashStrategy>,
+    ) -> Result<(), Error> {
+        Identity::of(&self.strategy).ensure_same(&Identity::of(&other.strategy))?;
+        self.rules().ensure_same(other.rules())
     }
 
     /// The digest of `key`, as a number.

@@ -93,3 +93,10 @@ fn a_filter_keeps_its_source_and_merges_only_with_one_that_fits() {
     ours.merge(&theirs).unwrap();
     assert_eq!(ours.digester().source(), config.source());
 }
+
+#[test]
+fn the_source_plays_no_part_in_equality() {
+    let of = |source| filter(Config::default().with_source(source));
+    assert_eq!(of(columns("a b")), of(KeySource::default()));
+    assert_eq!(of(columns("a b")), of(columns("b a")));
+}
