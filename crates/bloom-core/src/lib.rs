@@ -124,4 +124,4 @@ pub use key::{
 #[doc(hidden)]
 pub use key::{Form, Origin};
 pub use sizing::{Config, Fill, Headroom, Layout, Shape, Stats};
-pub use spelling::{Digested, Spelled, Spelling, TypedDigest};
+pub use spelling::{Digested, Spelling, TypedDigest};

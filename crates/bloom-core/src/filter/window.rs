@@ -89,13 +89,6 @@ impl<S: HashStrategy> WindowFilter<S> {
     /// As for [`new`](Self::new), [`Error::NeedsCapacity`] for an exact or textbook size, and
     /// [`Error::Unsupported`] if `config` has a [window](Config::window) other than `window`.
     pub fn with_config(config: Config, window: Duration, strategy: S) -> Result<Self, Error> {
-        if config
-            .window_length()
-            .is_some_and(|length| length != window)
-        {
-            let reason = "the configuration has one window, and `with_config` was given another";
-            return Err(Error::Unsupported { reason });
-        }
         Self::make(config, strategy, |config| {
             let ((goal, choice), clock) = (config.ceiling()?, Clock::new(window)?);
             let table = || Table::new(table_shape(config)?, Some(goal), 1);

@@ -3,8 +3,7 @@
 use crate::key::{Encoder, Form, Found, Key, KeyTypes, Respelling, Rules};
 
 /// A key in the form that a [`Spelling`](crate::Spelling) chose for it.
-#[derive(Debug)]
-pub struct Spelled<'a, K: ?Sized> {
+pub(super) struct Spelled<'a, K: ?Sized> {
     key: &'a K,
     /// The conversion and the type that it gives, unless the key stays as it is.
     change: Option<(Respelling, KeyTypes)>,

@@ -8,8 +8,7 @@ use alloc::{vec, vec::Vec};
 
 use batch::{contains_any, insert_new, remove_present};
 pub use digested::{Digested, TypedDigest};
-use forms::Forms;
-pub use forms::Spelled;
+use forms::{Forms, Spelled};
 
 use crate::filter::{Contains, Filter, Insert, Remove};
 use crate::hash::{Digest, Digester, HashStrategy};
@@ -67,12 +66,6 @@ impl Spelling {
     #[inline(always)]
     pub fn keeps<K: Key + ?Sized>(&self, key: &K) -> bool {
         self.forms(key).is_only_given()
-    }
-
-    /// The form in which `key` is added.
-    #[inline]
-    pub fn to_add<'a, K: Key + ?Sized>(&self, key: &'a K) -> Spelled<'a, K> {
-        self.forms(key).first
     }
 
     /// [`Contains::contains`] for any form of `key`.
@@ -133,7 +126,7 @@ impl Spelling {
         Ok(was_new[0])
     }
 
-    /// [`Insert::insert_many`], with each key in the form [to add](Self::to_add).
+    /// [`Insert::insert_many`], with each key in the form that the table above gives.
     ///
     /// # Errors
     ///

@@ -28,25 +28,6 @@ impl AnyFilter {
         self.insert_many(keys)
     }
 
-    /// Like [`insert_many_new`](Self::insert_many_new), but adds none of the keys unless all of
-    /// them fit.
-    ///
-    /// # Errors
-    ///
-    /// [`Error::Full`], and those of `insert_many_new`.
-    ///
-    /// # Panics
-    ///
-    /// If the slices differ in length.
-    pub fn try_insert_many_new<K: Key>(
-        &mut self,
-        keys: &[K],
-        was_new: &mut [bool],
-    ) -> Result<(), Error> {
-        self.admit(keys)?;
-        self.insert_many_new(keys, was_new)
-    }
-
     /// Like [`merge`](Self::merge), but changes nothing if the result would be full. Unless the item
     /// counts rule that out, the merge is made in a copy.
     ///
