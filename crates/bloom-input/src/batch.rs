@@ -179,7 +179,7 @@ impl Batch {
                 self.parser.rewrite(row, cut.endings, old, new)
             }
         }
-        .and_then(|row| cut.decoded.encode(row))
+        .and_then(|row| cut.decoded.encode(place.clone(), row))
         .map_err(|cause| cut.error_at((place.start, cause)))
     }
 }

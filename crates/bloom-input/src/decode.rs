@@ -129,16 +129,36 @@ impl Decoded {
             .collect()
     }
 
-    /// Puts a changed row in the encoding of the others.
-    pub(crate) fn encode(&self, row: Vec<u8>) -> Result<Vec<u8>, Cause> {
-        let Some(original) = &self.original else {
+    /// Puts `row`, which replaces the one at `place`, in the encoding of the others. What stands
+    /// before and after the change keeps the bytes that it came with.
+    pub(crate) fn encode(&self, place: Range<usize>, row: Vec<u8>) -> Result<Vec<u8>, Cause> {
+        let Some(encoding) = self.original.as_ref().map(|came| came.encoding) else {
             return Ok(row);
         };
-        match original.encoding.encode(&String::from_utf8_lossy(&row)) {
-            (bytes, _, false) => Ok(bytes.into()),
-            _ => Err(Cause::Unwritable(original.encoding.name())),
-        }
+        let [old, new] = [&self.text[place.clone()], &row].map(String::from_utf8_lossy);
+        let (encoded, _, false) = encoding.encode(&new) else {
+            return Err(Cause::Unwritable(encoding.name()));
+        };
+        let start = common_length(old.chars(), new.chars());
+        let end = new.len() - common_length(old[start..].chars().rev(), new[start..].chars().rev());
+        let [before, after] =
+            [&new[..start], &new[end..]].map(|text| encoding.encode(text).0.len());
+        let came = self.as_it_came(place);
+        let splice = || {
+            let changed = encoded.get(before..encoded.len().checked_sub(after)?)?;
+            let rest = came.get(came.len().checked_sub(after)?..)?;
+            Some([came.get(..before)?, changed, rest].concat())
+        };
+        // The parts do not fit if a character's two codes differ in length, or depend on earlier ones.
+        let spliced = splice().filter(|row| encoding.decode_without_bom_handling(row).0 == new);
+        Ok(spliced.unwrap_or_else(|| encoded.into()))
     }
+}
+
+/// The length in UTF-8 of the characters that both sequences start with.
+fn common_length(one: impl Iterator<Item = char>, other: impl Iterator<Item = char>) -> usize {
+    let common = one.zip(other).take_while(|(one, other)| one == other);
+    common.map(|(character, _)| character.len_utf8()).sum()
 }
 
 /// Text as UTF-8. `encoding_rs_io` would turn broken text into U+FFFD, and so into other keys.

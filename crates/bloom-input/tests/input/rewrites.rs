@@ -68,3 +68,17 @@ fn a_line_keeps_its_ending_and_its_encoding() {
     assert_eq!(rewritten(b"a\nb\n", &options, new), Ok(b"a\n\xe9\n".into()));
     assert!(rewritten(b"a\nb\n", &options, b"c\nd").is_err());
 }
+
+#[test]
+fn other_fields_keep_a_code_that_the_encoder_would_not_choose() {
+    let mut options = Options::column("t");
+    options.choice.encoding = "shift_jis".parse().ok();
+    assert_eq!(
+        rewritten(
+            b"n,t,z\n1,a,x\n\xee\xe0,b,\xee\xe0\n",
+            &options,
+            "あ".as_bytes()
+        ),
+        Ok(b"1,a,x\n\xee\xe0,\x82\xa0,\xee\xe0\n".into())
+    );
+}
