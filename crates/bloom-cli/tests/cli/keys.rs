@@ -243,6 +243,22 @@ fn an_empty_filter_takes_its_fields_from_the_first_keys() {
 }
 
 #[test]
+fn an_empty_state_takes_its_fields_from_the_first_keys() {
+    let table = "a,b\n1,2\n";
+    for start in ["dedup --state s", "build s --grow --rate 1e-9 --no-trim"] {
+        let shell = Shell::new();
+        shell.ok(start, "");
+        for expected in [table, "a,b\n"] {
+            assert_eq!(
+                shell.ok("dedup --state s --column a --column b", table),
+                expected
+            );
+        }
+        shell.fails("dedup --state s --column b --column a", table, "same order");
+    }
+}
+
+#[test]
 fn rows_that_wait_behind_an_open_quote_get_a_notice() {
     let shell = Shell::new();
     let mut child = shell

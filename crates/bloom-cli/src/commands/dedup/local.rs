@@ -57,7 +57,7 @@ fn ensure_memory(needed: u64) -> Result<()> {
 }
 
 fn load(args: &Args, state: &Location) -> Result<AnyFilter> {
-    let seen = state.load()?;
+    let mut seen = state.load()?;
     let kind = seen.kind();
     ensure!(
         matches!(kind, Kind::Scalable | Kind::Window),
@@ -65,6 +65,9 @@ fn load(args: &Args, state: &Location) -> Result<AnyFilter> {
          --grow --rate 1e-9 --no-trim"
     );
     state::ensure_suits(args, state, seen.config(), seen.item_count())?;
+    if seen.is_empty() {
+        seen.set_source(args.input.recorded_in(seen.config()).source());
+    }
     Ok(seen)
 }
 
