@@ -1,5 +1,6 @@
 //! All the inputs of a command, and the ways to read them.
 
+use std::fs::File;
 use std::io::{self, IsTerminal};
 use std::num::NonZero;
 use std::ops::ControlFlow;
@@ -122,9 +123,9 @@ impl Sources {
     }
 
     /// Leaves out the inputs that an earlier run finished, and has the others fingerprinted as they
-    /// are read.
-    pub(crate) fn resume(&mut self, is_finished: &[bool]) {
-        self.has_found_key = is_finished.contains(&true);
+    /// are read. If a finished input `has_key`, the others need not have one.
+    pub(crate) fn resume(&mut self, is_finished: &[bool], has_key: bool) {
+        self.has_found_key = has_key;
         let mut is_finished = is_finished.iter();
         self.sources.retain(|_| is_finished.next() == Some(&false));
         self.sources.iter_mut().for_each(Source::start_fingerprint);
@@ -148,10 +149,17 @@ impl Sources {
         self.first_counts
     }
 
-    /// The first batch with a key in another `file`, if that can be read as these inputs are.
+    /// The first batch with a key in `file`, if that can be read as these inputs are.
     pub(crate) fn sample(&self, file: &Path) -> Option<Batch> {
-        let mut reader = Reader::open(file.is_file().then_some(file)?, &self.options).ok()?;
-        std::iter::from_fn(|| reader.next_batch().ok()?).find(|batch| batch.key_count() > 0)
+        first_keys(file, &self.options)
+    }
+
+    /// Like `sample`, for an output. That is in the inputs' encoding, or else in UTF-8.
+    pub(crate) fn samples_of_output(&self, file: &Path) -> impl Iterator<Item = Batch> {
+        let mut options = self.options.clone();
+        let named = options.choice.encoding.take();
+        let as_utf8 = named.and_then(|_| first_keys(file, &options));
+        self.sample(file).into_iter().chain(as_utf8)
     }
 
     /// Adds every key to `filter`.
@@ -289,4 +297,11 @@ impl Sources {
         options.extend(choice.delimiter.map(|_| "--delimiter".into()));
         options.join(" and ")
     }
+}
+
+fn first_keys(path: &Path, options: &Options) -> Option<Batch> {
+    // `Reader::open` would take a file that is named `-` for standard input.
+    let file = File::open(path.is_file().then_some(path)?).ok()?;
+    let mut reader = Reader::new(path.display().to_string(), file, options);
+    std::iter::from_fn(|| reader.next_batch().ok()?).find(|batch| batch.key_count() > 0)
 }

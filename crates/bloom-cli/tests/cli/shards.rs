@@ -217,6 +217,46 @@ fn a_state_never_empties_finished_output() {
 }
 
 #[test]
+fn an_output_is_protected_whatever_its_name_and_the_inputs_encoding() {
+    let shell = Shell::new();
+    for (options, input, output) in [
+        ("--state s --encoding utf-16le", "a\0\n\0", "out"),
+        ("--state t", "a\n", "-"),
+    ] {
+        let dedup = format!("dedup {options} -o {output}");
+        shell.ok(&dedup, input);
+        shell.fails(&dedup, input, "holds rows");
+        assert_eq!(shell.read(output), b"a\n");
+    }
+    shell.fails("dedup --state t -o -", "b\n", "holds rows");
+}
+
+#[test]
+fn a_run_goes_on_only_with_the_same_key() {
+    let shell = Shell::new();
+    shell.write("a", "{\"text\":1,\"url\":2}\n");
+    shell.write("b", "{\"text\":3,\"url\":1}\n");
+    shell.write("keyless", "{}\n");
+    let dedup = |rest| format!("dedup --output-dir out --state s a {rest}");
+    shell.ok(&dedup("--json-field text"), "");
+    let before = files(&shell, "");
+    shell.fails(&dedup("b --json-field txet"), "", "no row has a key");
+    shell.fails(&dedup("b --json-field url"), "", "other keys");
+    assert!(files(&shell, "") == before);
+    shell.noted(&dedup("keyless b --json-field text"), "");
+    assert_eq!(shell.read("out/b"), shell.read("b"));
+}
+
+#[test]
+fn a_skipped_input_whose_output_is_gone_gets_a_warning() {
+    let (shell, dedup) = (with_shards(10), "dedup in/c --output-dir out --state s");
+    shell.ok(dedup, "");
+    assert!(!shell.noted(dedup, "")[1].contains("warning"));
+    fs::remove_dir_all(shell.path("out")).unwrap();
+    assert!(shell.noted(dedup, "")[1].contains("no output is here for 1 of them"));
+}
+
+#[test]
 fn the_next_run_removes_what_a_killed_one_left() {
     let shell = Shell::new();
     let mut child = shell.command("dedup -o out").spawn().unwrap();

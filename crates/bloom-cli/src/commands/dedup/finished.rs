@@ -8,6 +8,7 @@ use std::path::{Component, Path};
 
 use anyhow::{Result, ensure};
 use bloom_input::Keys;
+use indicatif::HumanCount;
 use rayon::prelude::*;
 use same_file::Handle;
 use twox_hash::XxHash64;
@@ -33,8 +34,14 @@ pub(super) fn mark(memory: &mut impl Memory, source: &Source) -> Result<()> {
     Ok(())
 }
 
-/// Takes the finished inputs out of `sources`, and fails if one of them has changed.
-pub(super) fn skip(memory: &impl Memory, state: &Location, sources: &mut Sources) -> Result<()> {
+/// Takes the finished inputs out of `sources`, and fails if one of them has changed, or was read for
+/// other keys.
+pub(super) fn skip(
+    memory: &impl Memory,
+    state: &Location,
+    sources: &mut Sources,
+    destination: &Destination,
+) -> Result<()> {
     let is_finished = sources.iter().map(|source| has_mark(memory, source, None));
     let is_finished = is_finished.collect::<Result<Vec<_>>>()?;
     let finished = sources.iter().zip(&is_finished);
@@ -51,11 +58,45 @@ pub(super) fn skip(memory: &impl Memory, state: &Location, sources: &mut Sources
              new name to add its new rows, or start a new state"
         );
     }
+    let sample =
+        (finished.iter()).find_map(|source| Some((source, sources.sample(source.path())?)));
+    // A window may have forgotten an input's rows, and not yet its mark.
+    if let Some((source, batch)) = &sample
+        && memory.config().window_length().is_none()
+    {
+        let keys = batch.keys();
+        let split = sources.splitter().split(&keys);
+        ensure!(
+            !split
+                .with_keys(&keys, |keys| recall(memory, keys))?
+                .contains(&false),
+            "a run with {state} finished {source}, but took other keys from it. Choose the key \
+             as that run did, or start a new state"
+        );
+    }
+    let has_key = sample.is_some();
+    report_skipped(&finished, state, destination)?;
+    sources.resume(&is_finished, has_key);
+    Ok(())
+}
+
+/// A missing output is no error, since it may have been moved on.
+fn report_skipped(finished: &[&Source], state: &Location, destination: &Destination) -> Result<()> {
     if !finished.is_empty() {
         let inputs = plural(finished.len() as u64, "input");
         output::note(format_args!("skipped {inputs} that {state} has finished"));
     }
-    sources.resume(&is_finished);
+    let mut missing = Vec::new();
+    for source in finished {
+        missing.extend(destination.file_for(source)?.filter(|file| !file.exists()));
+    }
+    if let Some(first) = missing.first() {
+        output::note(format_args!(
+            "warning: no output is here for {} of them, such as {}. Only a new state writes those again",
+            HumanCount(missing.len() as u64),
+            first.display()
+        ));
+    }
     Ok(())
 }
 
@@ -76,18 +117,17 @@ pub(super) fn protect(
             sources.ensure_apart_from(&old)?;
         }
         // The first rows tell. Those of a run that was killed before it saved are all still new.
-        let Some(batch) = sources.sample(&file) else {
-            continue;
-        };
-        let keys = batch.keys();
-        let split = sources.splitter().split(&keys);
-        let was_seen = split.with_keys(&keys, |keys| recall(memory, keys))?;
-        ensure!(
-            !split.matching(&keys, was_seen).contains(&true),
-            "{} holds rows that {state} has seen, which this run would not write again. Name \
+        for batch in sources.samples_of_output(&file) {
+            let keys = batch.keys();
+            let split = sources.splitter().split(&keys);
+            let was_seen = split.with_keys(&keys, |keys| recall(memory, keys))?;
+            ensure!(
+                !split.matching(&keys, was_seen).contains(&true),
+                "{} holds rows that {state} has seen, which this run would not write again. Name \
              another output, or move this one away",
-            file.display()
-        );
+                file.display()
+            );
+        }
     }
     Ok(())
 }

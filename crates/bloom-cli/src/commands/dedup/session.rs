@@ -143,7 +143,7 @@ pub(super) fn run(args: &Args, memory: impl Memory) -> Result<()> {
     };
     if let Some(state) = &args.state {
         if saves == Saves::BetweenInputs {
-            finished::skip(&memory, state, &mut sources)?;
+            finished::skip(&memory, state, &mut sources, &destination)?;
         }
         // A state can only add to the repeats.
         if !args.repeats {
