@@ -151,15 +151,20 @@ impl Sources {
 
     /// The first batch with a key in `file`, if that can be read as these inputs are.
     pub(crate) fn sample(&self, file: &Path) -> Option<Batch> {
-        first_keys(file, &self.options)
+        batches_with_keys(file, &self.options).next()
     }
 
-    /// Like `sample`, for an output. That is in the inputs' encoding, or else in UTF-8.
-    pub(crate) fn samples_of_output(&self, file: &Path) -> impl Iterator<Item = Batch> {
+    /// The first `count` such batches of an output. That is in the inputs' encoding, or else in UTF-8.
+    pub(crate) fn samples_of_output(
+        &self,
+        file: &Path,
+        count: usize,
+    ) -> impl Iterator<Item = Batch> {
         let mut options = self.options.clone();
         let named = options.choice.encoding.take();
-        let as_utf8 = named.and_then(|_| first_keys(file, &options));
-        self.sample(file).into_iter().chain(as_utf8)
+        let as_utf8 = named.map(|_| batches_with_keys(file, &options).take(count));
+        let as_named = batches_with_keys(file, &self.options).take(count);
+        as_named.chain(as_utf8.into_iter().flatten())
     }
 
     /// Adds every key to `filter`.
@@ -299,9 +304,11 @@ impl Sources {
     }
 }
 
-fn first_keys(path: &Path, options: &Options) -> Option<Batch> {
+/// Ends early if `path` is no regular file, or cannot be read.
+fn batches_with_keys(path: &Path, options: &Options) -> impl Iterator<Item = Batch> + use<> {
     // `Reader::open` would take a file that is named `-` for standard input.
-    let file = File::open(path.is_file().then_some(path)?).ok()?;
-    let mut reader = Reader::new(path.display().to_string(), file, options);
-    std::iter::from_fn(|| reader.next_batch().ok()?).find(|batch| batch.key_count() > 0)
+    let file = path.is_file().then(|| File::open(path).ok()).flatten();
+    let mut reader = file.map(|file| Reader::new(path.display().to_string(), file, options));
+    std::iter::from_fn(move || reader.as_mut()?.next_batch().ok()?)
+        .filter(|batch| batch.key_count() > 0)
 }

@@ -210,6 +210,7 @@ fn a_state_never_empties_finished_output() {
         ("dedup in/a.gz --state t -o all.gz", "all.gz holds rows"),
         ("dedup in/c --state s --output-dir folder", "holds rows"),
         ("dedup in/c --state s -o in/c", "also the output"),
+        ("dedup in/c --state w --window 1h --output-dir x", "forgets"),
     ] {
         shell.fails(arguments, "", message);
         assert!(files(&shell, "") == before, "{arguments}");
@@ -229,6 +230,17 @@ fn an_output_is_protected_whatever_its_name_and_the_inputs_encoding() {
         assert_eq!(shell.read(output), b"a\n");
     }
     shell.fails("dedup --state t -o -", "b\n", "holds rows");
+}
+
+#[test]
+fn an_output_is_protected_if_a_window_holds_only_its_last_row() {
+    let (shell, rows) = (Shell::new(), users(0..20_000));
+    shell.write("out", &rows);
+    shell.ok(
+        "dedup --state s --window 1h --capacity 30k",
+        &users(19_999..20_000),
+    );
+    shell.fails("dedup --state s -o out", &rows, "holds rows");
 }
 
 #[test]

@@ -42,6 +42,11 @@ pub(super) fn skip(
     sources: &mut Sources,
     destination: &Destination,
 ) -> Result<()> {
+    ensure!(
+        memory.config().window_length().is_none(),
+        "a state with a window forgets which inputs are finished, and would write their outputs \
+         again with fewer rows: give --output in place of --output-dir, or no --window"
+    );
     let is_finished = sources.iter().map(|source| has_mark(memory, source, None));
     let is_finished = is_finished.collect::<Result<Vec<_>>>()?;
     let finished = sources.iter().zip(&is_finished);
@@ -60,10 +65,7 @@ pub(super) fn skip(
     }
     let sample =
         (finished.iter()).find_map(|source| Some((source, sources.sample(source.path())?)));
-    // A window may have forgotten an input's rows, and not yet its mark.
-    if let Some((source, batch)) = &sample
-        && memory.config().window_length().is_none()
-    {
+    if let Some((source, batch)) = &sample {
         let keys = batch.keys();
         let split = sources.splitter().split(&keys);
         ensure!(
@@ -116,8 +118,10 @@ pub(super) fn protect(
         {
             sources.ensure_apart_from(&old)?;
         }
-        // The first rows tell. Those of a run that was killed before it saved are all still new.
-        for batch in sources.samples_of_output(&file) {
+        // The first rows tell, unless a window has forgotten them. Those of a run that was killed
+        // before it saved are all still new.
+        let count = memory.config().window_length().map_or(1, |_| usize::MAX);
+        for batch in sources.samples_of_output(&file, count) {
             let keys = batch.keys();
             let split = sources.splitter().split(&keys);
             let was_seen = split.with_keys(&keys, |keys| recall(memory, keys))?;
