@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use bloom_core::file::{Header, Kind, Reader};
-use bloom_core::{Config, Contains, FileFilter, KeyRules, KeySource, KeyTypes, Stats, mix};
+use bloom_core::{Config, Contains, FileFilter, KeyRules, Stats, mix};
 use bloom_input::{Keys, with_keys};
 use bloom_strategies::{AnyFilter, AnyStrategy};
 
@@ -109,14 +109,10 @@ impl Opened {
         &self.header
     }
 
-    /// The filter's settings. Records count as keys of unknown type, so a filter that has only other
-    /// types holds single values, whether or not it says so.
+    /// The filter's settings, with all that is known of how its keys were chosen.
     pub(crate) fn config(&self) -> Config {
-        let (config, types) = (self.header.config(), self.header.key_types());
-        match config.source().is_known() || types.unknown || types == KeyTypes::default() {
-            true => config,
-            false => config.with_source(KeySource::lines()),
-        }
+        let config = self.header.config();
+        config.with_source(config.source().or_implied_by(self.header.key_types()))
     }
 
     /// The rules by which an input's keys are read for this filter. Where it holds only integers, a

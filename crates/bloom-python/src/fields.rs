@@ -20,9 +20,8 @@ pub(crate) fn ensure_field_count(stored: &KeySource, count: usize) -> PyResult<(
 
 pub(crate) fn ensure_frame_fits(bits: &Bits, frame: &KeySource) -> PyResult<()> {
     let mut stored = bits.digester().source();
-    // A filter notes any record that it is given as a key of unknown type.
-    if !stored.is_known() && !bits.key_types().unknown && !bits.is_empty() {
-        stored = KeySource::lines();
+    if !bits.is_empty() {
+        stored = stored.or_implied_by(bits.key_types());
     }
     stored.ensure_accepts(frame).or_raise()
 }

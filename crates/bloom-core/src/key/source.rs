@@ -4,6 +4,7 @@ use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 use core::fmt::{self, Write};
 
+use super::KeyTypes;
 use crate::error::Error;
 
 /// The room for the fields' names. It is fixed so that a `Config` can be `Copy`.
@@ -127,6 +128,16 @@ impl KeySource {
     /// Whether anything is recorded.
     pub fn is_known(&self) -> bool {
         !matches!(self.0, Source::Unknown)
+    }
+
+    /// This source, or else the one that a filter's types of key imply. A record counts as a key of
+    /// unknown type, so a filter that has only other types holds single values.
+    #[must_use]
+    pub fn or_implied_by(self, types: KeyTypes) -> Self {
+        match self.is_known() || types.unknown || types == KeyTypes::default() {
+            true => self,
+            false => Self::lines(),
+        }
     }
 
     /// The settings, if the keys are runs of words.
