@@ -125,6 +125,8 @@ fn with_longer_keys(file: &[u8], options: &Options) -> Option<(Vec<Vec<u8>>, Vec
         batch.append_rows(&verdicts, false, &mut rows).ok()?;
         all.extend(verdicts.rewrites.into_iter().map(|(_, text)| text));
     }
+    // An only line with several CRs in it would be refused, as a list that has lost its LFs.
+    rows.push(b'\n');
     Some((all, rows))
 }
 
