@@ -4,7 +4,7 @@ use std::io::Write;
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver};
 
-use bloom_core::{Digest, Stats};
+use bloom_core::Digest;
 
 use super::backlog::Entry;
 use super::filter::{Frozen, LiveFilter};
@@ -60,11 +60,6 @@ impl Drop for Tap {
 }
 
 impl LiveFilter {
-    /// The filter's size and state. This reads every bit, while lookups and adds go on.
-    pub fn stats(self: &Arc<Self>) -> Stats {
-        self.snapshot().wait().stats()
-    }
-
     /// Writes the filter as an ordinary file. Keys that come meanwhile wait in memory, and so does
     /// the next checkpoint, so `writer` should not be slow.
     ///

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use bloom_core::Config;
 use bloom_core::file::{Header, Kind};
+use bloom_core::{Config, Stats};
 
 use super::filter::{Census, LiveFilter};
 
@@ -57,6 +57,15 @@ impl LiveFilter {
         Header::of(&*self.state.read().filter).expect("the name of a known strategy is short")
     }
 
+    /// The filter's size and state. This reads every bit, while lookups and adds go on.
+    ///
+    /// It never waits for a checkpoint. Keys added during one are in the item count and the estimate
+    /// of distinct keys, but not yet in the other figures.
+    pub fn stats(self: &Arc<Self>) -> Stats {
+        let _turn = self.census.lock();
+        self.read_bits()
+    }
+
     /// The distinct keys as a share of the present capacity, if there is a capacity.
     ///
     /// If the item count includes repeats, this reads every bit, though seldom in a large filter.
@@ -74,15 +83,25 @@ impl LiveFilter {
         if let Some(census) = census.as_ref().filter(|it| it.reuse_until > started) {
             return census.distinct;
         }
-        let state = self.state.read();
-        let (frozen, waiting) = (self.freeze(&state), state.backlog.new_count);
-        drop(state);
-        let distinct = frozen.stats().estimated_distinct + waiting as f64;
+        let distinct = self.read_bits().estimated_distinct;
         let took = started.elapsed();
         *census = (took > QUICK_CENSUS).then(|| Census {
             distinct,
             reuse_until: started + took * REUSE_FACTOR,
         });
         distinct
+    }
+
+    /// The caller must hold the lock of `census`. Readings that overlapped could keep the filter
+    /// frozen for ever.
+    fn read_bits(self: &Arc<Self>) -> Stats {
+        let state = self.state.read();
+        let (waiting, new) = (state.backlog.key_count, state.backlog.new_count);
+        let frozen = self.freeze(&state);
+        drop(state);
+        let mut stats = frozen.stats();
+        stats.item_count = stats.item_count.saturating_add(waiting);
+        stats.estimated_distinct += new as f64;
+        stats
     }
 }

@@ -100,9 +100,9 @@ fn lookups_and_adds_go_on_during_a_checkpoint_even_if_the_filter_must_grow() {
     );
     assert_eq!(add(&store, &digests(4999..5001)), Ok(vec![false, true]));
     assert_eq!(store.contains(&digests(5000..5002)), Ok(vec![true, false]));
+    assert_eq!(store.stats().unwrap().item_count, 5003);
 
     disk.stall(None);
-    assert_eq!(store.stats().unwrap().item_count, 5003);
     store.close().unwrap();
     let (saved, _) = disk.file().unwrap();
     assert!(!saved.contains_each(&digests(0..5001)).contains(&false));

@@ -46,7 +46,8 @@ fn a_replay_gives_the_very_bits_of_a_filter_that_filled_its_last_stage_during_a_
     start_stalled_checkpoint(&disk, &store);
     let mut answers = Vec::from_iter((0..5).flat_map(|it| adding(it * 100..it * 100 + 100)));
     disk.stall(None);
-    store.stats().unwrap();
+    // This waits until the keys above have entered the filter.
+    bytes_of(&store);
     answers.extend(adding(500..2500));
     assert!(answers.contains(&None), "the last stage is full");
     let live = bytes_of(&store);
