@@ -6,7 +6,7 @@ use bloom_store::net::{Fault, Metrics};
 use bloom_store::{Denial, Outcome};
 
 /// An error reply.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Error {
     /// What it counts as in the metrics.
     fault: Fault,

@@ -154,8 +154,11 @@ impl<'a> Session<'a> {
             );
             self.count(commands::ADD, count as u64);
         } else {
-            let answers = commands::look_up(store.catalog(), run.name, &run.items);
-            self.client.replies.booleans(&answers);
+            let replies = &mut self.client.replies;
+            match commands::look_up(store.catalog(), run.name, &run.items) {
+                Ok(answers) => replies.booleans(&answers),
+                Err(error) => (0..count).for_each(|_| replies.error(error.clone())),
+            }
             self.count(commands::EXISTS, count as u64);
         }
         run.items.clear();

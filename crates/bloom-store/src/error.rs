@@ -186,6 +186,10 @@ pub enum Denial {
     #[error(transparent)]
     Filter(#[from] bloom_core::Error),
 
+    /// The filter holds records or runs of words, which a single value could never match.
+    #[error(transparent)]
+    Source(#[from] bloom_core::SourceMismatch),
+
     /// The bytes to load are not a whole filter.
     #[error("{0}")]
     Invalid(String),

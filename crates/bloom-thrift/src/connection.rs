@@ -209,7 +209,10 @@ fn answer<'a>(store: &'a dyn Store, name: &str, digests: Option<Digested>) -> Re
         (Some(Method::Keyed(..)), None) => {
             Reply::failed(ProtocolError, format!("the argument of {name} is not set"))
         }
-        (Some(Method::Keyed(verb, _, form)), Some(digests)) => {
+        (Some(Method::Keyed(verb, key_type, form)), Some(digests)) => {
+            if let Err(mismatch) = store.digester().source().ensure_accepts(&key_type.source()) {
+                return Reply::failed(InternalError, mismatch.to_string());
+            }
             match (run(store, verb, &digests), verb, form) {
                 (Ok(_), Verb::Add, Form::Original) => Reply::Void,
                 (Ok(answers), _, Form::Batch) => Reply::Answers(answers),

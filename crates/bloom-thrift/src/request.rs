@@ -2,7 +2,7 @@
 
 use std::io::Read;
 
-use bloom_core::{Digested, Digester, Key, KeyTypes, Spelling};
+use bloom_core::{Digested, Digester, Key, KeySource, KeyTypes, Spelling};
 use bloom_strategies::AnyStrategy;
 use thrift::protocol::{TBinaryInputProtocol, TCompactInputProtocol, TInputProtocol, TType};
 use thrift::{ProtocolErrorKind, Result, new_protocol_error};
@@ -64,6 +64,15 @@ impl Method {
 }
 
 impl KeyType {
+    /// How keys of this type count as chosen. Persons may share a filter with other keys, so their
+    /// number of fields is left open.
+    pub(crate) fn source(self) -> KeySource {
+        match self {
+            Self::Bytes | Self::Integer => KeySource::lines(),
+            Self::Person => KeySource::records(0),
+        }
+    }
+
     fn on_the_wire(self) -> TType {
         match self {
             Self::Bytes => TType::String,

@@ -13,21 +13,24 @@ const DEFAULT: Recipe = Recipe::growing(100, 0.01);
 const MAX_EXPANSION: u32 = 32768;
 
 /// A missing filter holds nothing.
-pub(crate) fn look_up(catalog: &Catalog, name: &[u8], items: Words<'_>) -> Vec<bool> {
-    match catalog.get(name) {
-        Some(named) => named.filter.contains_each(items),
-        None => vec![false; items.len()],
-    }
+pub(crate) fn look_up(catalog: &Catalog, name: &[u8], items: Words<'_>) -> Result<Vec<bool>> {
+    let Some(named) = catalog.get(name) else {
+        return Ok(vec![false; items.len()]);
+    };
+    named.filter.ensure_takes_values()?;
+    Ok(named.filter.contains_each(items))
 }
 
 pub(super) fn exists(catalog: &Catalog, words: Words<'_>, replies: &mut Replies) -> Result {
-    replies.booleans(&look_up(catalog, words[0], &words[1..]));
+    replies.booleans(&look_up(catalog, words[0], &words[1..])?);
     Ok(())
 }
 
 pub(super) fn mexists(catalog: &Catalog, words: Words<'_>, replies: &mut Replies) -> Result {
-    replies.array(words.len() - 1);
-    exists(catalog, words, replies)
+    let answers = look_up(catalog, words[0], &words[1..])?;
+    replies.array(answers.len());
+    replies.booleans(&answers);
+    Ok(())
 }
 
 /// What a `BF.ADD` of each item asks for.

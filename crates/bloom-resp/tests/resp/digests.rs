@@ -1,7 +1,7 @@
 //! The commands for a client that hashes keys itself.
 
 use bloom_core::file::Header;
-use bloom_core::{BloomFilter, Config, Digester, Key, KeyTypes};
+use bloom_core::{BloomFilter, Config, Digester, Key, KeySource, KeyTypes};
 use bloom_resp::Service;
 use bloom_store::net::Metrics;
 use bloom_strategies::{AnyFilter, AnyStrategy};
@@ -117,6 +117,30 @@ fn digests_are_refused_once_the_name_stands_for_a_filter_that_hashes_differently
             }
         }
         assert_eq!(hasher.client.call("BF.MEXISTS f 1 2"), "[:1 :0]");
+    });
+}
+
+#[test]
+fn a_filter_of_records_refuses_single_values_and_takes_digests() {
+    let folder = tempfile::tempdir().unwrap();
+    let config = Config::new(100, 1e-9).canonical();
+    let mut pairs = BloomFilter::with_config(config, AnyStrategy::default()).unwrap();
+    pairs.set_source(KeySource::records(2));
+    pairs.save(folder.path().join("f.bloom")).unwrap();
+    serving_folder(folder.path(), |address| {
+        let script = "
+            BF.EXISTS f a => -ERR the filter's keys are records of 2 fields...
+            BF.EXISTS f b => -ERR the filter's keys are records of 2 fields...
+            BF.MEXISTS f a b => -ERR the filter's keys are records of 2 fields...
+            BF.ADD f a => -ERR the filter's keys are records of 2 fields...
+            BF.ADD f b => -ERR the filter's keys are records of 2 fields...
+            BF.MADD f a b => -ERR the filter's keys are records of 2 fields...
+            BF.CARD f => :0
+        ";
+        let mut hasher = Hasher::new(Client::connect(address));
+        hasher.client.converse(script, true);
+        assert_eq!(hasher.add(&[("a", "b")]), "'1'");
+        assert_eq!(hasher.exists(&[("a", "b")]), "'1'");
     });
 }
 

@@ -7,12 +7,13 @@ use std::sync::mpsc::SyncSender;
 use std::time::Instant;
 
 use bloom_core::file::Kind;
-use bloom_core::{Config, Digest, Digester, Key, KeyTypes, Spelling};
+use bloom_core::{Config, Digest, Digester, Key, KeySource, KeyTypes, Spelling};
 use bloom_strategies::{AnyFilter, AnyStrategy};
 use parking_lot::{Mutex, RwLock, RwLockWriteGuard};
 
 use super::backlog::{Backlog, Entry};
 use super::footprint::Footprint;
+use crate::Denial;
 use crate::memory::Claim;
 
 /// The keys handled under one hold of the lock: some microseconds' worth.
@@ -109,6 +110,15 @@ impl LiveFilter {
     /// The types of key that the filter holds.
     pub fn key_types(&self) -> KeyTypes {
         self.state.read().key_types
+    }
+
+    /// Checks that a single value, such as an item of a Redis command, can match this filter's keys.
+    ///
+    /// # Errors
+    ///
+    /// [`Denial::Source`] if the filter holds several fields as each key, or runs of words.
+    pub fn ensure_takes_values(&self) -> Result<(), Denial> {
+        Ok(self.digester.source().ensure_accepts(&KeySource::lines())?)
     }
 
     /// Says of each key whether it is probably present, in whichever [`Spelling`] the filter holds it.

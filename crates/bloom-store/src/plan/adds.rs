@@ -22,6 +22,7 @@ impl Plan<'_> {
         if_missing: Option<Recipe>,
     ) -> Result<Outcome, Denial> {
         let filter = self.find_or_create(name, if_missing)?;
+        filter.ensure_takes_values()?;
         let (was_new, stopped_by) = self.add_leading(name, &filter, &items.to_vec());
         Ok(Outcome::Added {
             was_new,
@@ -36,6 +37,7 @@ impl Plan<'_> {
         if_missing: Option<Recipe>,
     ) -> Result<Outcome, Denial> {
         let (filter, items) = (self.find_or_create(name, if_missing)?, items.to_vec());
+        filter.ensure_takes_values()?;
         let (taken, _) = self.add_leading(name, &filter, &items);
         let (mut was_new, mut denial) = (Vec::from_iter(taken.into_iter().map(Some)), None);
         // A batch can be refused as a whole, though its repeats and its first new keys would fit.

@@ -1,4 +1,4 @@
-use bloom_core::{Config, Key};
+use bloom_core::{Config, Key, KeySource};
 use bloom_thrift::{Client, ClientError, INTERFACE, Refusal};
 use thrift::ApplicationErrorKind::{InternalError, UnknownMethod};
 use thrift::protocol::{TMessageType, TType};
@@ -202,5 +202,18 @@ fn calls_may_be_pipelined_or_come_a_byte_at_a_time() {
                 assert_eq!(wire.receive(), returned(Bool(was_new)));
             }
         }
+    });
+}
+
+#[test]
+fn a_filter_of_records_refuses_single_values_and_takes_persons() {
+    let mut store = Memory::new();
+    store.digester = store.digester.with_source(KeySource::records(4));
+    serving(&store, |address| {
+        let mut client = Client::connect(address).unwrap();
+        let error = client.contains("Ada").unwrap_err().to_string();
+        assert!(error.contains("records of 4 fields"), "{error}");
+        let mut wire = dialects().next().unwrap().connect(address);
+        assert_eq!(wire.call("addPerson", ada()), returned(Bool(true)));
     });
 }
