@@ -21,7 +21,8 @@ pub(crate) trait Disk: Send + Sync {
     /// Whether [`save`](Self::save) needs even the filters that have not changed.
     fn saves_every_filter(&self) -> bool;
 
-    /// Replaces the checkpoint, atomically and durably. After a failure, either may be on disk.
+    /// Replaces the checkpoint, atomically and durably. After a failure, the disk may hold the old
+    /// checkpoint or the new one.
     fn save(&self, update: Update, log_id: Option<u64>) -> Result<(), StorageError>;
 
     /// Fails if someone has put another file or folder in the checkpoint's place.

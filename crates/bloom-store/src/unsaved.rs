@@ -1,4 +1,4 @@
-//! What has changed since the last checkpoint, so that the next costs no more than those changes.
+//! The filters that have changed since the last checkpoint. The next checkpoint writes only these.
 
 use foldhash::HashMap;
 

@@ -8,7 +8,7 @@ use std::time::SystemTime;
 use bloom_core::file::{FileId, if_found};
 use twox_hash::XxHash3_64;
 
-/// A filter's file has its header in this many first bytes, and its last checksum in as many last.
+/// How much is hashed at each end of a filter's file. That covers the header and the last checksum.
 const END_BYTES: u64 = 4096;
 
 #[derive(Clone, Copy)]

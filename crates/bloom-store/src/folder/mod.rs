@@ -36,7 +36,7 @@ use crate::{Catalog, Denial, LiveFilter, Loading, Name, Options, Outcome, Reques
 pub struct FolderStore {
     engine: Engine,
     place: Arc<Place>,
-    /// Held for a whole merge, since a filter can have only one tap.
+    /// Held for a whole merge, since a filter can collect its new keys for only one merge at a time.
     merging: Mutex<()>,
 }
 

@@ -15,7 +15,7 @@ const MAX_STEM_BYTES: usize = 200;
 /// A file name that no other name gives, even where case is ignored, and that is never hidden or a path.
 ///
 /// A name that is empty or too long is replaced by its hash, and then only the manifest has the name.
-/// The files that are `taken` are in lower case.
+/// `taken` has the names of the existing files, in lower case.
 pub(super) fn file_of(name: &[u8], taken: &HashSet<String>) -> String {
     let mut stem = String::new();
     for &byte in name {
@@ -30,7 +30,7 @@ pub(super) fn file_of(name: &[u8], taken: &HashSet<String>) -> String {
     }
     let mut file = stem + EXTENSION;
     let is_taken = |file: &str| taken.contains(&file.to_lowercase());
-    // Someone may have put in `Users.bloom`. Then `users` gets another spelling that still decodes to it.
+    // If a user has added `Users.bloom`, the filter `users` is saved as `%75sers.bloom`.
     if is_taken(&file)
         && let Some(letter) = name
             .first()
@@ -38,7 +38,7 @@ pub(super) fn file_of(name: &[u8], taken: &HashSet<String>) -> String {
     {
         file.replace_range(..1, percent_encoding::percent_encode_byte(*letter));
     }
-    // A file that is named by a hash and was restored without its manifest has become another filter.
+    // Even a hashed name can be taken, by a file that was restored without its manifest.
     while is_taken(&file) {
         file.insert(0, '~');
     }

@@ -24,7 +24,7 @@ impl Upload {
     pub(super) fn new(place: &Place, max_bytes: u64) -> io::Result<Self> {
         let id = new_id()?;
         let (path, mut options) = (place.attachment(id), File::options());
-        // The filter that this one replaces may be private.
+        // Only the owner may read an upload, since it may replace a filter whose file is private.
         #[cfg(unix)]
         std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
         fs::create_dir_all(&place.private)?;

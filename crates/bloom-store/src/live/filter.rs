@@ -16,7 +16,7 @@ use super::footprint::Footprint;
 use crate::Denial;
 use crate::memory::Claim;
 
-/// The keys handled under one hold of the lock: some microseconds' worth.
+/// How many keys are handled before the filter's lock is released. They take some microseconds.
 const SLICE_KEYS: usize = 1024;
 
 /// A filter that is being served. It holds only keys that are durable.
@@ -51,7 +51,7 @@ pub(super) struct Census {
 /// A filter that stands still until this is dropped.
 pub(crate) struct Frozen {
     filter: Arc<AnyFilter>,
-    /// Fields are dropped in order, so the filter is let go before this field thaws it.
+    /// This must be the last field: thawing works only once `filter` has been dropped.
     _thaw: Thaw,
 }
 
@@ -151,7 +151,8 @@ impl LiveFilter {
     /// Adds keys that are admitted and durable, and says whether the filter's file must be saved.
     pub(crate) fn insert(&self, additions: &Additions) -> bool {
         let (types, mut later) = (additions.types, additions.digests.len() as u64);
-        // A false positive sets no bit, but lookups find it later only if its type is recorded.
+        // A key that was a false positive sets no bit. Its type must still be recorded, since lookups
+        // try only the spellings of the recorded types.
         let only_types = (later == 0 && self.lacks(types)).then_some(&[][..]);
         let mut guard = self.state.write();
         guard.repeat_count += later - additions.new_count;
@@ -177,7 +178,8 @@ impl LiveFilter {
         only_types.is_some() || !additions.digests.is_empty()
     }
 
-    /// A lower bound on the repeats in the item count. A loaded filter's bits are read for it, once.
+    /// A lower bound on the repeats in the item count. A file does not store that number, so the first
+    /// call on a loaded filter estimates it from the bits.
     pub(super) fn repeat_count(self: &Arc<Self>) -> u64 {
         let state = self.state.read();
         if !state.has_unknown_repeats {
@@ -198,7 +200,8 @@ impl LiveFilter {
         Arc::strong_count(&state.filter) > 1 || !state.backlog.is_empty()
     }
 
-    /// The filter without the keys of its backlog. Dropping the result takes the lock.
+    /// Freezes the filter as it is, without the keys in its backlog. Dropping the result takes the
+    /// lock of `state`, so the caller must release that lock first.
     pub(super) fn freeze(self: &Arc<Self>, state: &State) -> Frozen {
         Frozen {
             filter: Arc::clone(&state.filter),
@@ -208,8 +211,8 @@ impl LiveFilter {
 
     /// Moves the backlog into the filter, until the backlog is empty or the filter is frozen again.
     fn drain(self: &Arc<Self>) {
-        // If a snapshot was dropped, its `Frozen` comes back unsent. Dropping a `Frozen` takes the
-        // lock, so each answer is kept until the lock is released.
+        // Answering a snapshot that nobody waits for any more leaves its `Frozen` with this thread.
+        // Dropping that under the lock would deadlock, so all answers are kept until the end.
         let mut answered = Vec::new();
         let mut guard = self.state.write();
         loop {
@@ -236,7 +239,8 @@ impl LiveFilter {
 /// Inserts keys that a client was or will be told are safe, even if the filter must pass its rate.
 pub(crate) fn insert_durable(filter: &mut AnyFilter, digests: &[Digest], types: KeyTypes) {
     let types = filter.key_types().with(types);
-    // Near a filter's last stage the bits depend on the batches, so a replay must cut the same ones.
+    // Near a growing filter's last stage, the bits depend on how the keys are split into batches. So
+    // a replay splits them just as the live filter did.
     for slice in digests.chunks(SLICE_KEYS) {
         // Only a static filter refuses, and no key is ever admitted for one.
         let _ = filter.force_many(slice);

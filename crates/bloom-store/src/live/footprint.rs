@@ -32,7 +32,7 @@ pub(super) struct Footprint {
     pub(super) name_cost: u64,
     /// The bytes of the filter's tables, including stages that are allocated but not yet in use.
     pub(super) allocated: u64,
-    /// Shared with each listing that keeps the filter alive after its deletion.
+    /// Each backup that has listed the filter holds a clone. Deleting the filter then frees no memory.
     pub(super) holds: Arc<()>,
 }
 

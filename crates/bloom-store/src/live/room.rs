@@ -19,7 +19,8 @@ impl LiveFilter {
         Arc::clone(&self.footprint.lock().holds)
     }
 
-    /// Stops counting the memory of a filter that is about to be deleted, unless something holds it.
+    /// Stops counting the memory of a filter that is about to be deleted, unless a snapshot or a
+    /// backup will keep the filter alive.
     pub(crate) fn release_memory(&self) {
         let (is_frozen, mut footprint) = (self.is_frozen(), self.footprint.lock());
         if !is_frozen && Arc::strong_count(&footprint.holds) == 1 {
@@ -61,7 +62,7 @@ impl LiveFilter {
         }
     }
 
-    /// Secures room for as many of `new` keys as it can, and says why not for more.
+    /// Secures room for up to `new` keys. Returns how many fit, and why the rest do not.
     ///
     /// As in RedisBloom, a plain filter is full once its
     /// [`new_key_limit`](bloom_core::Config::new_key_limit) of keys have been new.

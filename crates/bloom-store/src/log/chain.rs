@@ -128,7 +128,8 @@ impl<'a> Chain<'a> {
         Ok(Some(log.outline))
     }
 
-    /// The logs that follow a checkpoint, in order, with `None` for a log that is missing.
+    /// The logs to replay, in order, with `None` for a log that is missing. `checkpoint` is the
+    /// checkpoint's [`log_id`](Checkpoint::log_id).
     fn link(
         &self,
         checkpoint: Option<Option<u64>>,

@@ -120,7 +120,8 @@ impl Journal {
         let logs = &*self.logs;
         let start = |id| Appender::start(logs, Slot::Draft, id)?.promote(logs);
         let broken_id = on_log(logs, || {
-            // The id that is read here must still be the current log's after a power cut.
+            // The checkpoint's id is derived from the current log's. So a rename that made this log
+            // the current one must be durable first.
             logs.sync_folder()?;
             let current = logs.open(Slot::Current)?.map(BufReader::new);
             match current.map(Decoder::new) {

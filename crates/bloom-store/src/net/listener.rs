@@ -31,7 +31,7 @@ const KEEPALIVE: Duration = Duration::from_secs(60);
 /// Room for a whole pool of clients that reconnect at once. The system may cap it.
 const BACKLOG: i32 = 4096;
 
-/// How many clients past the limit can be waiting to hear so. Any more are just disconnected.
+/// How many clients past the limit may wait for their error reply. Any more are just disconnected.
 const MAX_TURNED_AWAY: usize = 64;
 
 /// A listening socket.
@@ -128,7 +128,7 @@ impl Listener {
             };
             let admitted = accepted.and_then(|socket| {
                 let keepalive = TcpKeepalive::new().with_time(KEEPALIVE);
-                // Some systems refuse options for a client that has left already. Reading will tell.
+                // Some systems refuse options for a client that has left. The first read notices that.
                 let _ = socket.set_nodelay(true);
                 let _ = SockRef::from(&socket).set_tcp_keepalive(&keepalive);
                 let transport = self.tls.as_mut().map(Tls::transport).transpose()?;
@@ -165,7 +165,8 @@ impl Stopper {
                 SocketAddr::V6(_) => Ipv6Addr::LOCALHOST.into(),
             });
         }
-        // It fails only if the server has stopped already, or is awake with a queue to work through.
+        // Connecting fails only if the server has stopped, or if other clients have filled its queue.
+        // In that case `accept` wakes anyway.
         let _ = TcpStream::connect_timeout(&own, GRACE);
     }
 }

@@ -49,7 +49,8 @@ pub enum Fault {
     Buffers,
 }
 
-/// Each [`Fault`]'s label, in order. All are shown from the start, or a rate would miss the first error.
+/// Each [`Fault`]'s label, in order. Each is reported even at 0, since Prometheus's `rate` would
+/// otherwise miss the first error of that kind.
 const FAULTS: [&str; Fault::Buffers as usize + 1] = [
     "request",
     "missing",

@@ -45,7 +45,8 @@ impl Tls {
         Ok(Transport(Some(Box::new(tls))))
     }
 
-    /// Reading both files costs a hundredth of a handshake, and no trick with dates or links escapes it.
+    /// Reloads the certificate if its files have changed. Comparing their contents costs a hundredth
+    /// of a handshake, and also notices a renewal that keeps the files' dates or swaps a link.
     fn follow_files(&mut self) {
         // A pipe can be read only once.
         if !self.paths.iter().all(|path| path.is_file()) {
@@ -146,7 +147,8 @@ impl Transport {
         loop {
             match tls.reader().read(out) {
                 Err(error) if error.kind() == ErrorKind::WouldBlock => {}
-                // Most clients close without TLS's own farewell. Each protocol knows a cut message.
+                // Most clients close without TLS's `close_notify`. That is safe to accept, since each
+                // protocol notices a truncated message by itself.
                 Err(error) if error.kind() == ErrorKind::UnexpectedEof => return Ok(0),
                 read => return read,
             }

@@ -40,7 +40,8 @@ impl Plan<'_> {
         filter.ensure_takes_values()?;
         let (taken, _) = self.add_leading(name, &filter, &items);
         let (mut was_new, mut denial) = (Vec::from_iter(taken.into_iter().map(Some)), None);
-        // A batch can be refused as a whole, though its repeats and its first new keys would fit.
+        // `add_leading` stops at the first refusal, but some of the later items may be repeats or may
+        // still fit. So those are tried one at a time.
         for item in &items[was_new.len()..] {
             let (taken, stopped_by) = self.add_leading(name, &filter, &[item]);
             was_new.push(taken.first().copied());
@@ -58,8 +59,8 @@ impl Plan<'_> {
     ) -> Result<Outcome, Denial> {
         let (mut additions, was_new) = self.admit_all(filter, digests, types)?;
         if filter.kind() == Kind::Plain && additions.new_count == 0 && !filter.lacks(types) {
-            // Repeats only raise the item count, which is not worth a sync. Unlogged keys must stay
-            // out of a frozen filter's backlog, since only the limit on the log bounds the backlog.
+            // Repeats only raise the item count, so they are not logged, which saves a sync. A frozen
+            // filter does not even count them: only the limit on the log keeps its backlog small.
             if filter.is_frozen() {
                 additions.repeats = std::mem::take(&mut additions.digests);
             }
@@ -92,7 +93,7 @@ impl Plan<'_> {
         Ok((additions, was_new))
     }
 
-    /// Logs admitted keys, and has them inserted.
+    /// Logs admitted keys, and adds the step that will insert them.
     pub(super) fn insert(&mut self, name: &Name, filter: &Arc<LiveFilter>, additions: Additions) {
         if !(additions.digests.is_empty() && additions.repeats.is_empty()) {
             let action = Action::Add {

@@ -1,4 +1,4 @@
-//! The names as a group of changes will leave them, and the changes to names.
+//! The plan for one group of changes, and the changes that make, rename, expire and delete filters.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -52,7 +52,8 @@ impl<'a> Plan<'a> {
         }
     }
 
-    /// An expired filter is logged as deleted before anything depends on that, so replay needs no clock.
+    /// The filter that has this name at this point of the group. If it has expired, its deletion is
+    /// logged here, so a replay never has to compare a deadline with the clock.
     pub(super) fn find(&mut self, name: &Name) -> Option<Named> {
         let named = match self.names.get(name) {
             Some(named) => named.clone(),
@@ -141,7 +142,7 @@ impl<'a> Plan<'a> {
         self.steps.push(Step::SetDeadline(name, named));
     }
 
-    /// Has `name` stand for a filter whose making has been logged.
+    /// Gives `name` to a new filter. The caller must have logged how that filter is made.
     pub(super) fn put(&mut self, name: Name, filter: Arc<LiveFilter>) {
         let deadline = None;
         let named = Named { filter, deadline };

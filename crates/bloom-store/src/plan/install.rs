@@ -21,7 +21,7 @@ pub(crate) struct Install {
     pub(crate) target: Target,
 }
 
-/// What a name may stand for when a filter is installed there.
+/// Which filter, if any, an installed filter may replace.
 pub(crate) enum Target {
     /// Any filter if `replace` is set, and otherwise none.
     Any {
@@ -29,7 +29,7 @@ pub(crate) enum Target {
         deadline: Option<u64>,
     },
     /// The filter that a merge started from, or none if there was none. The result takes over that
-    /// filter's deadline and its newest keys.
+    /// filter's deadline, and the keys that were added to it during the merge.
     Merged(Option<Tap>),
 }
 
@@ -62,7 +62,8 @@ impl Drop for Attachment {
 }
 
 impl Plan<'_> {
-    /// A merge's result must be the first task of its group, so that the tap has missed no key.
+    /// A merge's result must be the first task of its group. The [`Tap`] sees an add only once it is
+    /// applied, so it would miss the keys of earlier tasks in the same group.
     pub(super) fn install(&mut self, install: Install) -> Result<Outcome, Denial> {
         let (name, mut attachment) = (install.name, install.attachment);
         let filter = LiveFilter::new(&name, install.filter, install.memory);

@@ -19,7 +19,8 @@ pub(crate) enum Decision {
 pub(crate) enum Step {
     /// Makes or replaces a filter.
     Put(Name, Named),
-    /// Deletes a name. It holds the filter if that filter's memory was released early, to undo that.
+    /// Deletes a name. If the plan has already stopped counting the filter's memory, the filter is
+    /// here too, so that its memory can be counted again should the log fail.
     Delete(Name, Option<Arc<LiveFilter>>),
     Rename(Name, Name, Named),
     SetDeadline(Name, Named),
