@@ -6,6 +6,7 @@ import socket
 import subprocess
 import time
 from contextlib import contextmanager
+from datetime import date, datetime
 from pathlib import Path
 from uuid import UUID, uuid4
 
@@ -29,6 +30,13 @@ KEYS = {
     "uuid": ([UUID(int=2**127 + 0xABCDEF)], [UUID(int=2**127)]),
     "record": ([("Ada", "Lovelace", 36, "a@b")], [("Ada", "Lovelace", 37, "a@b")]),
 }
+
+# Times have no one spelling as text, so only Python and the library can give them.
+TIMES = [date(1969, 12, 31), datetime(2001, 9, 9, 1, 46, 40, 5), ("Ada", date(1970, 1, 3))]
+
+# The library's side is `bloom-examples/tests/python_keys.rs`, which has these keys in Rust's types.
+EVERY_KEY = [key for present, _ in KEYS.values() for key in present] + TIMES
+SHARED_WITH_RUST = Path(__file__).parent / "golden/every-key.bloom"
 
 
 @contextmanager
@@ -186,6 +194,19 @@ def test_every_interface_finds_what_another_added(via, kind, canonical):
             if answers != [True] * len(present) + [False] * len(absent):
                 wrong.append(f"added by {adders}, asked by {asker, home}: {answers}")
     assert not wrong, "\n".join(wrong)
+
+
+def test_python_sets_the_bits_that_the_library_does():
+    shared = bloomcore.load(SHARED_WITH_RUST)
+    seen = BloomFilter.like(shared)
+    seen.update(EVERY_KEY)
+    assert seen == shared
+
+
+@pytest.mark.parametrize("home", ["folder", "redis"])
+def test_times_are_found_after_a_stay_on_a_server(via, home):
+    returned = via.copy(via.copy(SHARED_WITH_RUST, home), "file")
+    assert via.python("contains", returned, [*TIMES, date(1970, 1, 1)]) == [True] * 3 + [False]
 
 
 def test_every_interface_makes_filters_with_the_rule(via):
