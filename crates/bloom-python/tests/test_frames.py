@@ -164,17 +164,30 @@ def test_struct_columns():
     assert_holds(np.fromiter(column, object), rows)
 
 
+STRUCTS = pa.array([{"name": "a", "id": 1}, {"name": "b", "id": 2}])
+
+
 @pytest.mark.parametrize(
     "frame",
     [
         pd.DataFrame({"pair": [("a", 1), ("b", 2)]}),
-        pl.DataFrame({"name": ["a", "b"], "id": [1, 2]}).to_struct("pair").to_frame(),
+        pd.DataFrame({"pair": [("a", 1), ("b", 2)]}, dtype="category"),
+        pd.DataFrame({"pair": pd.arrays.ArrowExtensionArray(STRUCTS)}),
+        pl.DataFrame({"pair": pl.Series(STRUCTS)}),
+        pl.DataFrame({"name": ["a", "b"], "ObjectId": [1, 2]}).to_struct("pair").to_frame(),
+        pa.table({"pair": pa.DictionaryArray.from_arrays([0, 1], STRUCTS)}),
+        np.array([(("a", 1),), (("b", 2),)], [("pair", "U1,i4")]),
+        np.array([(("a", 1),), (("b", 2),)], [("pair", "O")]),
     ],
-    ids=["pandas", "polars"],
+    ids=lambda frame: type(frame).__name__,
 )
 def test_a_frame_of_one_column_is_that_column(frame):
     assert_holds(frame, [("a", 1), ("b", 2)])
     assert BloomFilter.from_keys(frame).contains_many(frame["pair"]).all()
+
+
+def test_a_dictionary_of_records_of_one_field_is_that_field():
+    assert_holds(pa.DictionaryArray.from_arrays([1, 0], pa.array([{"a": 7}, {"a": 8}])), [8, 7])
 
 
 def test_frames_whose_columns_are_held_in_different_ways():
@@ -324,6 +337,17 @@ def test_a_filter_of_single_values_refuses_a_frame_of_several(seen):
     assert seen.contains_many(PAIRS[["user"]]).all()
     with pytest.raises(ValueError, match="same number of fields"):
         seen.contains_many(PAIRS)
+
+
+@pytest.mark.parametrize("library", FRAMES)
+@pytest.mark.parametrize("fill", [filled_by(BloomFilter.update), StaticFilter.from_keys])
+def test_a_frame_of_one_column_is_remembered(library, fill):
+    table = pa.table({"time": [datetime(2020, 1, 1)], "id": [1]})
+    seen = fill(FRAMES[library](table.select(["time"])))
+    assert "1 column (time)" in repr(seen)
+    assert datetime(2020, 1, 1) in seen
+    with pytest.raises(ValueError, match="same number of fields"):
+        seen.contains_many(FRAMES[library](table))
 
 
 def test_the_command_and_python_know_each_others_fields(bloom, tmp_path):

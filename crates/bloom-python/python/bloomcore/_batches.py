@@ -36,7 +36,7 @@ class Batch(NamedTuple):
     row_count: int = 0
     """How many rows the parts have in all."""
     fields: Sequence[str] | None = None
-    """The names of the parts' fields, if they are records."""
+    """The names of the fields that make a key, if they are known."""
 
 
 def classify(keys: Any) -> Batch:
@@ -76,21 +76,24 @@ def _ensure_one_dimension(keys: Any) -> None:
 
 
 def _in_parts(
-    read: Callable[[slice], Part], row_count: int, step: int, fields: Sequence[Any] | None = None
+    read: Callable[[slice], Part], row_count: int, step: int, fields: Sequence[str] | None = None
 ) -> Batch:
     def parts() -> Iterator[Part]:
         for start in range(0, row_count, step):
             yield read(slice(start, start + step))
 
-    return Batch("parts", parts(), row_count, None if fields is None else [*map(str, fields)])
+    return Batch("parts", parts(), row_count, fields)
 
 
 def _numpy_batch(array: Any) -> Batch:
     _ensure_one_dimension(array)
     if array.dtype.kind in "OT":
         return Batch("object column", array.tolist())
+    names = array.dtype.names
+    if names and len(names) == 1 and array.dtype[0].kind in "OV":
+        return _numpy_batch(array[names[0]])
     step = max(1, _PART_BYTES // max(8, array.itemsize))
-    return _in_parts(lambda rows: _numpy_part(array[rows]), len(array), step, array.dtype.names)
+    return _in_parts(lambda rows: _numpy_part(array[rows]), len(array), step, names)
 
 
 def _numpy_part(array: Any, nulls: Any = None) -> Part:
@@ -122,17 +125,26 @@ def _pandas_batch(keys: Any) -> Batch:
         keys = keys.to_frame(index=False, allow_duplicates=True)
     if isinstance(keys, pandas.DataFrame):
         arrays = [column.array for _, column in keys.items()]
+        if len(arrays) == 1 and _may_hold_records(arrays[0].dtype):
+            return _pandas_batch(arrays[0])
 
         def read(rows: slice) -> Part:
             return Part("record", [_pandas_part(array[rows]) for array in arrays])
 
-        return _in_parts(read, len(keys), _PART_ROWS, keys.columns)
+        return _in_parts(read, len(keys), _PART_ROWS, [*map(str, keys.columns)])
     array = getattr(keys, "array", keys)
     if isinstance(array, pandas.arrays.ArrowExtensionArray):
         return Batch("arrow", array.__arrow_array__())
     if isinstance(array, pandas.arrays.NumpyExtensionArray):
         return _numpy_batch(modules["numpy"].asarray(array))
     return _in_parts(lambda rows: _pandas_part(array[rows]), len(array), _PART_ROWS)
+
+
+def _may_hold_records(dtype: Any) -> bool:
+    """A frame of one such column is read as that column, whose name would count as one field."""
+    if _is(dtype, "pandas", "CategoricalDtype"):
+        return _may_hold_records(dtype.categories.dtype)
+    return any(name in str(dtype).lower() for name in ("object", "struct"))
 
 
 def _pandas_part(array: Any) -> Part:
@@ -158,10 +170,11 @@ def _is_exportable(keys: Any) -> bool:
 
 
 def _polars_batch(keys: Any) -> Batch:
-    if _is(keys, "polars", "DataFrame"):
-        fields = keys.columns
-    else:
-        fields = keys.struct.fields if _is(keys.dtype, "polars", "Struct") else None
+    if _is(keys, "polars", "Series") and _is(keys.dtype, "polars", "Struct"):
+        keys = keys.struct.unnest()
+    fields = keys.columns if _is(keys, "polars", "DataFrame") else None
+    if fields and len(fields) == 1 and _may_hold_records(keys.dtypes[0]):
+        return _polars_batch(keys.to_series())
     return _in_parts(lambda rows: _polars_part(keys[rows]), len(keys), _PART_ROWS, fields)
 
 

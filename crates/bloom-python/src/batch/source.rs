@@ -21,7 +21,7 @@ pub(crate) struct Batch<'py> {
     source: Source<'py>,
     /// How many rows there are, or 0 if that is not known.
     row_count: usize,
-    /// The columns, if the keys are the rows of a frame that has several.
+    /// The columns, if the keys are the rows of a frame.
     pub(crate) frame: Option<KeySource>,
 }
 
@@ -62,8 +62,6 @@ impl<'py> Batch<'py> {
         if fields.as_ref().is_some_and(Vec::is_empty) {
             return Err(PyValueError::new_err("a frame with no columns has no keys"));
         }
-        // A frame of one column is that column, which may itself hold records.
-        let fields = fields.filter(|names| names.len() > 1);
         Ok(Self {
             py,
             source,

@@ -33,16 +33,20 @@ impl ArrowChunks {
         Ok(Self { reader, is_stream })
     }
 
-    /// The names of the fields, if the rows are records.
+    /// The names of the fields that make a key, if this is a frame or a column of records.
     pub(crate) fn fields(&self) -> Option<Vec<String>> {
-        let mut field = self.reader.field();
-        while let DataType::Struct(fields) = field.data_type() {
-            match &fields[..] {
-                [only] => field = only,
-                all => return Some(all.iter().map(|field| field.name().clone()).collect()),
-            }
+        let (mut kind, mut names) = (self.reader.field().data_type(), None);
+        loop {
+            kind = match kind {
+                DataType::Dictionary(_, entries) => entries,
+                DataType::Struct(fields) => {
+                    names = Some(fields.iter().map(|field| field.name().clone()).collect());
+                    let [only] = &fields[..] else { return names };
+                    only.data_type()
+                }
+                _ => return names,
+            };
         }
-        None
     }
 
     /// The keys of the next few chunks, or none at the end.

@@ -84,11 +84,15 @@ impl Column {
 
     /// The keys of a frame. One column is a key as it is, and not a record of one field.
     pub(super) fn into_frame_keys(mut self) -> Self {
-        while let Values::Record(fields) = &mut self.values
-            && fields.len() == 1
-        {
-            self.values = fields.remove(0).values;
-        }
+        self.values = match self.values {
+            Values::Record(mut fields) if fields.len() == 1 => {
+                fields.remove(0).into_frame_keys().values
+            }
+            Values::Dictionary(indices, entries) => {
+                Values::Dictionary(indices, Box::new(entries.into_frame_keys()))
+            }
+            values => values,
+        };
         self
     }
 
