@@ -137,6 +137,15 @@ impl Target for Backend {
         }
         Ok(true)
     }
+
+    fn sure_room(&self) -> usize {
+        match &self.bits {
+            Bits::Owned(owned) if !owned.may_overfill => {
+                owned.filter.room(0).try_into().unwrap_or(usize::MAX)
+            }
+            _ => usize::MAX,
+        }
+    }
 }
 
 fn takes_single_values(bits: &Bits) -> bool {

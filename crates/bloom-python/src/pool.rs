@@ -12,7 +12,7 @@ use rayon::{ThreadPool, ThreadPoolBuildError, ThreadPoolBuilder};
 const MOST_THREADS: usize = 4096;
 
 /// Fewer rows take less time than waking threads and waiting for them does.
-const LEAST_SHARED_ROWS: usize = 1 << 16;
+pub(crate) const LEAST_SHARED_ROWS: usize = 1 << 16;
 
 static STATE: Mutex<State> = Mutex::new(State {
     setting: None,

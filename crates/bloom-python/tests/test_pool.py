@@ -53,6 +53,17 @@ def test_other_kinds(kind):
     on_one_thread_and_three(lambda: outcome(lambda: kind(COUNT, 0.1), NUMBERS))
 
 
+def test_repeats_past_the_capacity_are_taken():
+    column = np.arange(4 * COUNT) // 4
+
+    def updated():
+        seen = BloomFilter(COUNT, 0.1)
+        seen.update(column)
+        return seen.to_bytes()
+
+    assert bloomcore.from_bytes(on_one_thread_and_three(updated)).contains_many(column).all()
+
+
 def test_a_filter_without_the_canonical_rule():
     def of_integers():
         seen = BloomFilter(COUNT, 0.1, canonical=False)
@@ -71,7 +82,7 @@ def test_from_keys(kind):
 
 @pytest.mark.parametrize(
     ("capacity", "column"),
-    [(COUNT // 4, NUMBERS), (COUNT, np.append(NUMBERS.astype("U7"), "\ud800"))],
+    [(COUNT, np.arange(2 * COUNT)), (2 * COUNT, np.append(NUMBERS.astype("U7"), "\ud800"))],
     ids=["full", "bad key"],
 )
 def test_an_update_that_fails_stops_at_the_same_key(capacity, column):

@@ -8,16 +8,18 @@ use super::answers::Answers;
 use super::step::Step;
 use super::target::{Action, Target};
 use super::turn::TURN;
-use crate::column::{Column, Run};
+use crate::column::{Column, RUN_ROWS, Run};
 use crate::keys::Keys;
-use crate::pool::{self, Pool};
+use crate::pool::{self, LEAST_SHARED_ROWS, Pool};
 use crate::shared::{Detached, Shared};
 
 /// Fewer rows take less time than it can take to get the GIL back.
 const FEW_ROWS: usize = 1024;
 
-/// The runs in one step, for each thread: a few milliseconds of work.
-const RUNS_A_THREAD: usize = 128;
+/// The most runs that threads share in one step. To insert, each thread may fill a table of its own,
+/// and only millions of keys repay merging those. Their digests stay under 32 MiB, from which size
+/// glibc maps fresh pages for every step.
+const MOST_RUNS: usize = 1000;
 
 /// Applies `action` to every row of `chunks`.
 pub(super) fn feed<T: Target>(
@@ -52,13 +54,19 @@ fn take_turn<'a, T: Target>(
     answers: &mut Answers,
 ) -> PyResult<bool> {
     let (start, pool) = (Instant::now(), pool::for_rows(row_count));
-    let threads = pool.as_ref().map(|pool| pool.rayon.current_num_threads());
-    let step_runs = threads.map_or(1, |threads| threads * RUNS_A_THREAD);
     while start.elapsed() < TURN {
+        // Threads share only keys that surely fit, since counting the new ones among others would
+        // cost more than the threads save.
+        let room = match action {
+            Action::Ask(_) => usize::MAX,
+            Action::Add => target.read().sure_room(),
+        };
+        let pool = pool.as_deref().filter(|_| room >= LEAST_SHARED_ROWS);
+        let step_runs = pool.map_or(1, |_| MOST_RUNS.min(room / RUN_ROWS));
         let runs: Vec<_> = runs.take(step_runs).collect();
         let is_last = runs.len() < step_runs;
         let mut step = Step::new(runs, answers)?;
-        take_step(&mut step, pool.as_deref(), target, action)?;
+        take_step(&mut step, pool, target, action)?;
         if is_last {
             return Ok(true);
         }

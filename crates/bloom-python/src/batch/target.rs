@@ -14,6 +14,11 @@ pub(crate) trait Target: Send + Sync {
     /// this changes nothing and returns `false`. The runs then go to [`take`](Self::take) in turn,
     /// so that a batch stops at the same key on any number of threads.
     fn take_step(&mut self, step: &mut Step<'_>) -> PyResult<bool>;
+
+    /// How many keys fit even if all of them are new.
+    fn sure_room(&self) -> usize {
+        usize::MAX
+    }
 }
 
 /// What a batch does with each run of keys.

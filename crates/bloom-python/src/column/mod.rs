@@ -10,4 +10,4 @@ mod values;
 
 pub(crate) use arrow::ArrowChunks;
 pub(crate) use parts::read_part;
-pub(crate) use values::{Column, Run};
+pub(crate) use values::{Column, RUN_ROWS, Run};

@@ -15,7 +15,7 @@ use crate::value::Value;
 
 /// Enough rows to hide the cost of a lock and of the library's start on a batch, and few enough
 /// for their keys to stay in the cache.
-const RUN_ROWS: usize = 4096;
+pub(crate) const RUN_ROWS: usize = 4096;
 
 /// Runs of wide cells are cut to about this size.
 const RUN_BYTES: usize = 256 << 10;
