@@ -190,6 +190,12 @@ def test_a_dictionary_of_records_of_one_field_is_that_field():
     assert_holds(pa.DictionaryArray.from_arrays([1, 0], pa.array([{"a": 7}, {"a": 8}])), [8, 7])
 
 
+def test_a_dictionary_that_may_hold_uuids_is_refused():
+    ids = pa.array([UUIDS[0].bytes], pa.uuid())
+    with pytest.raises(TypeError, match="decode it first"):
+        BloomFilter(100, 0.01).update(pa.DictionaryArray.from_arrays([0], ids))
+
+
 def test_frames_whose_columns_are_held_in_different_ways():
     frame = pd.DataFrame(
         {

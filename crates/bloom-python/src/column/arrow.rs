@@ -133,6 +133,12 @@ fn values(array: &dyn Array) -> PyResult<Values> {
             Values::LargeOffsets(ScalarBuffer::from(buffer(0)), buffer(1))
         }
         Type::Utf8View | Type::BinaryView => Values::Views(buffer(0), data.buffers()[1..].to_vec()),
+        // A dictionary's entries come without the mark that tells UUIDs from other bytes.
+        Type::Dictionary(_, entries) if **entries == Type::FixedSizeBinary(16) => {
+            return Err(PyTypeError::new_err(
+                "a dictionary of 16-byte values may hold UUIDs or bytes; decode it first",
+            ));
+        }
         Type::Dictionary(..) => {
             let array = array.as_any_dictionary();
             let entries = column(array.values(), None)?;
