@@ -78,4 +78,4 @@ expect_what_both_manuals_promise
 
 follow corpus
 [ "$(gzip -dc out/in/*)" = "$(texts "$counting" "$quiz")" ]
-[ "$(gzip -dc clean/in/*)" = "$(texts "$counting" "$counting" "$counting and so on")" ]
+[ "$(gzip -dc clean/out/in/*)" = "$(texts "$counting")" ]

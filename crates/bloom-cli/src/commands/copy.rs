@@ -1,4 +1,4 @@
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use crate::store::Location;
 
@@ -27,7 +27,20 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: &Args) -> Result<()> {
+    if let Location::File(path) = &args.to {
+        let name = path.to_string_lossy();
+        ensure!(
+            path.exists() || !is_host_and_port(&name),
+            "for a server, write redis://HOST:PORT?filter=NAME; for a file of this name, put ./ before it"
+        );
+    }
     args.to
         .create(args.force)?
         .save_as_it_is(&args.from.load()?)
+}
+
+/// A copy to a file of such a name would pass for a refresh of the server.
+fn is_host_and_port(name: &str) -> bool {
+    let port = name.rsplit_once(':').map(|(_, port)| port.parse::<u16>());
+    matches!(port, Some(Ok(1024..))) && !name.contains('/')
 }

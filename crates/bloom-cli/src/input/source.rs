@@ -46,6 +46,11 @@ impl Source {
                 .ok(),
             false => Some(fs::metadata(path).with_context(|| source.to_string())?),
         };
+        ensure!(
+            !metadata.as_ref().is_some_and(Metadata::is_dir),
+            "{source} is a folder; name its files, as in {}",
+            path.join("*").display()
+        );
         source.metadata = metadata.filter(Metadata::is_file);
         Ok(source)
     }

@@ -24,3 +24,13 @@ fn a_full_filter_can_be_backed_up() {
     shell.ok("copy full backup", "");
     assert_eq!(shell.read("backup"), shell.read("full"));
 }
+
+#[test]
+fn an_address_without_its_scheme_is_not_taken_for_a_new_file() {
+    let shell = Shell::new();
+    shell.ok("build list", "alice");
+    shell.fails("copy list 127.0.0.1:6379 --force", "", "redis://");
+    assert_eq!(shell.file_count(), 1);
+    shell.ok("copy list list-12:30", "");
+    shell.ok("copy list ./list:2027", "");
+}
