@@ -7,7 +7,7 @@ use pyo3::PyResult;
 use crate::batch::{Step, Target};
 use crate::bits::{Bits, Owned};
 use crate::error::OrRaise;
-use crate::fields::ensure_field_count;
+use crate::fields::{ensure_field_count, ensure_may_hold_times};
 use crate::keys::{Hasher, Keys};
 use crate::value::Value;
 
@@ -73,6 +73,9 @@ impl Backend {
     pub(crate) fn contains_many(&self, keys: &Keys<'_>, answers: &mut [bool]) -> PyResult<()> {
         let hasher = self.hasher();
         hasher.check(keys)?;
+        if let Keys::Times(_) = keys {
+            ensure_may_hold_times(self.bits.key_types())?;
+        }
         match (keys, hasher.plain_words(keys)) {
             (Keys::Texts(texts), _) => hasher.spelling.contains_many(&self.bits, texts, answers),
             (_, Some(words)) => self.bits.contains_many(words, answers),

@@ -196,6 +196,16 @@ def test_a_dictionary_that_may_hold_uuids_is_refused():
         BloomFilter(100, 0.01).update(pa.DictionaryArray.from_arrays([0], ids))
 
 
+def test_a_column_of_dates_is_refused_by_a_filter_of_their_text():
+    texts, days = ["2024-05-01"], pl.Series([date(2024, 5, 1)])
+    seen = BloomFilter(100, 1e-9)
+    seen.update(texts)
+    with pytest.raises(TypeError, match="read the column as strings"):
+        seen.contains_many(days)
+    seen.update(days)
+    assert seen.contains_many(days).all()
+
+
 def test_frames_whose_columns_are_held_in_different_ways():
     frame = pd.DataFrame(
         {
