@@ -82,6 +82,12 @@ function steps.expire(expires_at, is_new)
   return 'done'
 end
 
+function steps.describe(settings)
+  if current ~= generation then return 'superseded' end
+  redis.call('HSET', head, 'settings', settings)
+  return 'done'
+end
+
 function steps.delete(replicas)
   ignore_memory_limit()
   retire_current(replicas)

@@ -27,7 +27,7 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: &Args) -> Result<()> {
     let counts = match args.filter.server()? {
-        Some(server) => add_to_remote(args, &server.open()?)?,
+        Some(server) => add_to_remote(args, server.open()?)?,
         None => add_to_file(args)?,
     };
     counts.report(counts.keys);
@@ -35,7 +35,7 @@ pub(crate) fn run(args: &Args) -> Result<()> {
 }
 
 /// Reads all the input first, so that a broken file changes nothing.
-fn add_to_remote(args: &Args, filter: &Remote) -> Result<Counts> {
+fn add_to_remote(args: &Args, mut filter: Remote) -> Result<Counts> {
     let (config, item_count) = (filter.header().config(), filter.item_count()?);
     let sources = (args.input).sources_to_add(&args.filter, config, item_count)?;
     let hasher = Hasher::new(filter.digester(), filter.header().key_types());
@@ -48,6 +48,9 @@ fn add_to_remote(args: &Args, filter: &Remote) -> Result<Counts> {
         digests.extend(more);
         Ok(())
     })?;
+    if !digests.is_empty() {
+        filter.expect_keys_from(args.input.recorded_in(config).source())?;
+    }
     filter.insert_many(&digests)?;
     Ok(counts)
 }

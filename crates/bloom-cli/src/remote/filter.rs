@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, anyhow};
 use bloom_core::file::Header;
-use bloom_core::{Config, Contains, Digester, Key, Stats};
+use bloom_core::{Config, Contains, Digester, Key, KeySource, Stats};
 use bloom_redis::{Error, RedisFilter, ServedFilter};
 use bloom_strategies::AnyStrategy;
 
@@ -55,6 +55,24 @@ impl Remote {
         match &self.client {
             Client::Stock(filter) => filter.item_count(),
             Client::Served(_) => Ok(self.header.item_count()),
+        }
+    }
+
+    /// Has an empty filter record how its first keys are chosen, as a file does.
+    pub(crate) fn expect_keys_from(&mut self, source: KeySource) -> Result<(), Error> {
+        let stored = self.header.config().source();
+        let is_recorded = match (stored.is_known(), &self.client) {
+            (true, _) => stored.ensure_accepts(&source).is_ok(),
+            // Our server notes the types of its keys, and those imply single values.
+            (false, Client::Served(_)) => source.field_count() == Some(1),
+            (false, Client::Stock(_)) => false,
+        };
+        if is_recorded || self.item_count()? > 0 {
+            return Ok(());
+        }
+        match &mut self.client {
+            Client::Stock(filter) => filter.set_source(source),
+            Client::Served(filter) => filter.set_source(source),
         }
     }
 

@@ -83,6 +83,21 @@ fn an_empty_build_makes_or_empties_a_filter() {
 
 #[test]
 #[ignore = "needs redis-server"]
+fn an_empty_filter_takes_its_fields_from_the_first_keys() {
+    let (shell, server, table) = (Shell::new(), start(), "a,b\n1,2\n");
+    for (name, command) in [("f", "add"), ("s", "dedup --state")] {
+        let filter = url(&server, name);
+        shell.ok(&format!("build {filter} --capacity 1k --no-trim"), "");
+        shell.ok(&format!("{command} {filter} --column a --column b"), table);
+        let check = |fields| format!("check {filter} {fields}");
+        assert_eq!(shell.ok(&check("--column a --column b"), table), "1,2\n");
+        shell.fails(&check("--column b --column a"), table, "same order");
+        shell.fails(&check("--column a"), table, "same number");
+    }
+}
+
+#[test]
+#[ignore = "needs redis-server"]
 fn a_failed_add_changes_nothing() {
     let (shell, server) = (Shell::new(), start());
     let filter = url(&server, "f");

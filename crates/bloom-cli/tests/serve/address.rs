@@ -105,6 +105,37 @@ fn records_are_keys_and_other_fields_are_refused() {
 }
 
 #[test]
+fn a_reserved_filter_takes_its_fields_from_its_first_writers_and_keeps_its_expiry() {
+    let folder = Folder::new();
+    let server = folder.serve("--dir filters");
+    let (mut client, filter) = (server.redis(), url(server.address, "f"));
+    let mut reserve = cmd("BF.RESERVE");
+    reserve.arg(("f", 1e-6, 1_000)).exec(&mut client).unwrap();
+    assert_eq!(client.expire("f", 1_000), Ok(true));
+    let fields = "--column a --column b";
+    thread::scope(|scope| {
+        for row in 0..4 {
+            fs::write(
+                folder.path(&format!("{row}.csv")),
+                format!("a,b\nx,{row}\n"),
+            )
+            .unwrap();
+            let (folder, add) = (&folder, format!("add {filter} {row}.csv {fields}"));
+            scope.spawn(move || folder.bloom(&add));
+        }
+    });
+    drop(server);
+
+    let server = folder.serve("--dir filters");
+    let filter = url(server.address, "f");
+    let check = format!("check {filter} 0.csv 1.csv 2.csv 3.csv -c");
+    assert_eq!(folder.bloom(&format!("{check} {fields}")), "4\n");
+    let error = folder.bloom_error(&format!("{check} --column b --column a"));
+    assert!(error.contains("same order"), "{error}");
+    assert!(server.redis().ttl::<_, i64>("f").unwrap() > 0);
+}
+
+#[test]
 fn a_missing_name_is_an_error_and_stays_missing() {
     let folder = Folder::new();
     let server = folder.serve("--dir filters");

@@ -54,7 +54,7 @@ impl Envelope {
         let (goal, name, source) = (
             self.goal,
             self.identity.name.as_bytes(),
-            self.source.encode(),
+            self.source.to_bytes(),
         );
         // Version 2 has no bit for the canonical rule, and counts binary keys as text.
         let known_bits = if self.version == 2 { 0b111 } else { u8::MAX };
@@ -178,7 +178,8 @@ impl Fields<'_> {
             _ => (KeyTypes::from_bits(types_or_tables), self.with_lengths()?),
         };
         key_types.binary |= prefix.version == 2 && key_types.text;
-        let source = KeySource::decode(source).filter(|_| prefix.version > 2 || source.is_empty());
+        let source =
+            KeySource::from_bytes(source).filter(|_| prefix.version > 2 || source.is_empty());
         let name = str::from_utf8(name)
             .map_err(|_| Cause::impossible())?
             .into();

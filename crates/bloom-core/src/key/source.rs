@@ -195,8 +195,8 @@ impl KeySource {
         })
     }
 
-    /// The bytes that a header stores.
-    pub(crate) fn encode(&self) -> Vec<u8> {
+    /// The bytes that a file's header stores.
+    pub fn to_bytes(&self) -> Vec<u8> {
         let (code, count, words, rest) = match &self.0 {
             Source::Unknown => return Vec::new(),
             Source::Fields(fields) => (
@@ -222,7 +222,8 @@ impl KeySource {
         .concat()
     }
 
-    pub(crate) fn decode(bytes: &[u8]) -> Option<Self> {
+    /// Reads what [`to_bytes`](Self::to_bytes) gives, or returns `None` if the bytes are malformed.
+    pub fn from_bytes(bytes: &[u8]) -> Option<Self> {
         let Some((&code, bytes)) = bytes.split_first() else {
             return Some(Self::default());
         };

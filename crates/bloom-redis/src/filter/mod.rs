@@ -8,8 +8,8 @@ use std::time::{Duration, Instant};
 
 use bloom_core::file::Header;
 use bloom_core::{
-    BloomFilter, Config, Contains, Digest, Digester, HashStrategy, Identity, Key, KeyTypes, Shape,
-    Stats,
+    BloomFilter, Config, Contains, Digest, Digester, HashStrategy, Identity, Key, KeySource,
+    KeyTypes, Shape, Stats,
 };
 
 pub use opening::exists;
@@ -273,7 +273,7 @@ impl<S: HashStrategy> RedisFilter<S> {
         }
         // Another thread may have seen a later replacement while this one read the head.
         if current.id != view.generation.id && current.revision >= view.revision {
-            ensure_same_digests(&self.digester, &current.settings)?;
+            ensure_same_digests(&self.digester, self.digester.source(), &current.settings)?;
             *view = View::of(address, current)?;
         }
         *confirmed_at = Some(Instant::now());
@@ -286,6 +286,29 @@ impl<S: HashStrategy> RedisFilter<S> {
 }
 
 impl<S: HashStrategy + Clone> RedisFilter<S> {
+    /// Records how the keys are chosen, if the filter is still empty.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Filter`] if another client has meanwhile added keys that were chosen in another way.
+    pub fn set_source(&mut self, source: KeySource) -> Result<()> {
+        let head = Head::of(&self.router);
+        self.on_one_generation(|View { generation, .. }| {
+            if self.item_count_of(generation)? == 0 {
+                let (old, strategy) = (&generation.settings, self.digester.strategy());
+                let config = old.config().with_source(source);
+                let settings = Header::holding(&config, strategy, old.key_types())?;
+                head.step("describe", generation.id, settings.to_bytes())?;
+            }
+            Ok(())
+        })?;
+        let current = head.current()?;
+        ensure_same_digests(&self.digester, source, &current.settings)?;
+        self.digester = self.digester.clone().with_source(source);
+        self.view = Mutex::new((View::of(&self.router.address, current)?, None));
+        Ok(())
+    }
+
     /// A local copy, bit for bit. It has every key that was inserted before this call.
     ///
     /// # Errors
@@ -305,12 +328,16 @@ impl<S: HashStrategy + Clone> RedisFilter<S> {
     }
 }
 
-/// Fails unless keys that `digester` hashes can match those of the `stored` filter.
-fn ensure_same_digests(digester: &Digester<impl HashStrategy>, stored: &Header) -> Result<()> {
+/// Fails unless keys that are chosen as `source` and hashed by `digester` can match the `stored` ones.
+pub(crate) fn ensure_same_digests(
+    digester: &Digester<impl HashStrategy>,
+    source: KeySource,
+    stored: &Header,
+) -> Result<()> {
     Identity::of(digester.strategy()).ensure_same(stored.identity())?;
     digester.rules().ensure_same(stored.config().rules())?;
-    let source = digester.source().ensure_accepts(&stored.config().source());
-    Ok(source.map_err(bloom_core::Error::from)?)
+    let accepted = stored.config().source().ensure_accepts(&source);
+    Ok(accepted.map_err(bloom_core::Error::from)?)
 }
 
 impl<S: HashStrategy> From<&RedisFilter<S>> for Config {

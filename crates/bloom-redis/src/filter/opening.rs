@@ -88,7 +88,7 @@ impl<S: HashStrategy> RedisFilter<S> {
 
     fn new(router: Router, digester: Digester<S>, current: Current) -> Result<Self> {
         let digester = digester.with_source(current.settings.config().source());
-        ensure_same_digests(&digester, &current.settings)?;
+        ensure_same_digests(&digester, digester.source(), &current.settings)?;
         Ok(Self {
             lineage: current.lineage,
             view: Mutex::new((View::of(&router.address, current)?, Some(Instant::now()))),

@@ -5,10 +5,11 @@ use std::str::FromStr;
 use std::sync::Mutex;
 
 use bloom_core::file::Header;
-use bloom_core::{Digest, Digester, HashStrategy, Identity, Key, KeyTypes, Stats};
+use bloom_core::{Digest, Digester, HashStrategy, Identity, Key, KeySource, KeyTypes, Stats};
 
 use super::{BloomServer, Effect};
 use crate::error::{Error, Result};
+use crate::filter::ensure_same_digests;
 use crate::net::parse;
 
 /// A filter of a [`BloomServer`].
@@ -104,6 +105,23 @@ impl<S: HashStrategy> ServedFilter<S> {
     /// If the slices differ in length.
     pub fn insert_many_new<K: Key>(&self, keys: &[K], was_new: &mut [bool]) -> Result<()> {
         self.send(keys, was_new, Effect::Changes)
+    }
+
+    /// Records how the keys are chosen, if the filter is still empty.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Filter`] if another client has meanwhile added keys that were chosen in another way.
+    pub fn set_source(&mut self, source: KeySource) -> Result<()> {
+        let mut command = self.server.about_filter("BF.SOURCE");
+        command.arg(source.to_bytes());
+        let mut connection = self.server.connect_for_transfer()?;
+        (self.server).exchange(&mut connection, &command, Effect::Changes)?;
+        let (header, tag) = self.server.header()?;
+        ensure_same_digests(&self.digester, source, &header)?;
+        let types = header.key_types();
+        (self.header, self.known) = (header, Mutex::new(Known { tag, types }));
+        Ok(())
     }
 
     fn send<K: Key>(&self, keys: &[K], answers: &mut [bool], effect: Effect) -> Result<()> {

@@ -4,7 +4,7 @@
 //! take the tag too, so digests never reach a filter that hashes differently. Unlike RedisBloom's
 //! commands, all of these fail on a missing name.
 
-use bloom_core::{Digest, Identity, KeyTypes};
+use bloom_core::{Digest, Identity, KeySource, KeyTypes};
 use bloom_store::{Catalog, Denial, LiveFilter, Request};
 
 use super::words::{Words, filter_named, number};
@@ -74,6 +74,13 @@ pub(super) fn add(words: Words<'_>) -> Result<Request> {
         digests: digests(words[3])?,
         only_if: Box::new(move |filter| told_types(filter, &tag).is_some()),
     })
+}
+
+pub(super) fn set_source(client: &mut Client<'_>, words: Words<'_>) -> Result {
+    let source = KeySource::from_bytes(words[1]).ok_or("ERR bad key source")?;
+    (client.service.store()?).set_source(words[0].into(), source)?;
+    client.replies.ok();
+    Ok(())
 }
 
 /// The settings that decide which digests a client makes of its keys. The size is not one of them.

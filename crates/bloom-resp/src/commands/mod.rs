@@ -91,6 +91,7 @@ static COMMANDS: &[Command] = &[
     command("bf.dexists",    4,  1, Look,   Read(digests::exists)),
     command("bf.dadd",       5,  1, Change, Write(digests::add, Render::Flags)),
     command("bf.header",     2,  1, Look,   Local(digests::header)),
+    command("bf.source",     3,  1, Change, Slow(digests::set_source)),
     command("bf.stats",      2,  1, Look,   Slow(digests::stats)),
     command("bf.debug",      2,  1, Look,   Slow(filters::debug)),
     command("bf.merge",     -3, -1, Change, Slow(filters::merge)),

@@ -394,7 +394,7 @@ fn the_commands_round_them() {
         CLIENT GETNAME => 'me'
         CLIENT MAINT_NOTIFICATIONS ON => -ERR unknown subcommand...
         COMMAND INFO bf.add set => [['bf.add' :3 [+write] :1 :1 :1 [] [] [] []] $-1]
-        COMMAND COUNT => :53
+        COMMAND COUNT => :54
         CLIENT TRACKING ON OPTIN => -ERR this server has no CLIENT TRACKING...
         CLIENT TRACKING OFF => +OK
         UNWATCH => +OK

@@ -65,6 +65,7 @@ fn the_second_password_may_look_and_download_but_change_nothing() {
                 "BF.INSERT f ITEMS b",
                 "BF.RESERVE g 0.1 9",
                 "BF.DADD f t 1 12345678",
+                "BF.SOURCE f x",
                 "BF.MERGE g f",
                 "BF.LOADCHUNK g 1 x",
                 "DEL f",

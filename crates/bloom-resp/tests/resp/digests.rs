@@ -57,6 +57,7 @@ fn a_missing_name_is_an_error_and_stays_missing() {
         BF.DEXISTS f tag 12345678 => -ERR not found
         BF.DADD f tag 1 12345678 => -ERR not found
         BF.DADD f tag 1 1234567 => -ERR expected at most 1048576 digests...
+        BF.SOURCE f x => -ERR bad key source
         EXISTS f => :0
         BF.ADD f a => :1
         BF.STATS f => ['bit_count' '...

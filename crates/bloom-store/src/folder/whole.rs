@@ -5,12 +5,13 @@
 
 use std::io::{self, BufWriter, Read, Write};
 
+use bloom_core::KeySource;
 use bloom_core::file::{FileError, Kind, Reader};
 use bloom_strategies::AnyFilter;
 use foldhash::HashSet;
 
 use super::{FolderStore, Upload};
-use crate::live::{Snapshot, Tap, cost};
+use crate::live::{Frozen, Snapshot, Tap, cost};
 use crate::memory::Claim;
 use crate::plan::{Install, Target, Task};
 use crate::{Catalog, Denial, Name};
@@ -73,7 +74,7 @@ impl FolderStore {
     pub fn copy(&self, from: Name, to: Name, replace: bool) -> Result<(), Denial> {
         self.prepare_to_install(&to, replace)?;
         let source = self.catalog().get(&from).ok_or(Denial::NotFound)?;
-        let made = self.duplicate(&to, source.filter.snapshot())?;
+        let made = self.duplicate(&to, source.filter.snapshot().wait())?;
         let (file, deadline) = (self.write(&made.0)?, source.deadline);
         self.install(to, made, file, Target::Any { replace, deadline })
     }
@@ -102,7 +103,8 @@ impl FolderStore {
         let target = name.clone();
         let (tap, parts) = (self.engine).read(|catalog| capture(catalog, target, sources))??;
         let mut parts = parts.into_iter();
-        let (mut merged, memory) = self.duplicate(&name, parts.next().ok_or(Denial::NotFound)?)?;
+        let first = parts.next().ok_or(Denial::NotFound)?.wait();
+        let (mut merged, memory) = self.duplicate(&name, first)?;
         for part in parts {
             merged.merge(&part.wait())?;
         }
@@ -112,6 +114,27 @@ impl FolderStore {
         }
         let file = self.write(&merged)?;
         self.install(name, (merged, memory), file, Target::Merged(tap))
+    }
+
+    /// Records how the keys of the filter `name` are chosen, unless it already holds some. The filter
+    /// is made anew beside the old one, as by a merge.
+    ///
+    /// # Errors
+    ///
+    /// If the filter is missing or is replaced meanwhile, or a second one does not fit in memory.
+    pub fn set_source(&self, name: Name, source: KeySource) -> Result<(), Denial> {
+        let _turn = self.merging.lock();
+        self.prepare_to_install(&name, true)?;
+        let target = name.clone();
+        let (tap, mut parts) = (self.engine).read(|catalog| capture(catalog, target, vec![]))??;
+        let old = parts.pop().ok_or(Denial::NotFound)?.wait();
+        if !old.is_empty() || old.digester().source() == source {
+            return Ok(());
+        }
+        let (mut new, memory) = self.duplicate(&name, old)?;
+        new.set_source(source);
+        let file = self.write(&new)?;
+        self.install(name, (new, memory), file, Target::Merged(tap))
     }
 
     /// Refuses early what the writer would refuse, and waits until the log may name another file.
@@ -124,8 +147,7 @@ impl FolderStore {
         failure.map_or(Ok(()), |failure| Err(Denial::Unavailable(failure)))
     }
 
-    fn duplicate(&self, name: &[u8], source: Snapshot) -> Result<(AnyFilter, Claim), Denial> {
-        let source = source.wait();
+    fn duplicate(&self, name: &[u8], source: Frozen) -> Result<(AnyFilter, Claim), Denial> {
         let bytes = cost(name, source.byte_count(), source.table_count());
         let memory = self.catalog().memory.claim(bytes)?;
         Ok((source.try_clone()?, memory))

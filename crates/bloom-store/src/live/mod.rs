@@ -13,7 +13,7 @@ mod snapshot;
 mod summary;
 
 pub use self::filter::LiveFilter;
-pub(crate) use self::filter::{Additions, insert_durable};
+pub(crate) use self::filter::{Additions, Frozen, insert_durable};
 pub(crate) use self::footprint::cost;
 pub(crate) use self::snapshot::{Snapshot, Tap};
 pub use self::summary::Summary;

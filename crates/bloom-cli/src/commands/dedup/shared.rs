@@ -42,13 +42,15 @@ impl Shared {
                 (Kind::Plain, args.config(FIXED_CAPACITY)?)
             }
         };
-        let filter = server.open_or_make(kind, config)?;
+        let mut filter = server.open_or_make(kind, config)?;
         let header = filter.header();
         ensure!(
             header.kind() != Kind::Static,
             "{location} is a static filter, which takes no new keys"
         );
-        state::ensure_suits(args, location, header.config(), filter.item_count()?)?;
+        let stored = header.config();
+        state::ensure_suits(args, location, stored, filter.item_count()?)?;
+        filter.expect_keys_from(args.input.recorded_in(stored).source())?;
         Ok(Self {
             filter,
             claims: args.claim,
