@@ -62,7 +62,7 @@ announce 'tests and types'
 cd "$package"
 pytest -q -p no:cacheprovider
 for command in check 'format --check'; do
-    ruff $command --no-cache --config pyproject.toml . "$checkout/benches/races/src/python"
+    ruff $command --no-cache --config pyproject.toml . "$checkout/benches/races/src"
 done
 mypy --cache-dir "$scratch/mypy"
 (cd "$scratch" && python -m mypy.stubtest bloomcore._native)

@@ -86,6 +86,8 @@ pub(crate) struct Served {
 impl Served {
     /// `bloom` is the binary, or a command that becomes it.
     pub(crate) fn start(mut bloom: Command, words: &str) -> Self {
+        // If the tests run under `nohup`, a server would ignore SIGHUP too, and never stop at it.
+        signal_hook::flag::register(signal_hook::consts::SIGHUP, Default::default()).unwrap();
         bloom
             .args(["serve", "--listen", "127.0.0.1:0"])
             .args(words.split(' '));
