@@ -127,6 +127,11 @@ impl Opened {
         self.filter.stats()
     }
 
+    /// The header of a filter in a stock Redis does not have this count.
+    pub(crate) fn item_count(&self) -> Result<u64> {
+        self.filter.item_count()
+    }
+
     /// Says of each key whether it may be present. Spaces never hide an integer that a program added.
     pub(crate) fn ask(&self, keys: &Keys<'_>) -> Result<Vec<bool>> {
         let mut answers = self.filter.ask(&self.header, keys)?;

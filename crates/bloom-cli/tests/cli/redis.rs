@@ -87,7 +87,7 @@ fn an_empty_filter_takes_its_fields_from_the_first_keys() {
     let (shell, server, table) = (Shell::new(), start(), "a,b\n1,2\n");
     for (name, command) in [("f", "add"), ("s", "dedup --state")] {
         let filter = url(&server, name);
-        shell.ok(&format!("build {filter} --capacity 1k --no-trim"), "");
+        shell.ok(&format!("build {filter} --capacity 1k --rate 1e-9"), "");
         shell.ok(&format!("{command} {filter} --column a --column b"), table);
         let check = |fields| format!("check {filter} {fields}");
         assert_eq!(shell.ok(&check("--column a --column b"), table), "1,2\n");
