@@ -139,8 +139,11 @@ done
 
 announce "the manual's commands"
 # kinds.sh runs the example that has a feature.
-examples=$(grep -oP '`\Kcargo run [^`]*--example [^`]*' "$clone/docs/choosing.md" | grep -v -e --features)
-(cd "$clone" && bash -euc "${examples//--release/}" >/dev/null)
+example=$(grep -oP '`\Kcargo run [^`]*--example(?= NAME`)' "$clone/docs/choosing.md")
+names=$(sed -n '/^## Examples/,$ s/^| `\([a-z]*\)` |.*/\1/p' "$clone/docs/choosing.md" | grep .)
+for name in $names; do
+    (cd "$clone" && ${example/--release/} "$name" >/dev/null)
+done
 follow "$clone" docs/format.md >/dev/null
 git -C "$clone" diff --exit-code
 source "$checkout/.ci/checks/install-servers.bash"
