@@ -168,18 +168,21 @@ fn pipeline<V: Visit, K: Kernel<N>, const N: usize, const PROBES: usize>(
         let vectors = simd.multiplies_in_vectors().then_some(simd);
         let Aligned(hashed) = &mut Aligned([[0; GROUP]; 2 * LOCATE_AT]);
         let Aligned(located) = &mut Aligned([[Round::EMPTY; PROBES]; DEPTH]);
+        let mut fill_group = digests.groups(simd);
         for turn in 0..groups + VISIT_AT {
             let group_at = |age: usize| Some(turn.wrapping_sub(age)).filter(|&at| at < groups);
             if let Some(group) = group_at(0) {
-                digests.fill_group(simd, group * GROUP, &mut hashed[group % (2 * LOCATE_AT)]);
+                fill_group(group, &mut hashed[group % (2 * LOCATE_AT)]);
             }
             if let Some(group) = group_at(VISIT_AT) {
                 prober.visit_group(group, first(&located[group % DEPTH], probes));
             }
-            if let Some(into) = prober.prefetch
-                && let Some(group) = group_at(prefetch_at(into))
-            {
-                prober.prefetch_group(first(&located[group % DEPTH], probes), into);
+            // The first and last turns have no group to prefetch, and fetch some blocks in vain.
+            let due = |into| first(&located[turn.wrapping_sub(prefetch_at(into)) % DEPTH], probes);
+            match prober.prefetch {
+                Some(Cache::L1) => prober.prefetch_group(due(Cache::L1), Cache::L1),
+                Some(Cache::L2) => prober.prefetch_group(due(Cache::L2), Cache::L2),
+                None => {}
             }
             if let Some(group) = group_at(LOCATE_AT) {
                 let digests = &hashed[group % (2 * LOCATE_AT)];

@@ -1,6 +1,6 @@
 //! From many keys to their digests, a group at a time.
 
-use super::digest::Digest;
+use super::digest::{Digest, mix};
 use super::digester::Digester;
 use super::digests::{CHUNK, Digests, GROUP};
 use super::strategy::HashStrategy;
@@ -46,18 +46,26 @@ impl<'a, K: Key, S: HashStrategy> Keys<'a, K, S> {
         self.digester.simd
     }
 
-    /// Starts to fetch keys that come some way after the group at `start`.
+    /// [`Digests::groups`], counted from the key at `start`. Most types of key always have the same
+    /// [`Form`], so the compiler keeps only that form's branch.
     #[inline(always)]
-    fn prefetch(&self, start: usize) {
-        let later = self.keys.as_ptr().wrapping_add(start + KEYS_AHEAD);
-        Cache::L1.prefetch_run(later.cast(), GROUP * size_of::<K>().min(64));
-        if self.are_scattered
-            && let Some(later) = self.keys.get(start + SCATTERED_AHEAD..)
-            && let Some(group) = later.first_chunk::<GROUP>()
-        {
-            for bytes in group.iter().filter_map(bytes_of) {
-                Cache::L2.prefetch(bytes.as_ptr());
-                Cache::L2.prefetch(bytes.as_ptr_range().end);
+    fn groups_from(&mut self, start: usize, simd: Simd) -> impl FnMut(usize, &mut [u64; GROUP]) {
+        let (digester, are_scattered) = (self.digester, self.are_scattered);
+        let (groups, slots) = (self.keys[start..].as_chunks::<GROUP>().0, &mut self.slots);
+        #[inline(always)]
+        move |group, digests| {
+            let keys = &groups[group];
+            prefetch_after(groups, group, are_scattered);
+            if !all(keys, |form| !matches!(form, Form::Digest(..))) {
+                for (digest, key) in digests.iter_mut().zip(keys) {
+                    *digest = digester.bits(key);
+                }
+            } else if all(keys, |form| matches!(form, Form::Word(_))) {
+                digester.digest_words(simd, keys, digests);
+            } else if digester.are_hashed_in_place(keys) {
+                digester.digest_in_place(keys, digests);
+            } else {
+                digester.digest_encoded(keys, slots, digests);
             }
         }
     }
@@ -78,29 +86,29 @@ impl<K: Key, S: HashStrategy> Digests for Keys<'_, K, S> {
         self.simd().vectorize_narrow(
             #[inline(always)]
             move |simd| {
+                let mut fill_group = self.groups_from(start, simd);
                 for (index, group) in groups.iter_mut().enumerate() {
-                    self.fill_group(simd, start + index * GROUP, group);
+                    fill_group(index, group);
                 }
             },
         );
     }
 
-    /// Most types of key always have the same [`Form`], so the compiler keeps only that form's branch.
     #[inline(always)]
-    fn fill_group(&mut self, simd: Simd, start: usize, digests: &mut [u64; GROUP]) {
-        self.prefetch(start);
-        let digester = self.digester;
-        let keys: &[K; GROUP] = self.keys[start..].first_chunk().expect("a whole group");
-        if !all(keys, |form| !matches!(form, Form::Digest(..))) {
-            for (digest, key) in digests.iter_mut().zip(keys) {
-                *digest = digester.bits(key);
-            }
-        } else if all(keys, |form| matches!(form, Form::Word(_))) {
-            digester.digest_words(simd, keys, digests);
-        } else if digester.are_hashed_in_place(keys) {
-            digester.digest_in_place(keys, digests);
-        } else {
-            digester.digest_encoded(keys, &mut self.slots, digests);
+    fn groups(&mut self, simd: Simd) -> impl FnMut(usize, &mut [u64; GROUP]) {
+        self.groups_from(0, simd)
+    }
+}
+
+/// Starts to fetch keys that come some way after `group`.
+#[inline(always)]
+fn prefetch_after<K: Key>(groups: &[[K; GROUP]], group: usize, are_scattered: bool) {
+    let later = groups.as_ptr().wrapping_add(group + KEYS_AHEAD / GROUP);
+    Cache::L1.prefetch_run(later.cast(), GROUP * size_of::<K>().min(64));
+    if are_scattered && let Some(later) = groups.get(group + SCATTERED_AHEAD / GROUP) {
+        for bytes in later.iter().filter_map(bytes_of) {
+            Cache::L2.prefetch(bytes.as_ptr());
+            Cache::L2.prefetch(bytes.as_ptr_range().end);
         }
     }
 }
@@ -134,22 +142,24 @@ impl<S: HashStrategy> Digester<S> {
                 *word = bits;
             }
         }
-        self.strategy.hash_words(simd, &mut words);
-        for (digest, hash) in digests.iter_mut().zip(words) {
-            *digest = self.mixed(hash);
-        }
+        // The copy stores the words at once. A vector load of words that were stored singly stalls.
+        let mut hashes = words;
+        self.strategy.hash_words(simd, &mut hashes);
+        self.mix_group(&mut hashes);
+        *digests = hashes;
     }
 
     /// Whether all the keys are bytes that no rule changes.
     #[inline(always)]
     fn are_hashed_in_place(&self, keys: &[impl Key; GROUP]) -> bool {
+        let rules = self.rules;
         let is_left_alone = |form: Form<'_>| match form {
-            Form::Bytes(text) => self.rules.leaves(text),
+            Form::Bytes(text) => rules.leaves(text),
             _ => true,
         };
         all(keys, |form| {
             matches!(form, Form::Bytes(_) | Form::Binary(_))
-        }) && (!self.rules.any() || all(keys, is_left_alone))
+        }) && (!rules.any() || all(keys, is_left_alone))
     }
 
     #[inline(always)]
@@ -157,7 +167,18 @@ impl<S: HashStrategy> Digester<S> {
         for (digest, key) in digests.iter_mut().zip(keys) {
             let bytes = bytes_of(key).unwrap_or_default();
             Cache::L1.prefetch(bytes.as_ptr().wrapping_add(RUN_AHEAD));
-            *digest = self.mixed(self.strategy.hash(bytes));
+            *digest = self.strategy.hash(bytes);
+        }
+        self.mix_group(digests);
+    }
+
+    /// [`mixed`](Self::mixed) for a group, with one question to a strategy that is chosen at run time.
+    #[inline(always)]
+    fn mix_group(&self, hashes: &mut [u64; GROUP]) {
+        if !self.strategy.is_well_mixed() {
+            for hash in hashes {
+                *hash = mix(*hash);
+            }
         }
     }
 
@@ -190,7 +211,11 @@ impl<S: HashStrategy> Digester<S> {
 
 #[inline(always)]
 fn all(keys: &[impl Key; GROUP], test: impl Fn(Form<'_>) -> bool) -> bool {
-    keys.iter().all(|key| test(key.form()))
+    let mut all = true;
+    for key in keys {
+        all &= test(key.form());
+    }
+    all
 }
 
 #[inline(always)]

@@ -19,15 +19,18 @@ pub trait Digests {
     /// Writes the digests from number `start` on, until `digests` is full.
     fn fill(&mut self, start: usize, digests: &mut [u64]);
 
-    /// [`fill`](Self::fill) for one group, inlined into code that is compiled for the level `simd`.
-    /// Groups are asked for in order, from the first.
+    /// A function that writes the digests of the group with a given number. Groups are asked for in
+    /// order, from the first, by code that is compiled for the level `simd`.
+    ///
+    /// The function holds copies of the fields that it reads. They can then stay in registers, where
+    /// the fields themselves would be read again after each write to the table.
     #[inline(always)]
-    fn fill_group(&mut self, simd: Simd, start: usize, digests: &mut [u64; GROUP])
+    fn groups(&mut self, simd: Simd) -> impl FnMut(usize, &mut [u64; GROUP])
     where
         Self: Sized,
     {
         let _ = simd;
-        self.fill(start, digests);
+        |group, digests| self.fill(group * GROUP, digests)
     }
 
     /// Hands the digests to `take` in blocks as long as `buffer`, each with its place in the batch.
@@ -107,12 +110,15 @@ impl Digests for Buffered<'_> {
     }
 
     #[inline(always)]
-    fn fill_group(&mut self, _: Simd, start: usize, digests: &mut [u64; GROUP]) {
-        let index = start / GROUP % self.groups.len();
-        if index == 0 {
-            let wanted = self.groups.len().min((self.count - start) / GROUP);
-            (self.source).fill(start, self.groups[..wanted].as_flattened_mut());
+    fn groups(&mut self, _: Simd) -> impl FnMut(usize, &mut [u64; GROUP]) {
+        #[inline(always)]
+        |group, digests| {
+            let index = group % self.groups.len();
+            if index == 0 {
+                let wanted = self.groups.len().min(self.count / GROUP - group);
+                (self.source).fill(group * GROUP, self.groups[..wanted].as_flattened_mut());
+            }
+            *digests = self.groups[index];
         }
-        *digests = self.groups[index];
     }
 }

@@ -28,6 +28,7 @@ pub(crate) fn locate(
 
 /// Kept out of line, so that all the pipelines of a program share one copy.
 #[inline(never)]
+#[cfg_attr(target_arch = "x86_64", cold)]
 fn locate_singly<const IS_SPLIT: bool>(
     shape: &Shape,
     digests: &[u64; GROUP],
