@@ -2,8 +2,8 @@
 //!
 //! The plain algorithm is a loop that hashes a key, locates its probes and visits them. Each of those
 //! steps waits for the one before, and a CPU can hold only a few waiting keys. So a batch is a
-//! software pipeline over groups of keys. Each turn hashes one group, locates an earlier one,
-//! prefetches for a still earlier one and visits the oldest, and no step waits for another.
+//! software pipeline over groups of keys. Each turn hashes and locates one group, prefetches for an
+//! earlier one and visits the oldest, so no visit waits for a hash or for memory.
 //!
 //! The pipeline is written once, in [`pipeline`]. It is generic over the source of its [`Digests`], the
 //! number of probes, the kernel and the [`Visit`].
@@ -20,21 +20,16 @@ use crate::sizing::{LINE_WORDS, Layout, MAX_BLOCK_PROBES, SPLIT_WORDS, Shape};
 /// Up to this many keys, setting up a batch costs more than it saves.
 pub(crate) const SHORT_BATCH: usize = 16;
 
-/// The turn, counted from a group's hashing, in which the group is located. It comes late because a
-/// vector load of digests that were stored one by one waits until they have left the store buffer.
-const LOCATE_AT: usize = 2;
-
-/// The turns from a group's locating to its visit: enough to hide a fetch from main memory.
+/// The turns from a group's hashing to its visit: enough to hide a fetch from main memory.
 const DEPTH: usize = 8;
-const VISIT_AT: usize = LOCATE_AT + DEPTH;
 
 /// The turn in which a group is prefetched. A line that comes from L3 too early may have left L1
 /// again before its visit.
 #[inline(always)]
 fn prefetch_at(into: Cache) -> usize {
     match into {
-        Cache::L1 => VISIT_AT - 3,
-        Cache::L2 => LOCATE_AT + 1,
+        Cache::L1 => DEPTH - 3,
+        Cache::L2 => 1,
     }
 }
 
@@ -166,28 +161,33 @@ fn pipeline<V: Visit, K: Kernel<N>, const N: usize, const PROBES: usize>(
     if const { !matches!(K::LAYOUT, Layout::Classic) } && shape.is_narrow() {
         groups = count / GROUP;
         let vectors = simd.multiplies_in_vectors().then_some(simd);
-        let Aligned(hashed) = &mut Aligned([[0; GROUP]; 2 * LOCATE_AT]);
+        let Aligned(hashed) = &mut Aligned([0; GROUP]);
         let Aligned(located) = &mut Aligned([[Round::EMPTY; PROBES]; DEPTH]);
         let mut fill_group = digests.groups(simd);
-        for turn in 0..groups + VISIT_AT {
+        for turn in 0..groups + DEPTH {
             let group_at = |age: usize| Some(turn.wrapping_sub(age)).filter(|&at| at < groups);
             if let Some(group) = group_at(0) {
-                fill_group(group, &mut hashed[group % (2 * LOCATE_AT)]);
+                fill_group(group, hashed);
             }
-            if let Some(group) = group_at(VISIT_AT) {
+            if let Some(group) = group_at(DEPTH) {
                 prober.visit_group(group, first(&located[group % DEPTH], probes));
             }
             // The first and last turns have no group to prefetch, and fetch some blocks in vain.
-            let due = |into| first(&located[turn.wrapping_sub(prefetch_at(into)) % DEPTH], probes);
+            let due = |into| {
+                first(
+                    &located[turn.wrapping_sub(prefetch_at(into)) % DEPTH],
+                    probes,
+                )
+            };
             match prober.prefetch {
                 Some(Cache::L1) => prober.prefetch_group(due(Cache::L1), Cache::L1),
                 Some(Cache::L2) => prober.prefetch_group(due(Cache::L2), Cache::L2),
                 None => {}
             }
-            if let Some(group) = group_at(LOCATE_AT) {
-                let digests = &hashed[group % (2 * LOCATE_AT)];
+            // This comes last, since a vector load of digests that were just stored one by one stalls.
+            if let Some(group) = group_at(0) {
                 let rounds = &mut located[group % DEPTH][..probes];
-                locate(vectors, K::LAYOUT, &shape, digests, rounds);
+                locate(vectors, K::LAYOUT, &shape, hashed, rounds);
             }
         }
     }
