@@ -18,14 +18,18 @@ const SCATTERED_AHEAD: usize = 64;
 /// wasted on scattered keys, but a branch to skip it would cost as much.
 const RUN_AHEAD: usize = 2048;
 
+/// Room to encode a group of keys. A batch zeroes it only once, and so can afford slots that hold a
+/// record of two URLs.
+type Slots = [Slot<256>; GROUP];
+
 /// A batch of keys, with the means to hash them.
 pub(crate) struct Keys<'a, K, S> {
     digester: &'a Digester<S>,
     keys: &'a [K],
     /// Whether the keys' bytes lie all over the heap, rather than end to end as in a file.
     are_scattered: bool,
-    /// Room to encode a group of keys. It is zeroed once for the batch, if any key needs it.
-    slots: Option<[Slot; GROUP]>,
+    /// Made when a key first needs it.
+    slots: Option<Slots>,
 }
 
 impl<'a, K: Key, S: HashStrategy> Keys<'a, K, S> {
@@ -188,10 +192,10 @@ impl<S: HashStrategy> Digester<S> {
     fn digest_encoded(
         &self,
         keys: &[impl Key; GROUP],
-        slots: &mut Option<[Slot; GROUP]>,
+        slots: &mut Option<Slots>,
         digests: &mut [u64; GROUP],
     ) {
-        #[allow(clippy::unnecessary_lazy_evaluations, reason = "the slots are 1 KiB")]
+        #[allow(clippy::unnecessary_lazy_evaluations, reason = "the slots are 2 KiB")]
         let slots = slots.get_or_insert_with(|| [Slot::EMPTY; GROUP]);
         let mut encoded = [Err(0); GROUP];
         for ((bytes, slot), key) in encoded.iter_mut().zip(slots).zip(keys) {

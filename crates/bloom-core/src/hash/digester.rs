@@ -147,7 +147,7 @@ impl<S: HashStrategy> Digester<S> {
 
     #[inline(always)]
     fn hash_in_slot<K: Key + ?Sized>(&self, key: &K) -> u64 {
-        let mut slot = Slot::EMPTY;
+        let mut slot = <Slot>::EMPTY;
         // Wide vectors pay only in a batch. A lone URL takes twice as long to fold with AVX-512.
         match slot.bytes_of(key, self.rules, Simd::PORTABLE) {
             Ok(bytes) => self.strategy.hash(bytes),

@@ -13,13 +13,13 @@ const LONGEST: usize = 128;
 /// The bytes of the narrowest vector.
 const BLOCK: usize = 16;
 
-/// Room for the bytes of one ordinary key.
+/// Room for the bytes of one ordinary key. `BYTES` is at least [`LONGEST`].
 #[derive(Clone, Copy)]
 #[repr(align(64))]
-pub(crate) struct Slot(pub(super) [u8; LONGEST]);
+pub(crate) struct Slot<const BYTES: usize = LONGEST>(pub(super) [u8; BYTES]);
 
-impl Slot {
-    pub(crate) const EMPTY: Self = Self([0; LONGEST]);
+impl<const BYTES: usize> Slot<BYTES> {
+    pub(crate) const EMPTY: Self = Self([0; BYTES]);
 
     /// Writes `text` in lower case at the start of the slot. Returns `false` unless the text is ASCII
     /// and fits.
@@ -50,8 +50,10 @@ impl Slot {
             *lowered = cast(small);
             _mm512_movepi8_mask(bytes) == 0
         };
-        let [front, back] = bytemuck::cast_mut::<_, [[u8; 64]; 2]>(&mut self.0);
-        // Text of up to 24 bytes skips the slot's second half. The limit is not 64, since a branch
+        let [front, back, ..] = self.0.as_chunks_mut().0 else {
+            unreachable!("a slot holds two vectors")
+        };
+        // Text of up to 24 bytes skips the second vector. The limit is not 64, since a branch
         // at that length would often be mispredicted on URLs.
         lower(text, front) && (text.len() <= 24 || lower(&text[text.len().min(64)..], back))
     }
@@ -146,7 +148,7 @@ mod tests {
 
     #[test]
     fn lowers_every_byte_at_every_place() {
-        let mut slot = Slot::EMPTY;
+        let mut slot = <Slot>::EMPTY;
         for simd in Simd::available() {
             assert!(slot.lower(simd, b""));
             for (length, place) in

@@ -188,7 +188,7 @@ impl<'a> Encoder<'a> {
         let Some(folder) = self.rules.folder else {
             return self.folded_text(text);
         };
-        let mut slot = Slot::EMPTY;
+        let mut slot = <Slot>::EMPTY;
         if slot.lower_by_blocks(text) {
             self.folded_text(&slot.0[..text.len()]);
         } else if text.len() > slot.0.len() && text.is_ascii() {

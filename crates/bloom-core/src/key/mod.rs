@@ -151,7 +151,7 @@ impl Form<'_> {
     }
 }
 
-impl Slot {
+impl<const BYTES: usize> Slot<BYTES> {
     /// The bytes to hash for `key`: its own if no rule changes them, or else a copy in this slot. If
     /// the copy does not fit, the error is the length of buffer that [`Encoder::write`] needs.
     #[inline(always)]
