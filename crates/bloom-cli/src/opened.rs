@@ -24,8 +24,6 @@ pub(crate) trait Lookups: Sync {
     fn ask(&self, header: &Header, keys: &Keys<'_>) -> Result<Vec<bool>>;
 
     fn stats(&self) -> Result<Stats>;
-
-    fn item_count(&self) -> Result<u64>;
 }
 
 /// Asks for each text as every type of key that the filter holds.
@@ -44,10 +42,6 @@ impl Lookups for FileFilter<AnyStrategy> {
     fn stats(&self) -> Result<Stats> {
         Ok(self.stats()?)
     }
-
-    fn item_count(&self) -> Result<u64> {
-        Ok(self.header().item_count())
-    }
 }
 
 impl Lookups for Remote {
@@ -58,14 +52,12 @@ impl Lookups for Remote {
     fn stats(&self) -> Result<Stats> {
         Ok(self.stats()?)
     }
-
-    fn item_count(&self) -> Result<u64> {
-        Ok(self.item_count()?)
-    }
 }
 
 pub(crate) struct Opened {
     header: Header,
+    /// The header of a filter in a stock Redis does not have this count.
+    item_count: u64,
     filter: Box<dyn Lookups>,
 }
 
@@ -74,8 +66,12 @@ impl Opened {
     pub(crate) fn new(location: &Location) -> Result<Self> {
         if let Some(server) = location.server()? {
             let filter = Box::new(server.open()?);
-            let header = filter.header().clone();
-            return Ok(Self { header, filter });
+            let (header, item_count) = (filter.header().clone(), filter.item_count()?);
+            return Ok(Self {
+                header,
+                item_count,
+                filter,
+            });
         }
         let reader = Reader::open(location.path()?)?;
         let (header, strategy) = (reader.header().clone(), AnyStrategy::of_file(&reader)?);
@@ -87,7 +83,11 @@ impl Opened {
         if header.byte_count() < LEAST_BYTES_ON_DEMAND {
             filter.verify()?;
         }
-        Ok(Self { header, filter })
+        Ok(Self {
+            item_count: header.item_count(),
+            header,
+            filter,
+        })
     }
 
     /// Like `new`, but warns if the answers will be wrong more often than the filter promises.
@@ -127,9 +127,8 @@ impl Opened {
         self.filter.stats()
     }
 
-    /// The header of a filter in a stock Redis does not have this count.
-    pub(crate) fn item_count(&self) -> Result<u64> {
-        self.filter.item_count()
+    pub(crate) fn item_count(&self) -> u64 {
+        self.item_count
     }
 
     /// Says of each key whether it may be present. Spaces never hide an integer that a program added.
@@ -149,7 +148,7 @@ impl Opened {
     }
 
     fn stats_if_full(&self) -> Result<Option<Stats>> {
-        let (config, item_count) = (self.header.config(), self.filter.item_count()?);
+        let (config, item_count) = (self.header.config(), self.item_count);
         let grows = self.header.kind() == Kind::Scalable;
         let Some(rate) = config
             .rate()

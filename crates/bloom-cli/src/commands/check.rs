@@ -71,7 +71,7 @@ impl Selector {
         let (mut filters, mut splitter) = (Vec::new(), None);
         for location in iter::once(&args.filter).chain(&args.also) {
             let filter = Opened::for_lookups(location)?;
-            let (config, items) = (filter.config(), filter.item_count()?);
+            let (config, items) = (filter.config(), filter.item_count());
             let own = args
                 .input
                 .splitter_for(location, config, items, Some(0.0))?;
