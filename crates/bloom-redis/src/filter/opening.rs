@@ -141,13 +141,10 @@ fn ensure_same_size(config: Config, strategy: &impl HashStrategy, stored: &Heade
             let plain = Config::new(capacity, rate).with_rules(config.rules());
             config == plain.with_source(config.source())
         });
+    let mut wanted = config.for_strategy(strategy).shape()?;
     // Naming a layout can change the shape even if `config` would choose that layout by itself.
-    let wanted = match leaves_the_layout_open && config.for_strategy(strategy).shape()? != stored {
-        true => config.layout(stored.layout()),
-        false => config,
-    };
-    Ok(wanted
-        .for_strategy(strategy)
-        .shape()?
-        .ensure_same(&stored)?)
+    if leaves_the_layout_open && wanted != stored {
+        wanted = (config.layout(stored.layout()).for_strategy(strategy)).shape()?;
+    }
+    Ok(wanted.ensure_same(&stored)?)
 }
