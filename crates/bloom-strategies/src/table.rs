@@ -48,7 +48,7 @@ table! {
     "xxh3", "XXH3, the recommended default", Seed64(seed) => Xxh3::with_seed(seed);
     "rapidhash", "rapidhash, version 3", Seed64(seed) => Rapidhash::with_seed(seed);
     "rounds", "our own hash, from AES rounds", Seed64(seed) => Rounds::with_seed(seed);
-    "lanes", "our own hash, vectorised across keys", Seed64(seed) => Lanes::with_seed(seed);
+    "lanes", "our own hash, for stored filters", Seed64(seed) => Lanes::with_seed(seed);
     "xxh64", "XXH64, the forerunner of XXH3", Seed64(seed) => Xxh64::with_seed(seed);
     "murmur3", "the low half of MurmurHash3 x64_128", Seed32(seed) => Murmur3::with_seed(seed);
     "fnv1a", "64-bit FNV-1a", Unseeded() => Fnv1a;

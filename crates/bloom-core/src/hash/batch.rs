@@ -213,6 +213,7 @@ impl<S: HashStrategy> Digester<S> {
     }
 }
 
+/// A plain loop, since the compiler leaves `Iterator::all` out of line for a long test.
 #[inline(always)]
 fn all(keys: &[impl Key; GROUP], test: impl Fn(Form<'_>) -> bool) -> bool {
     let mut all = true;

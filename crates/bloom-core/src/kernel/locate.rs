@@ -26,7 +26,8 @@ pub(crate) fn locate(
     }
 }
 
-/// Kept out of line, so that all the pipelines of a program share one copy.
+/// Kept out of line, so that all the pipelines of a program share one copy. On x86-64 it is cold,
+/// since a pipeline that expects the call keeps less in registers.
 #[inline(never)]
 #[cfg_attr(target_arch = "x86_64", cold)]
 fn locate_singly<const IS_SPLIT: bool>(
